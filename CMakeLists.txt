@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.22)
+project(carrel VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Disposable, isolated Linux desktops for AI agents, over MCP")
+
+option(CARREL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CARREL_TESTS "Build the unit tests and the fault harness" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # keeps assertions on
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE CARREL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes
+  -Wmissing-prototypes -Wvla -fstack-protector-strong)
+add_link_options(LINKER:--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+if(CARREL_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+
+# Makes the target PkgConfig::NAME from the first of the given modules that is installed.
+function(carrel_need name)
+  if(NOT TARGET PkgConfig::${name})
+    pkg_search_module(${name} REQUIRED IMPORTED_TARGET GLOBAL ${ARGN})
+  endif()
+endfunction()
+
+# A program that people run. The build folder has the layout that places_program() expects.
+function(carrel_program name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ${name} DESTINATION bin)
+endfunction()
+
+# A program that only carrel runs.
+set(CARREL_LIBEXEC ${PROJECT_BINARY_DIR}/libexec/carrel)
+function(carrel_inner_program name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CARREL_LIBEXEC})
+  install(TARGETS ${name} DESTINATION libexec/carrel)
+endfunction()
+
+# In the order of their dependencies: a folder includes only from those above it.
+add_subdirectory(proto)
+add_subdirectory(mcp)
+add_subdirectory(actors/runtime)
+add_subdirectory(actors/computer)
+add_subdirectory(actors/helper)
+add_subdirectory(actors/guest)
+add_subdirectory(supervisor)
+add_subdirectory(tools)
+
+if(CARREL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+# Small separate libraries, so that each program links only what it needs.
+carrel_need(event libevent_core)
+carrel_need(event_http libevent_extra)
+
+add_library(files STATIC file.c log.c places.c)
+target_link_libraries(files PUBLIC proto)
+
+add_library(loop STATIC loop.c)
+target_link_libraries(loop PUBLIC proto PkgConfig::event)
+
+add_library(children STATIC child.c job.c)
+target_link_libraries(children PUBLIC files loop)
+
+add_library(http_server STATIC http_server.c)
+target_link_libraries(http_server PUBLIC files loop PkgConfig::event_http)

@@ -1,0 +1,48 @@
+/* Files, folders and descriptors. These calls block, so an event loop gives them only small work.
+ * Paths are relative to `dir_fd`, which may be AT_FDCWD. */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/types.h>
+
+#include "proto/error.h"
+#include "proto/json.h"
+
+/* Closes the descriptor when it leaves scope. Initialise it at its declaration, with -1 if need be.
+ */
+#define AUTO_FD __attribute__((cleanup(fd_close)))
+
+/* Closes *fd unless it is -1, and leaves -1. errno is kept. */
+void fd_close(int *fd);
+
+/* Hands over a scoped descriptor: gives its value and leaves -1. */
+int fd_take(int *fd);
+
+void fd_set_nonblocking(int fd);
+bool fd_write_all(int fd, const void *bytes, size_t size);
+
+/* One read of at most `most` bytes, appended to `out`. Returns what read(2) did. */
+ssize_t fd_read_some(int fd, struct buf *out, size_t most);
+
+/* Appends a whole regular file, and refuses one of over `limit` bytes. */
+bool file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
+
+/* Replaces the file in one step, so that nobody sees half of it. */
+bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode,
+                struct error *err);
+
+/* For the JSON files that carrel itself writes. The caller owns the result; NULL on failure. */
+json_t *file_read_json(int dir_fd, const char *path, struct error *err);
+bool file_write_json(int dir_fd, const char *path, const json_t *value, struct error *err);
+
+/* Whether anything has that name, a dangling link included. */
+bool file_exists(int dir_fd, const char *path);
+
+/* Makes the folder and its missing parents. */
+bool file_make_folders(int dir_fd, const char *path, mode_t mode, struct error *err);
+
+/* Adds the names in a folder, sorted, without "." and "..". */
+bool file_list(int dir_fd, const char *path, struct words *names, struct error *err);
+
+/* Removes a file or a whole tree, following no link. A missing path is no failure. */
+bool file_remove_tree(int dir_fd, const char *path, struct error *err);

@@ -1,0 +1,151 @@
+#include "actors/runtime/places.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bsd/stdlib.h>
+
+#include "actors/runtime/file.h"
+#include "proto/text.h"
+
+#define LIBEXEC "/libexec/carrel"
+
+/* Leaves room, within a socket path's 107 bytes, for a computer's id and a socket's name. */
+#define LIMIT_RUN_PATH_BYTES 52
+
+const char *setting_text(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+bool setting_number(const char *variable, int64_t least, int64_t most, int64_t *value,
+                    struct error *err)
+{
+    const char *text = setting_text(variable);
+    if (!text)
+        return true;
+    const char *problem = NULL;
+    int64_t number = strtonum(text, least, most, &problem);
+    if (problem)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "%s is \"%s\". Set it to a whole number from %lld to %lld, or unset it.",
+                         variable, text, (long long)least, (long long)most);
+    *value = number;
+    return true;
+}
+
+char *places_program(const char *name)
+{
+    char folder[PATH_MAX] = {0};
+    (void)!readlink("/proc/self/exe", folder, sizeof(folder) - 1);
+    char *slash = strrchr(folder, '/');
+    if (slash)
+        *slash = '\0';
+    if (text_ends(folder, LIBEXEC))
+        return xformat("%s/%s", folder, name);
+
+    /* A build folder has libexec beside the programs; an installation has it beside bin. */
+    AUTO_FREE char *beside = xformat("%s" LIBEXEC, folder);
+    slash = strrchr(folder, '/');
+    if (slash && !file_exists(AT_FDCWD, beside))
+        *slash = '\0';
+    return xformat("%s" LIBEXEC "/%s", folder, name);
+}
+
+const char *places_home(void)
+{
+    const char *home = setting_text("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(getuid());
+    return home ? home : user ? user->pw_dir : "/";
+}
+
+static char *absolute(const char *path)
+{
+    AUTO_FREE char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    return here ? xformat("%s/%s", here, path) : xstrdup(path);
+}
+
+/* MCP clients strip the XDG variables, so obeying them would part the server from carrelctl. */
+static char *under_home(const char *variable, const char *fallback)
+{
+    const char *chosen = setting_text(variable);
+    return chosen ? absolute(chosen) : xformat("%s/%s", places_home(), fallback);
+}
+
+char *places_cache(void)
+{
+    return under_home("CARREL_CACHE_DIR", ".cache/carrel");
+}
+
+char *places_state(void)
+{
+    return under_home("CARREL_STATE_DIR", ".local/state/carrel");
+}
+
+static bool check_run_folder(const char *path, struct error *err)
+{
+    struct stat status;
+    if (strlen(path) > LIMIT_RUN_PATH_BYTES)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "The run folder %s is too long for the sockets in it. Set CARREL_RUN_DIR "
+                         "to a path of at most %d bytes.",
+                         path, LIMIT_RUN_PATH_BYTES);
+    if ((mkdir(path, 0700) < 0 && errno != EEXIST) || lstat(path, &status) < 0)
+        return error_errno(err, "make the run folder %s", path);
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 077))
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "The run folder %s must be a folder of your own with mode 0700. Remove "
+                         "it, or set CARREL_RUN_DIR to another path.",
+                         path);
+    return true;
+}
+
+char *places_run(struct error *err)
+{
+    const char *chosen = setting_text("CARREL_RUN_DIR");
+    AUTO_FREE char *path = chosen ? absolute(chosen) : xformat("/tmp/carrel-%u", geteuid());
+    return check_run_folder(path, err) ? TAKE(path) : NULL;
+}
+
+static int open_locked(const char *folder, int how)
+{
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && flock(fd, how) == 0 ? fd_take(&fd) : -1;
+}
+
+static int lock_parent(const char *folder, int how)
+{
+    const char *slash = strrchr(folder, '/');
+    AUTO_FREE char *parent = slash ? xstrndup(folder, (size_t)(slash - folder) + 1) : xstrdup(".");
+    return open_locked(parent, how);
+}
+
+/* A new folder is unlocked for a moment, during which its maker holds the parent's lock. Nobody
+ * else holds that for longer than two system calls. */
+int places_own(const char *folder, struct error *err)
+{
+    AUTO_FD UNUSED int guard = lock_parent(folder, LOCK_SH);
+    int fd = mkdir(folder, 0700) == 0 ? open_locked(folder, LOCK_EX | LOCK_NB) : -1;
+    if (fd < 0)
+        error_fill_errno(err, "make the folder %s", folder);
+    return fd;
+}
+
+static bool is_unlocked(const char *folder)
+{
+    AUTO_FD int fd = open_locked(folder, LOCK_SH | LOCK_NB);
+    return fd >= 0;
+}
+
+bool places_abandoned(const char *folder)
+{
+    if (!is_unlocked(folder))
+        return false;
+    AUTO_FD UNUSED int guard = lock_parent(folder, LOCK_EX);
+    return is_unlocked(folder);
+}

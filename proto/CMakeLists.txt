@@ -1,0 +1,12 @@
+carrel_need(jansson jansson)
+carrel_need(bsd libbsd)
+
+add_library(proto STATIC
+  base64.c
+  buf.c
+  error.c
+  json.c
+  memory.c
+  text.c
+  words.c)
+target_link_libraries(proto PUBLIC PkgConfig::jansson PkgConfig::bsd)

@@ -1,0 +1,33 @@
+/* What jansson lacks. The getters take NULL, or a value of the wrong type, as "absent". */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/buf.h"
+#include "proto/words.h"
+
+/* A string from any bytes, with U+FFFD for those that are not UTF-8. NULL text gives null. */
+json_t *json_text(const char *text);
+json_t *json_bytes(const char *bytes, size_t size);
+json_t *json_format(const char *format, ...) PRINTF(1, 2);
+
+const char *json_get_text(const json_t *object, const char *key, const char *fallback);
+int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
+double json_get_number(const json_t *object, const char *key, double fallback);
+bool json_get_bool(const json_t *object, const char *key);
+
+/* Copies the member, where `from` has it. */
+void json_copy_member(json_t *to, const json_t *from, const char *key);
+
+/* Between a list of words and an array of strings. Items of other types are skipped. */
+json_t *json_from_words(const char *const *list);
+void json_to_words(const json_t *array, struct words *out);
+
+/* Any JSON value, with NUL allowed in strings. NULL if the bytes are not one. */
+json_t *json_parse(const char *bytes, size_t size);
+
+/* Appends compact JSON, which is always one line. */
+void json_write(struct buf *out, const json_t *value);
+
+/* Compact JSON that the caller frees. */
+char *json_show(const json_t *value);

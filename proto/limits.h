@@ -1,0 +1,34 @@
+/* The limits that more than one process knows. docs/limits.md lists them with all the others. */
+#pragma once
+
+#include <stddef.h>
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+#define LIMIT_JSON_DEPTH 64
+#define LIMIT_REQUEST_BYTES (16 * MIB)
+
+#define DEFAULT_SCREEN_WIDTH 1280
+#define DEFAULT_SCREEN_HEIGHT 800
+#define LIMIT_SCREEN_MIN_WIDTH 640
+#define LIMIT_SCREEN_MIN_HEIGHT 480
+#define LIMIT_SCREEN_SIDE 2000
+
+#define LIMIT_QUEUED_CALLS 1024
+#define LIMIT_BATCH_STEPS 64
+#define LIMIT_COPY_BYTES GIB
+#define LIMIT_KEY_FILE_BYTES MIB
+#define LIMIT_HELPER_LINE_BYTES (64 * KIB)
+#define LIMIT_HELPER_TAIL_BYTES (16 * KIB)
+
+#define DEFAULT_SETTLE_MS 2000
+#define LIMIT_SETTLE_MS 60000
+
+#define DEFAULT_RUN_TIMEOUT_S 60
+#define LIMIT_RUN_TIMEOUT_S 3600
+
+/* A start or reset may wait for readiness this long, or a boot app's timeout_s plus the margin. */
+#define READY_LEAST_S 180
+#define READY_MARGIN_S 30

@@ -1,0 +1,41 @@
+/* UTF-8, small string tests, and the spelling of times and ids. */
+#pragma once
+
+#include "proto/buf.h"
+
+/* Reads one code point and returns its length, or 0 where the bytes are not UTF-8. */
+size_t utf8_decode(const char *bytes, size_t size, uint32_t *code_point);
+void utf8_encode(struct buf *out, uint32_t code_point);
+bool utf8_valid(const char *bytes, size_t size);
+
+/* Appends the bytes, with U+FFFD in place of each that is not part of a character. */
+void utf8_repair(struct buf *out, const char *bytes, size_t size);
+
+/* The number of code points in valid text. */
+size_t utf8_length(const char *bytes, size_t size);
+
+/* The longest length up to `limit` that does not cut a character. */
+size_t utf8_prefix(const char *bytes, size_t size, size_t limit);
+
+/* These three are false when `text` is NULL. */
+bool text_is(const char *text, const char *other);
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+
+/* Whether the whole text matches an extended regular expression, which must have its anchors. */
+bool text_matches(const char *text, const char *pattern);
+
+/* The last line that is not blank, or "". The caller frees it. */
+char *text_last_line(const char *text);
+
+/* Writes 2 * size lower-case digits and a NUL. */
+void text_hex(char *out, const void *bytes, size_t size);
+
+/* Writes `digits` random hexadecimal digits and a NUL. */
+void text_random_hex(char *out, size_t digits);
+
+/* ISO 8601 in UTC, with 3 or 6 decimals. */
+struct timestamp {
+    char text[40];
+};
+struct timestamp text_timestamp(int64_t epoch_us, int decimals);
