@@ -1,0 +1,88 @@
+#include "actors/guest/driver/routes.h"
+
+#include <strings.h>
+
+#include "actors/guest/driver/desktop.h"
+#include "actors/guest/protocol/card.h"
+#include "actors/guest/protocol/extension.h"
+#include "actors/guest/protocol/reply.h"
+#include "actors/runtime/places.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define LIMIT_DRIVER_BODY_BYTES (64 * MIB)
+
+static char *control_token;
+static bool refuses_browsers;
+
+static void serve_card(struct exchange *exchange)
+{
+    if (!reply_needs_verb(exchange, "GET"))
+        return;
+    const char *name = setting_text("ENVIRONMENT_NAME");
+    exchange_reply_json(exchange, HTTP_OK,
+                        card_new(name ? name : "carrel", json_array(), desktop_tools(), NULL));
+}
+
+static void serve_extension(struct exchange *exchange)
+{
+    if (!extension_route(exchange))
+        reply_refusal(exchange, ERROR_TARGET_UNAVAILABLE, "there is no route %.200s",
+                      exchange_path(exchange));
+}
+
+/* The first match serves. A path that ends in a slash stands for all that begin with it. */
+static const struct route {
+    const char *path;
+    bool open; /* needs no token */
+    void (*serve)(struct exchange *exchange);
+} routes[] = {
+    {CARD_MCP_PATH, true, desktop_serve_mcp},
+    {CARD_PATH, true, serve_card},
+    {"/", false, serve_extension},
+};
+
+static const struct route *find_route(const char *path)
+{
+    const struct route *route = routes;
+    for (; route < &routes[COUNT_OF(routes) - 1]; route++)
+        if (text_ends(route->path, "/") ? text_starts(path, route->path)
+                                        : text_is(path, route->path))
+            break;
+    return route;
+}
+
+/* The time that this takes does not tell how much of a guess was right. */
+static bool has_token(const struct exchange *exchange)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = exchange_header(exchange, "Authorization");
+    size_t size = strlen(control_token);
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0 ||
+        strlen(header) != strlen(scheme) + size)
+        return false;
+    int difference = 0;
+    for (size_t i = 0; i < size; i++)
+        difference |= header[strlen(scheme) + i] ^ control_token[i];
+    return difference == 0;
+}
+
+static void on_request(UNUSED void *arg, struct exchange *exchange)
+{
+    const struct route *route = find_route(exchange_path(exchange));
+    /* /mcp takes no token, so without this any web page could drive the desktop. */
+    if (refuses_browsers && exchange_header(exchange, "Origin"))
+        reply_refusal(exchange, ERROR_PERMISSION_DENIED, "requests from a web page are refused");
+    else if (!route->open && !has_token(exchange))
+        reply_refusal(exchange, ERROR_UNAUTHORIZED,
+                      "this route needs the control token, as 'Authorization: Bearer <token>'");
+    else
+        route->serve(exchange);
+}
+
+void routes_serve(int listen_fd, const char *token, bool on_tcp)
+{
+    control_token = xstrdup(token);
+    refuses_browsers = on_tcp;
+    http_serve(listen_fd, LIMIT_DRIVER_BODY_BYTES, on_request, NULL);
+}

@@ -1,0 +1,41 @@
+/* carrel-guest: all of carrel's processes inside a computer are roles of this one program. */
+#include <stdio.h>
+
+#include "actors/guest/roles.h"
+#include "actors/runtime/log.h"
+#include "proto/text.h"
+
+#define EXIT_USAGE 2
+
+static const struct role {
+    const char *name;
+    int argument_count;
+    bool (*run)(char **arguments, struct error *err);
+    const char *help;
+} roles[] = {
+    {"driver", 0, driver_main, "serve the computer protocol for $DISPLAY on MCP_HOST:MCP_PORT"},
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("usage: carrel-guest ROLE\n\n", to);
+    for (size_t i = 0; i < COUNT_OF(roles); i++)
+        fprintf(to, "  %-14s%s\n", roles[i].name, roles[i].help);
+}
+
+int main(int argc, char **argv)
+{
+    log_name("carrel-guest");
+    for (const struct role *role = roles; role < roles + COUNT_OF(roles); role++) {
+        if (argc != 2 + role->argument_count || !text_is(argv[1], role->name))
+            continue;
+        struct error err = {0};
+        if (role->run(argv + 2, &err))
+            return EXIT_SUCCESS;
+        log_line("%s", err.text);
+        return EXIT_FAILURE;
+    }
+    bool asked = argc == 2 && text_is(argv[1], "--help");
+    print_usage(asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+}

@@ -1,0 +1,29 @@
+#include "actors/guest/protocol/home.h"
+
+#include "proto/text.h"
+
+bool home_check_path(const char *path, struct error *err)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    for (char *rest = copy, *segment; (segment = strsep(&rest, "/"));)
+        if (!*segment || text_is(segment, ".") || text_is(segment, "..") || strchr(segment, '\\'))
+            return error_set(err, ERROR_INVALID_ARGUMENT,
+                             "'%s' must be relative to the home, with no backslash and no empty, "
+                             "'.' or '..' segment",
+                             path);
+    return true;
+}
+
+bool home_check_paths(const json_t *paths, struct error *err)
+{
+    size_t index;
+    const json_t *item;
+    json_array_foreach (paths, index, item) {
+        const char *path = json_string_value(item);
+        if (!path || strlen(path) != json_string_length(item))
+            return error_set(err, ERROR_INVALID_ARGUMENT, "each path must be a string");
+        if (!home_check_path(path, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,7 @@
+/* The roles of carrel-guest. Each runs to its end, and gives false with the cause if that is a
+ * failure. `arguments` are those after the role's name. */
+#pragma once
+
+#include "proto/error.h"
+
+bool driver_main(char **arguments, struct error *err);
