@@ -15,7 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE CARREL_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes
-  -Wmissing-prototypes -Wvla -fstack-protector-strong)
+  -Wmissing-prototypes -Wvla -Wno-missing-field-initializers -fstack-protector-strong)
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 if(CARREL_SANITIZE)

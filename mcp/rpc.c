@@ -1,0 +1,49 @@
+#include "mcp/rpc.h"
+
+#include "proto/text.h"
+
+const char *const mcp_versions[] = {
+    MCP_VERSION_MODERN, MCP_VERSION_LEGACY, "2025-06-18", "2025-03-26", "2024-11-05", NULL,
+};
+
+const char *mcp_negotiate(const char *requested)
+{
+    for (const char *const *version = &mcp_versions[1]; *version; version++)
+        if (text_is(requested, *version))
+            return *version;
+    return MCP_VERSION_LEGACY;
+}
+
+bool rpc_read_request(const json_t *message, struct rpc_request *request)
+{
+    json_t *id = json_object_get(message, "id");
+    json_t *params = json_object_get(message, "params");
+    *request = (struct rpc_request){
+        .id = json_is_string(id) || json_is_integer(id) ? id : NULL,
+        .method = json_get_text(message, "method", NULL),
+        .params = json_is_null(params) ? NULL : params,
+    };
+    return request->id == id && request->method &&
+           text_is(json_get_text(message, "jsonrpc", NULL), "2.0");
+}
+
+json_t *rpc_request(json_t *id, const char *method, json_t *params)
+{
+    return json_pack("{sssO*ssso*}", "jsonrpc", "2.0", "id", id, "method", method, "params",
+                     params);
+}
+
+json_t *rpc_result(json_t *id, json_t *result)
+{
+    return json_pack("{sssOso}", "jsonrpc", "2.0", "id", id, "result", result);
+}
+
+json_t *rpc_error(json_t *id, int code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+    return json_pack("{sssO*s{siso}}", "jsonrpc", "2.0", "id", id, "error", "code", code, "message",
+                     json_text(text));
+}
