@@ -122,8 +122,7 @@ void window_list_free(struct window_list *list)
 /* The server knows its local clients' pids, also for toolkits that publish none. */
 pid_t window_pid(xcb_window_t id)
 {
-    const xcb_query_extension_reply_t *extension = xcb_get_extension_data(x11(), &xcb_res_id);
-    if (extension && extension->present) {
+    if (x11_has_extension(&xcb_res_id)) {
         const xcb_res_client_id_spec_t spec = {id, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
         AUTO_FREE xcb_res_query_client_ids_reply_t *reply =
             X11_REPLY(xcb_res_query_client_ids(x11(), 1, &spec));

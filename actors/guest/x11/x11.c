@@ -10,6 +10,7 @@ static const char *const atom_names[ATOM_COUNT] = {
     [ATOM_UTF8_STRING] = "UTF8_STRING",
     [ATOM_WM_PROTOCOLS] = "WM_PROTOCOLS",
     [ATOM_WM_STATE] = "WM_STATE",
+    [ATOM_WM_WINDOW_ROLE] = "WM_WINDOW_ROLE",
     [ATOM_NET_ACTIVE_WINDOW] = "_NET_ACTIVE_WINDOW",
     [ATOM_NET_CLIENT_LIST] = "_NET_CLIENT_LIST",
     [ATOM_NET_CLIENT_LIST_STACKING] = "_NET_CLIENT_LIST_STACKING",
@@ -135,6 +136,12 @@ xcb_window_t x11_root(void)
 xcb_atom_t x11_atom(enum atom atom)
 {
     return server.atoms[atom];
+}
+
+bool x11_has_extension(xcb_extension_t *extension)
+{
+    const xcb_query_extension_reply_t *reply = xcb_get_extension_data(x11(), extension);
+    return reply && reply->present;
 }
 
 /* A run of requests to a frozen server shares one deadline, or each would add its own. */

@@ -16,6 +16,7 @@ enum atom {
     ATOM_UTF8_STRING,
     ATOM_WM_PROTOCOLS,
     ATOM_WM_STATE,
+    ATOM_WM_WINDOW_ROLE,
     ATOM_NET_ACTIVE_WINDOW,
     ATOM_NET_CLIENT_LIST,
     ATOM_NET_CLIENT_LIST_STACKING,
@@ -47,6 +48,9 @@ xcb_connection_t *x11(void);
 const xcb_screen_t *x11_screen(void);
 xcb_window_t x11_root(void);
 xcb_atom_t x11_atom(enum atom atom);
+
+/* Ask before using an extension: a request of a missing one ends the connection. */
+bool x11_has_extension(xcb_extension_t *extension);
 
 /* The reply, which the caller frees. NULL for an X error, or after LIMIT_X_REPLY_MS of blocking. */
 #define X11_REPLY(cookie) x11_reply((cookie).sequence)

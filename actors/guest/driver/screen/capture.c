@@ -1,0 +1,131 @@
+#include "actors/guest/driver/screen/capture.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <xcb/shm.h>
+
+#include "actors/guest/x11/x11.h"
+#include "actors/runtime/file.h"
+
+static struct {
+    int width, height;
+    struct x11_listener resizes;
+    uint8_t *pixels;
+    size_t size;
+    xcb_shm_seg_t segment; /* XCB_NONE where the server cannot share the memory */
+} screen;
+
+static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
+{
+    const xcb_configure_notify_event_t *change = (const xcb_configure_notify_event_t *)event;
+    if (event->response_type == XCB_CONFIGURE_NOTIFY && change->window == x11_root()) {
+        screen.width = change->width;
+        screen.height = change->height;
+    }
+}
+
+void capture_open(void)
+{
+    screen.width = x11_screen()->width_in_pixels;
+    screen.height = x11_screen()->height_in_pixels;
+    x11_listen(&screen.resizes, on_event, NULL);
+}
+
+int capture_width(void)
+{
+    return screen.width;
+}
+
+int capture_height(void)
+{
+    return screen.height;
+}
+
+static bool is_bgrx(void)
+{
+    const xcb_setup_t *setup = xcb_get_setup(x11());
+    const xcb_format_t *formats = xcb_setup_pixmap_formats(setup);
+    for (size_t i = 0; i < setup->pixmap_formats_len; i++)
+        if (formats[i].depth == 24 && x11_screen()->root_depth == 24)
+            return formats[i].bits_per_pixel == 32 &&
+                   setup->image_byte_order == XCB_IMAGE_ORDER_LSB_FIRST;
+    return false;
+}
+
+/* Passing a descriptor takes MIT-SHM 1.2, and would break a connection that is not local. */
+static bool can_share(void)
+{
+    int family = 0;
+    socklen_t size = sizeof(family);
+    getsockopt(xcb_get_file_descriptor(x11()), SOL_SOCKET, SO_DOMAIN, &family, &size);
+    if (family != AF_UNIX || !x11_has_extension(&xcb_shm_id))
+        return false;
+    AUTO_FREE xcb_shm_query_version_reply_t *version = X11_REPLY(xcb_shm_query_version(x11()));
+    return version && (version->major_version > 1 || version->minor_version >= 2);
+}
+
+static void stop_sharing(void)
+{
+    if (screen.segment)
+        xcb_shm_detach(x11(), screen.segment);
+    screen.segment = XCB_NONE;
+}
+
+static bool make_room(size_t size, struct error *err)
+{
+    if (!is_bgrx())
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "the screen has depth %d; start the X server with depth 24",
+                         x11_screen()->root_depth);
+    AUTO_FD int fd = memfd_create("screen", MFD_CLOEXEC);
+    void *pixels = MAP_FAILED;
+    if (fd >= 0 && ftruncate(fd, (off_t)size) == 0)
+        pixels = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (pixels == MAP_FAILED)
+        return error_errno(err, "make room for the screen's pixels");
+    stop_sharing();
+    if (screen.pixels)
+        munmap(screen.pixels, screen.size);
+    screen.pixels = pixels;
+    screen.size = size;
+    if (can_share()) {
+        screen.segment = xcb_generate_id(x11());
+        xcb_shm_attach_fd(x11(), screen.segment, fd_take(&fd), false);
+    }
+    return true;
+}
+
+static bool read_shared(void)
+{
+    AUTO_FREE void *reply = X11_REPLY(
+        xcb_shm_get_image(x11(), x11_root(), 0, 0, (uint16_t)screen.width, (uint16_t)screen.height,
+                          UINT32_MAX, XCB_IMAGE_FORMAT_Z_PIXMAP, screen.segment, 0));
+    return reply != NULL;
+}
+
+static bool read_through_socket(void)
+{
+    AUTO_FREE xcb_get_image_reply_t *reply =
+        X11_REPLY(xcb_get_image(x11(), XCB_IMAGE_FORMAT_Z_PIXMAP, x11_root(), 0, 0,
+                                (uint16_t)screen.width, (uint16_t)screen.height, UINT32_MAX));
+    if (!reply || (size_t)xcb_get_image_data_length(reply) != screen.size)
+        return false;
+    memcpy(screen.pixels, xcb_get_image_data(reply), screen.size);
+    return true;
+}
+
+bool capture_screen(struct picture *picture, struct error *err)
+{
+    if (!x11_open(err))
+        return false;
+    size_t stride = (size_t)screen.width * PIXEL_BGRX;
+    size_t size = stride * (size_t)screen.height;
+    if (size != screen.size && !make_room(size, err))
+        return false;
+    if (!(screen.segment && read_shared()) && !read_through_socket())
+        return error_set(err, ERROR_DEVICE_UNAVAILABLE, "the X server gave no picture of the screen");
+    *picture = (struct picture){screen.pixels, PIXEL_BGRX, screen.width, screen.height, stride};
+    return true;
+}

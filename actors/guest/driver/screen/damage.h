@@ -1,0 +1,18 @@
+/* Learning that something was drawn. While nobody watches, drawing costs the driver nothing. */
+#pragma once
+
+#include "actors/guest/x11/x11.h"
+
+/* Lives inside its owner, like a timer. */
+struct damage_watch {
+    struct x11_listener listener;
+    struct timer pace;
+    uint32_t id; /* 0 on a server without DAMAGE, which is polled */
+    int64_t interval_ms, called_ms;
+    loop_fn *fn;
+    void *arg;
+};
+
+/* Calls fn soon, and then whenever pixels may have changed, at most once in each interval. */
+void damage_watch_start(struct damage_watch *watch, int64_t interval_ms, loop_fn *fn, void *arg);
+void damage_watch_stop(struct damage_watch *watch);

@@ -1,0 +1,151 @@
+#include "actors/guest/driver/screen/frames.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include <bsd/sys/queue.h>
+
+#include "actors/guest/driver/screen/capture.h"
+#include "actors/guest/driver/screen/png.h"
+#include "actors/runtime/loop.h"
+#include "proto/text.h"
+
+/* One picture of the whole screen, shared by its crops and by equal captures that follow it. */
+struct pixels {
+    TAILQ_ENTRY(pixels) link;
+    struct buf png;
+};
+
+static struct frame ring[LIMIT_FRAMES];
+static uint64_t frame_count;
+static TAILQ_HEAD(pixels_list, pixels) kept = TAILQ_HEAD_INITIALIZER(kept); /* newest first */
+
+static void drop_pixels(struct pixels *pixels)
+{
+    for (size_t i = 0; i < LIMIT_FRAMES; i++)
+        if (ring[i].pixels == pixels)
+            ring[i].pixels = NULL;
+    TAILQ_REMOVE(&kept, pixels, link);
+    buf_free(&pixels->png);
+    free(pixels);
+}
+
+static void drop_old_pixels(void)
+{
+    size_t bytes = 0, count = 0;
+    struct pixels *pixels, *next;
+    TAILQ_FOREACH_SAFE (pixels, &kept, link, next) {
+        bytes += count++ > 0 ? pixels->png.size : 0;
+        if (bytes > LIMIT_FRAME_BYTES || count > LIMIT_FRAMES)
+            drop_pixels(pixels);
+    }
+}
+
+static struct pixels *keep_pixels(const struct buf *png)
+{
+    struct pixels *pixels = TAILQ_FIRST(&kept);
+    if (pixels && pixels->png.size == png->size &&
+        memcmp(pixels->png.data, png->data, png->size) == 0)
+        return pixels;
+    pixels = xalloc(sizeof(*pixels));
+    buf_add(&pixels->png, png->data, png->size); /* a copy has no spare room */
+    TAILQ_INSERT_HEAD(&kept, pixels, link);
+    drop_old_pixels();
+    return pixels;
+}
+
+static const struct frame *add_frame(struct frame frame)
+{
+    snprintf(frame.id, sizeof(frame.id), "f%" PRIu64, ++frame_count);
+    ring[frame_count % LIMIT_FRAMES] = frame;
+    return &ring[frame_count % LIMIT_FRAMES];
+}
+
+static struct frame whole_screen(void)
+{
+    return (struct frame){
+        .id = FRAME_ID_SCREEN,
+        .box = {0, 0, capture_width(), capture_height()},
+        .screen_width = capture_width(),
+        .screen_height = capture_height(),
+    };
+}
+
+static const struct frame *look_up(const char *id)
+{
+    static struct frame screen;
+    if (text_is(id, FRAME_ID_SCREEN)) {
+        screen = whole_screen();
+        return &screen;
+    }
+    if (!id)
+        return frame_count > 0 ? &ring[frame_count % LIMIT_FRAMES] : NULL;
+    for (size_t i = 0; i < LIMIT_FRAMES; i++)
+        if (ring[i].id[0] && text_is(ring[i].id, id))
+            return &ring[i];
+    return NULL;
+}
+
+const struct frame *frames_find(const char *id, struct error *err)
+{
+    const struct frame *frame = look_up(id);
+    if (!frame && !id)
+        error_fill(err, ERROR_STALE_FRAME, "there is no frame yet; take a screenshot first");
+    else if (!frame)
+        error_fill(err, ERROR_STALE_FRAME,
+                   "frame %.40s is not among the newest %d (LIMIT_FRAMES); take a new screenshot",
+                   id, LIMIT_FRAMES);
+    else if (frame->screen_width != capture_width() || frame->screen_height != capture_height())
+        error_fill(err, ERROR_STALE_FRAME,
+                   "the screen's size has changed since frame %s; take a new screenshot", frame->id);
+    else
+        return frame;
+    return NULL;
+}
+
+const struct frame *frames_capture(struct image *image, struct error *err)
+{
+    struct picture picture;
+    if (!capture_screen(&picture, err))
+        return NULL;
+    struct frame frame = whole_screen();
+    frame.captured_us = loop_epoch_us();
+    image_encode(image, &picture);
+
+    AUTO_BUF struct buf lossless = {0};
+    if (image->jpeg_quality)
+        png_encode(&lossless, &picture);
+    frame.pixels = keep_pixels(image->jpeg_quality ? &lossless : &image->bytes);
+    return add_frame(frame);
+}
+
+const struct frame *frames_crop(const struct frame *parent, struct box region, struct image *image,
+                                struct error *err)
+{
+    if (!parent->pixels) {
+        error_fill(err, ERROR_STALE_FRAME,
+                   "the pixels of frame %s are not kept (LIMIT_FRAME_BYTES); take a new screenshot "
+                   "and crop that",
+                   parent->id);
+        return NULL;
+    }
+    struct frame frame = *parent;
+    memcpy(frame.parent_id, parent->id, sizeof(frame.parent_id));
+    frame.box = (struct box){parent->box.x0 + region.x0, parent->box.y0 + region.y0,
+                             parent->box.x0 + region.x1, parent->box.y0 + region.y1};
+    AUTO_BUF struct buf rows = {0};
+    png_cut(&rows, &frame.pixels->png, frame.box);
+    image_encode(image, &(struct picture){(const uint8_t *)rows.data, PIXEL_RGB, frame_width(&frame),
+                                          frame_height(&frame),
+                                          (size_t)frame_width(&frame) * PIXEL_RGB});
+    return add_frame(frame);
+}
+
+json_t *frame_describe(const struct frame *frame)
+{
+    return json_pack("{sssisis{sisisf}ssss*}", "frame_id", frame->id, "width", frame_width(frame),
+                     "height", frame_height(frame), "display", "width", frame->screen_width,
+                     "height", frame->screen_height, "scale", 1.0, "captured_at",
+                     text_timestamp(frame->captured_us, 6).text, "parent_frame_id",
+                     frame->parent_id[0] ? frame->parent_id : NULL);
+}

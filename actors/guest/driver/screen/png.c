@@ -1,0 +1,158 @@
+#include "actors/guest/driver/screen/png.h"
+
+#include <assert.h>
+#include <endian.h>
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#ifdef __x86_64__
+#include <tmmintrin.h>
+#endif
+
+#include "proto/limits.h"
+
+#define STRIP_BYTES (256 * KIB) /* rows are converted and deflated while they are in the cache */
+#define OUTPUT_STEP_BYTES (128 * KIB)
+#define ROW_SLACK 16 /* the converters write past the end of a row */
+
+/* Offsets in our own files, which have one IDAT chunk, right after the header. */
+#define WIDTH_AT 16
+#define DATA_AT 41
+
+#ifdef __x86_64__
+/* Returns how many pixels it did. */
+__attribute__((target("ssse3"))) static size_t convert_by_fours(uint8_t *to, const uint8_t *from,
+                                                                size_t count)
+{
+    const __m128i order = _mm_setr_epi8(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12, -1, -1, -1, -1);
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        _mm_storeu_si128((__m128i *)(to + 3 * i),
+                         _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(from + 4 * i)), order));
+    return i;
+}
+#endif
+
+static void convert_row(uint8_t *to, const struct picture *picture, int y)
+{
+    const uint8_t *from = picture_row(picture, y);
+    size_t count = (size_t)picture->width;
+    size_t i = 0;
+    if (picture->format == PIXEL_RGB) {
+        memcpy(to, from, count * PIXEL_RGB);
+        return;
+    }
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("ssse3"))
+        i = convert_by_fours(to, from, count);
+#endif
+    for (; i < count; i++) {
+        uint32_t pixel;
+        memcpy(&pixel, from + 4 * i, sizeof(pixel));
+        pixel = htobe32(le32toh(pixel) << 8);
+        memcpy(to + 3 * i, &pixel, sizeof(pixel));
+    }
+}
+
+static void deflate_input(struct buf *out, struct isal_zstream *stream)
+{
+    do {
+        stream->next_out = (uint8_t *)buf_reserve(out, OUTPUT_STEP_BYTES);
+        stream->avail_out = OUTPUT_STEP_BYTES;
+        int status = isal_deflate(stream);
+        assert(status == COMP_OK);
+        buf_commit(out, OUTPUT_STEP_BYTES - stream->avail_out);
+    } while (stream->avail_in > 0 ||
+             (stream->end_of_stream && stream->internal_state.state != ZSTATE_END));
+}
+
+static void deflate_rows(struct buf *out, const struct picture *picture)
+{
+    /* Static, since fresh pages for each picture would cost a tenth of the time. */
+    static struct isal_zstream stream;
+    static uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
+    static uint8_t strip[STRIP_BYTES + ROW_SLACK];
+    size_t row_bytes = 1 + (size_t)picture->width * PIXEL_RGB;
+    assert(row_bytes <= STRIP_BYTES); /* X has no screen that wide */
+
+    isal_deflate_init(&stream);
+    stream.level = 1;
+    stream.level_buf = tables;
+    stream.level_buf_size = sizeof(tables);
+    stream.gzip_flag = IGZIP_ZLIB;
+    for (int y = 0; y < picture->height;) {
+        size_t filled = 0;
+        for (; y < picture->height && filled + row_bytes <= STRIP_BYTES; y++, filled += row_bytes) {
+            strip[filled] = 0; /* no filter */
+            convert_row(&strip[filled + 1], picture, y);
+        }
+        stream.next_in = strip;
+        stream.avail_in = (uint32_t)filled;
+        stream.end_of_stream = y == picture->height;
+        deflate_input(out, &stream);
+    }
+}
+
+static void add_number(struct buf *out, uint32_t number)
+{
+    number = htobe32(number);
+    buf_add(out, &number, sizeof(number));
+}
+
+/* Returns where the chunk starts, for end_chunk(). */
+static size_t begin_chunk(struct buf *out, const char *type)
+{
+    size_t start = out->size;
+    add_number(out, 0);
+    buf_add_text(out, type);
+    return start;
+}
+
+static void end_chunk(struct buf *out, size_t start)
+{
+    size_t data_size = out->size - start - 8;
+    uint32_t length = htobe32((uint32_t)data_size);
+    memcpy(out->data + start, &length, sizeof(length));
+    add_number(out, crc32_gzip_refl(0, (const uint8_t *)out->data + start + 4, data_size + 4));
+}
+
+void png_encode(struct buf *out, const struct picture *picture)
+{
+    static const uint8_t plain_rgb[] = {8, 2, 0, 0, 0};
+    buf_add_text(out, "\x89PNG\r\n\x1a\n");
+
+    size_t chunk = begin_chunk(out, "IHDR");
+    add_number(out, (uint32_t)picture->width);
+    add_number(out, (uint32_t)picture->height);
+    buf_add(out, plain_rgb, sizeof(plain_rgb));
+    end_chunk(out, chunk);
+
+    chunk = begin_chunk(out, "IDAT");
+    deflate_rows(out, picture);
+    end_chunk(out, chunk);
+
+    end_chunk(out, begin_chunk(out, "IEND"));
+}
+
+void png_cut(struct buf *out, const struct buf *png, struct box box)
+{
+    uint32_t width;
+    memcpy(&width, png->data + WIDTH_AT, sizeof(width));
+    size_t row_bytes = 1 + (size_t)be32toh(width) * PIXEL_RGB;
+    size_t cut_bytes = (size_t)(box.x1 - box.x0) * PIXEL_RGB;
+    AUTO_FREE uint8_t *row = xalloc(row_bytes);
+    AUTO_FREE struct inflate_state *state = xalloc(sizeof(*state));
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    state->next_in = (uint8_t *)png->data + DATA_AT;
+    state->avail_in = (uint32_t)(png->size - DATA_AT);
+    buf_reserve(out, cut_bytes * (size_t)(box.y1 - box.y0));
+    for (int y = 0; y < box.y1; y++) {
+        state->next_out = row;
+        state->avail_out = (uint32_t)row_bytes;
+        int status = isal_inflate(state);
+        assert(status == ISAL_DECOMP_OK && state->avail_out == 0);
+        if (y >= box.y0)
+            buf_add(out, row + 1 + (size_t)box.x0 * PIXEL_RGB, cut_bytes);
+    }
+}

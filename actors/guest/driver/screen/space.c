@@ -1,0 +1,89 @@
+#include "actors/guest/driver/screen/space.h"
+
+#include <math.h>
+
+#include "actors/guest/driver/settings.h"
+#include "proto/text.h"
+
+bool space_choose(struct space *space, const json_t *arguments, struct error *err)
+{
+    space->frame = frames_find(json_get_text(arguments, "frame_id", NULL), err);
+    if (!space->frame)
+        return false;
+    const char *name =
+        json_get_text(arguments, "space", settings.default_space_is_norm ? "norm" : "frame");
+    space->norm_scale = 0;
+    if (text_is(name, "norm"))
+        space->norm_scale = (int)json_get_int(arguments, "norm_scale", settings.default_norm_scale);
+    else if (!text_is(name, "frame"))
+        return error_set(err, ERROR_INVALID_ARGUMENT, "space must be frame or norm");
+    return true;
+}
+
+static double to_pixels(const struct space *space, double value, int side)
+{
+    return space->norm_scale ? value * side / space->norm_scale : value;
+}
+
+static bool is_inside(const struct space *space, double value, int side)
+{
+    return value >= 0 && (space->norm_scale ? value <= space->norm_scale : value < side);
+}
+
+static bool refuse(const struct space *space, const char *what, struct error *err)
+{
+    const struct frame *frame = space->frame;
+    if (space->norm_scale)
+        return error_set(err, ERROR_OUT_OF_BOUNDS, "%s is outside the norm space, 0 to %d", what,
+                         space->norm_scale);
+    return error_set(err, ERROR_OUT_OF_BOUNDS, "%s is outside frame %s, which is %dx%d%s", what,
+                     frame->id, frame_width(frame), frame_height(frame),
+                     frame->parent_id[0] ? "; it is a crop, so count from its own corner, or take "
+                                           "a whole screenshot"
+                                         : "");
+}
+
+bool space_point(const struct space *space, double x, double y, struct point *point,
+                 struct error *err)
+{
+    int width = frame_width(space->frame), height = frame_height(space->frame);
+    if (!is_inside(space, x, width) || !is_inside(space, y, height)) {
+        AUTO_FREE char *what = xformat("the point (%g, %g)", x, y);
+        return refuse(space, what, err);
+    }
+    point->x = space->frame->box.x0 + MIN((int)to_pixels(space, x, width), width - 1);
+    point->y = space->frame->box.y0 + MIN((int)to_pixels(space, y, height), height - 1);
+    return true;
+}
+
+bool space_read_numbers(const json_t *list, size_t count, double *numbers)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!json_is_number(json_array_get(list, i)))
+            return false;
+        numbers[i] = json_number_value(json_array_get(list, i));
+    }
+    return json_array_size(list) == count;
+}
+
+bool space_region(const struct space *space, const json_t *region, struct box *box,
+                  struct error *err)
+{
+    double given[4];
+    if (!space_read_numbers(region, COUNT_OF(given), given))
+        return error_set(err, ERROR_INVALID_ARGUMENT, "region must be [x0, y0, x1, y1]");
+    int width = frame_width(space->frame), height = frame_height(space->frame);
+    double x0 = floor(to_pixels(space, given[0], width));
+    double y0 = floor(to_pixels(space, given[1], height));
+    double x1 = ceil(to_pixels(space, given[2], width));
+    double y1 = ceil(to_pixels(space, given[3], height));
+    AUTO_FREE char *what =
+        xformat("the region [%g, %g, %g, %g]", given[0], given[1], given[2], given[3]);
+    if (x0 >= x1 || y0 >= y1)
+        return error_set(err, ERROR_OUT_OF_BOUNDS,
+                         "%s is empty; give two corners, [x0, y0, x1, y1], not a size", what);
+    if (x0 < 0 || y0 < 0 || x1 > width || y1 > height)
+        return refuse(space, what, err);
+    *box = (struct box){(int)x0, (int)y0, (int)x1, (int)y1};
+    return true;
+}
