@@ -2,7 +2,7 @@
 carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
-add_library(files STATIC file.c log.c places.c)
+add_library(files STATIC file.c log.c places.c tree.c)
 target_link_libraries(files PUBLIC proto)
 
 add_library(loop STATIC loop.c)
@@ -13,3 +13,7 @@ target_link_libraries(children PUBLIC files loop)
 
 add_library(http_server STATIC http_server.c)
 target_link_libraries(http_server PUBLIC files loop PkgConfig::event_http)
+
+carrel_need(archive libarchive)
+add_library(archives STATIC archive.c)
+target_link_libraries(archives PUBLIC files PkgConfig::archive)

@@ -1,0 +1,203 @@
+#include "actors/runtime/archive.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <unistd.h>
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include "actors/runtime/file.h"
+#include "actors/runtime/tree.h"
+#include "proto/limits.h"
+#include "proto/path.h"
+#include "proto/text.h"
+
+#define BLOCK_BYTES (64 * KIB)
+
+static const struct {
+    const char *ending;
+    int (*add)(struct archive *archive);
+} compressions[] = {
+    {".gz", archive_write_add_filter_gzip},   {".tgz", archive_write_add_filter_gzip},
+    {".xz", archive_write_add_filter_xz},     {".zst", archive_write_add_filter_zstd},
+    {".bz2", archive_write_add_filter_bzip2},
+};
+
+static const char *problem(struct archive *archive)
+{
+    const char *text = archive_error_string(archive);
+    return text ? text : "it ends too soon";
+}
+
+static bool fail_write(struct archive *archive, struct error *err)
+{
+    int cause = archive_errno(archive);
+    return error_set(err, ERROR_FAILED, "cannot write the archive: %s",
+                     cause > 0 ? strerror(cause) : problem(archive));
+}
+
+static bool pack_entry(void *arg, const struct tree_entry *from, struct error *err)
+{
+    struct archive *archive = arg;
+    struct archive_entry *entry = xcheck(archive_entry_new());
+    mode_t mode = from->status.st_mode;
+    archive_entry_copy_pathname(entry, from->path);
+    /* A bundle on read-only media must still give files that their owner can change. */
+    archive_entry_set_mode(entry, (mode & (S_IFMT | 0777)) | (S_ISDIR(mode) ? 0700 : 0600));
+    archive_entry_set_mtime(entry, from->status.st_mtime, 0);
+    archive_entry_set_size(entry, from->fd >= 0 ? from->status.st_size : 0);
+    archive_entry_copy_symlink(entry, from->link);
+    int status = archive_write_header(archive, entry);
+    archive_entry_free(entry);
+    if (status < ARCHIVE_WARN)
+        return fail_write(archive, err);
+
+    char block[BLOCK_BYTES];
+    for (ssize_t got; from->fd >= 0 && (got = read(from->fd, block, sizeof(block))) != 0;) {
+        if (got < 0)
+            return error_errno(err, "read %s", from->path);
+        if (archive_write_data(archive, block, (size_t)got) < 0)
+            return fail_write(archive, err);
+    }
+    return true;
+}
+
+bool archive_pack(int dir_fd, int out_fd, const char *name, struct error *err)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct archive *archive = xcheck(archive_write_new());
+    archive_write_set_format_pax_restricted(archive);
+    for (size_t i = 0; i < COUNT_OF(compressions); i++)
+        if (text_ends(name, compressions[i].ending))
+            compressions[i].add(archive);
+    bool packed =
+        (archive_write_open_fd(archive, out_fd) == ARCHIVE_OK || fail_write(archive, err)) &&
+        tree_walk(dir_fd, NULL, pack_entry, archive, err) &&
+        (archive_write_close(archive) == ARCHIVE_OK || fail_write(archive, err));
+    archive_write_free(archive);
+    return packed;
+}
+
+#define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
+
+static bool fail_read(struct archive *archive, struct error *err)
+{
+    return refuse(err, "it is not a whole tar archive: %s.", problem(archive));
+}
+
+/* Opens the folder that holds a clean path, making it if need be, and passing through no link. */
+static int open_parent(int dir_fd, const char *path, const char **name, struct error *err)
+{
+    AUTO_FD int fd = fcntl(dir_fd, F_DUPFD_CLOEXEC, 0);
+    *name = path;
+    for (const char *slash; fd >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
+        AUTO_FREE char *part = xstrndup(*name, (size_t)(slash - *name));
+        AUTO_FD int parent = fd_take(&fd);
+        if (mkdirat(parent, part, 0755) == 0 || errno == EEXIST)
+            fd = openat(parent, part, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    }
+    if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+        error_fill(err, ERROR_INVALID_REQUEST, "%s lies under a link or a file.", path);
+    else if (fd < 0)
+        error_fill_errno(err, "unpack %s", path);
+    return fd_take(&fd);
+}
+
+static bool unpack_file(struct archive *archive, struct archive_entry *entry, int parent,
+                        const char *name, struct error *err)
+{
+    mode_t mode = (archive_entry_perm(entry) & 0777) | 0600;
+    AUTO_FD int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return error_errno(err, "unpack %s", name);
+    char block[BLOCK_BYTES];
+    int64_t left = archive_entry_size(entry);
+    for (ssize_t got; (got = archive_read_data(archive, block, sizeof(block))) != 0; left -= got) {
+        if (got < 0 || got > left)
+            return fail_read(archive, err);
+        if (!fd_write_all(fd, block, (size_t)got))
+            return error_errno(err, "unpack %s", name);
+    }
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = archive_entry_mtime(entry)}};
+    futimens(fd, times);
+    return true;
+}
+
+/* It counts at its full size, since whoever copies the tree will pay that. */
+static bool unpack_hard_link(int dir_fd, const char *path, const char *target,
+                             struct tree_tally *tally, struct error *err)
+{
+    AUTO_FREE char *clean = path_clean(target);
+    if (!clean)
+        return refuse(err, "%s is a link that leads outside, to %s.", path, target);
+    const char *old_name, *name;
+    AUTO_FD int old_parent = open_parent(dir_fd, clean, &old_name, err);
+    struct stat status;
+    if (old_parent < 0 || fstatat(old_parent, old_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISREG(status.st_mode))
+        return refuse(err, "%s is a hard link to %s, which is no file before it.", path, target);
+    if (!tree_admit(tally, path, (uint64_t)status.st_size, NULL, err))
+        return false;
+    AUTO_FD int parent = open_parent(dir_fd, path, &name, err);
+    return parent >= 0 && (linkat(old_parent, old_name, parent, name, 0) == 0 ||
+                           error_errno(err, "unpack %s", path));
+}
+
+static bool unpack_entry(struct archive *archive, struct archive_entry *entry, int dir_fd,
+                         struct tree_tally *tally, struct error *err)
+{
+    const char *given = archive_entry_pathname(entry);
+    AUTO_FREE char *path = given ? path_clean(given) : NULL;
+    if (!path)
+        return refuse(err, "the name \"%s\" is absolute or has \"..\" in it.", given ? given : "");
+    if (archive_entry_hardlink(entry))
+        return unpack_hard_link(dir_fd, path, archive_entry_hardlink(entry), tally, err);
+    mode_t type = archive_entry_filetype(entry);
+    const char *link = type == AE_IFLNK ? archive_entry_symlink(entry) : NULL;
+    if (type != AE_IFREG && type != AE_IFDIR && !link)
+        return refuse(err, "%s is a device, pipe or socket. Remove it.", path);
+    if (!tree_admit(tally, path, (uint64_t)archive_entry_size(entry), link, err))
+        return false;
+
+    const char *name;
+    AUTO_FD int parent = open_parent(dir_fd, path, &name, err);
+    if (parent < 0)
+        return false;
+    if (type == AE_IFDIR)
+        return !*name || mkdirat(parent, name, 0755) == 0 || errno == EEXIST ||
+               error_errno(err, "unpack %s", path);
+    unlinkat(parent, name, 0); /* as with tar, a later entry replaces an earlier one */
+    if (link)
+        return symlinkat(link, parent, name) == 0 || error_errno(err, "unpack %s", path);
+    return unpack_file(archive, entry, parent, name, err);
+}
+
+static bool unpack_all(struct archive *archive, int dir_fd, struct error *err)
+{
+    struct tree_tally tally = {0};
+    struct archive_entry *entry;
+    for (int status; (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return fail_read(archive, err);
+        if (!unpack_entry(archive, entry, dir_fd, &tally, err))
+            return false;
+    }
+    return true;
+}
+
+bool archive_unpack(int in_fd, int dir_fd, struct error *err)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct archive *archive = xcheck(archive_read_new());
+    archive_read_support_format_tar(archive);
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_filter_zstd(archive);
+    archive_read_support_filter_bzip2(archive);
+    bool unpacked = archive_read_open_fd(archive, in_fd, BLOCK_BYTES) == ARCHIVE_OK
+                        ? unpack_all(archive, dir_fd, err)
+                        : fail_read(archive, err);
+    archive_read_free(archive);
+    return unpacked;
+}

@@ -1,0 +1,30 @@
+/* An app's declaration: the content of app.json. docs/bundles.md describes it.
+ *
+ * In normal form every default is filled in, an optional member without one is left out, and no
+ * package, address or suite can add a word to a command or a line to an apt source. */
+#pragma once
+
+#include "proto/error.h"
+#include "proto/json.h"
+
+#define DECLARATION_FORMAT 1
+
+#define LIMIT_DECLARATION_BYTES MIB
+#define LIMIT_DECLARATION_ITEMS 1024
+#define LIMIT_APP_NAME_BYTES 64
+#define LIMIT_READY_TIMEOUT_S 3600
+
+/* A new declaration in normal form, or NULL with an error that gives the JSON path. */
+json_t *declaration_normalise(const json_t *given, struct error *err);
+
+/* The same, from the `source` of a request. The key of an apt repository is named `key_name`. */
+json_t *declaration_from_request(const json_t *source, const char *key_name, struct error *err);
+
+/* The app's name for a desktop entry: "mousepad" for "org.xfce.mousepad". The caller frees it. */
+char *declaration_app_name(const char *desktop_entry);
+
+/* Whether the text may name an app, a service or a check. */
+bool declaration_name_valid(const char *name);
+
+/* How long a start or a reset may wait for this app to be ready. */
+int declaration_ready_timeout_s(const json_t *declaration);
