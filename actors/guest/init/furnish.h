@@ -1,0 +1,17 @@
+/* What init makes in an empty computer before the desktop starts: variables, folders, the home and
+ * the window manager's files. `apps` is the list that init was given. */
+#pragma once
+
+#include "proto/error.h"
+#include "proto/json.h"
+
+#define FURNISH_DISPLAY ":99"
+
+/* Replaces the environment, and makes the folders that the X server and the bus need. */
+bool furnish_system(struct error *err);
+
+/* The window manager's settings, theme and menu, and the apps' state folders. */
+bool furnish_desktop(const json_t *apps, struct error *err);
+
+/* Reads each app's seed from `seed_fd`, and lays them over the home in order. */
+bool furnish_home(const json_t *apps, int seed_fd, struct error *err);

@@ -1,0 +1,258 @@
+#include "actors/guest/init/requests.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+
+#include "actors/guest/system/link.h"
+#include "actors/runtime/file.h"
+#include "proto/text.h"
+
+struct peer {
+    LIST_ENTRY(peer) link;
+    struct program *program;
+    struct bufferevent *line;
+    bool greeted; /* before that, LINK_SIGNAL would end it */
+};
+
+static LIST_HEAD(, peer) peers;
+static const json_t *boot_order;
+
+void requests_open(const json_t *boot)
+{
+    boot_order = boot;
+}
+
+/* `app` is NULL for the driver. */
+static void tell(const char *app)
+{
+    const struct peer *peer;
+    LIST_FOREACH (peer, &peers, link)
+        if (peer->greeted && peer->program->alive && peer->program->app == app)
+            kill(peer->program->pid, LINK_SIGNAL);
+}
+
+static void hold_services(const char *app, bool held)
+{
+    struct program *program;
+    TAILQ_FOREACH (program, &programs, link)
+        if (program->kind == PROGRAM_SERVICE && program->app == app && program->held != held)
+            program_hold(program, held);
+}
+
+void requests_tell_end(const struct program *program)
+{
+    if (program->kind == PROGRAM_APP)
+        tell(program->app);
+    if (program->kind == PROGRAM_SERVER) {
+        hold_services(program->app, false);
+        tell(NULL);
+    }
+}
+
+static json_t *answer_hello(struct peer *peer, UNUSED const json_t *request,
+                            UNUSED struct error *err)
+{
+    json_t *answer = json_object();
+    peer->greeted = true;
+    json_copy_member(answer, boot_order, "apps");
+    if (!peer->program->app)
+        json_copy_member(answer, boot_order, "token");
+    return answer;
+}
+
+static json_t *answer_serving(UNUSED struct peer *peer, UNUSED const json_t *request,
+                              UNUSED struct error *err)
+{
+    tell(NULL);
+    return json_object();
+}
+
+static json_t *answer_launch(struct peer *peer, UNUSED const json_t *request, struct error *err)
+{
+    struct program *app = program_find(PROGRAM_APP, peer->program->app);
+    if (app->argv.count == 0)
+        error_fill(err, ERROR_INVALID_ARGUMENT, "%s declares no launch", app->name);
+    else if (program_start(app, err))
+        return json_pack("{si}", "pid", app->pid);
+    return NULL;
+}
+
+static json_t *answer_hold(struct peer *peer, const json_t *request, UNUSED struct error *err)
+{
+    program_reap();
+    hold_services(peer->program->app, json_get_bool(request, "held"));
+    return json_object();
+}
+
+static json_t *list_pids(enum program_kind kind, const char *app)
+{
+    AUTO_PROCESSES struct process_list list = {0};
+    const struct program *program;
+    TAILQ_FOREACH (program, &programs, link) {
+        if (program->kind != kind || program->app != app || program->starts == 0)
+            continue;
+        if (!list.items)
+            process_list_read(&list);
+        program_choose(program, &list);
+    }
+    process_choose_descendants(&list);
+    json_t *pids = json_array();
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].chosen)
+            json_array_append_new(pids, json_integer(list.items[i].pid));
+    return pids;
+}
+
+static void describe_end(json_t *answer, const struct program *app)
+{
+    if (app->status != 0)
+        json_object_set_new(answer, "failure", json_string(child_ending(app->status).text));
+    if (WIFEXITED(app->status))
+        json_object_set_new(answer, "exit_code", json_integer(WEXITSTATUS(app->status)));
+}
+
+static json_t *answer_app(struct peer *peer, const json_t *request, struct error *err)
+{
+    const char *name = json_get_text(request, "app", peer->program->app);
+    const struct program *app = name ? program_find(PROGRAM_APP, name) : NULL;
+    if (!app) {
+        error_fill(err, ERROR_TARGET_UNAVAILABLE, "there is no such app");
+        return NULL;
+    }
+    /* The processes first: one that ends after this is still listed, and its news will follow. */
+    json_t *pids = list_pids(PROGRAM_APP, app->app);
+    program_reap();
+    bool running = app->alive || json_array_size(pids) > 0;
+    json_t *answer = json_pack(
+        "{si si sI sb so so si}", "launches", app->starts, "pid", app->pid, "launched_ms",
+        (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
+        list_pids(PROGRAM_SERVICE, app->app), "server_failures",
+        program_find(PROGRAM_SERVER, name)->quick_failures);
+    if (app->starts > 0 && !running)
+        describe_end(answer, app);
+    return answer;
+}
+
+static const char *state_of(const struct program *program)
+{
+    if (program->kind != PROGRAM_APP)
+        return program->alive ? "running" : "restarting";
+    json_auto_t *pids = list_pids(PROGRAM_APP, program->app);
+    return program->starts == 0 ? "not_launched" : json_array_size(pids) ? "running" : "exited";
+}
+
+static json_t *answer_programs(UNUSED struct peer *peer, UNUSED const json_t *request,
+                               UNUSED struct error *err)
+{
+    json_t *list = json_array();
+    const struct program *program;
+    TAILQ_FOREACH (program, &programs, link) {
+        bool is_app = program->kind == PROGRAM_APP;
+        json_array_append_new(
+            list, json_pack("{ss so? ss si sb}", "name", program->name, "pid",
+                            program->alive ? json_integer(program->pid) : NULL, "state",
+                            state_of(program), "restarts", is_app ? 0 : MAX(program->starts - 1, 0),
+                            "own", !is_app && program->kind != PROGRAM_SERVICE));
+    }
+    return json_pack("{so}", "programs", list);
+}
+
+/* An app may have the name of another program, and then it is the one meant. */
+static const struct program *find_named(const char *name, struct error *err)
+{
+    const struct program *program = program_find(PROGRAM_APP, name);
+    if (program)
+        return program;
+    AUTO_WORDS struct words names = {0};
+    TAILQ_FOREACH (program, &programs, link) {
+        if (!name || text_is(program->name, name))
+            return program;
+        words_add(&names, program->name);
+    }
+    AUTO_FREE char *known = words_join(words_list(&names), ", ");
+    error_fill(err, ERROR_TARGET_UNAVAILABLE, "there is no program '%.100s'; the programs are %s",
+               name, known);
+    return NULL;
+}
+
+static json_t *answer_tail(UNUSED struct peer *peer, const json_t *request, struct error *err)
+{
+    const struct program *program = find_named(json_get_text(request, "program", NULL), err);
+    if (!program)
+        return NULL;
+    int64_t unseen = program->output_offset - json_get_int(request, "from", 0);
+    size_t size = MIN((size_t)MAX(unseen, 0), program->output.size);
+    return json_pack("{sssosI}", "program", program->name, "text",
+                     json_bytes(buf_text(&program->output) + program->output.size - size, size),
+                     "next", (json_int_t)program->output_offset);
+}
+
+static const struct {
+    const char *op;
+    json_t *(*answer)(struct peer *peer, const json_t *request, struct error *err);
+} handlers[] = {
+    {"hello", answer_hello}, {"serving", answer_serving},   {"launch", answer_launch},
+    {"app", answer_app},     {"programs", answer_programs}, {"tail", answer_tail},
+    {"hold", answer_hold},
+};
+
+static void serve(struct peer *peer, const json_t *request)
+{
+    struct error err = {ERROR_UNSUPPORTED, "init knows no such request"};
+    json_auto_t *answer = NULL;
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (text_is(json_get_text(request, "op", NULL), handlers[i].op))
+            answer = handlers[i].answer(peer, request, &err);
+    if (!answer)
+        answer =
+            json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
+    AUTO_BUF struct buf line = {0};
+    json_write(&line, answer);
+    buf_add_text(&line, "\n");
+    bufferevent_write(peer->line, line.data, line.size);
+}
+
+static void on_readable(struct bufferevent *line, void *arg)
+{
+    size_t size;
+    AUTO_FREE char *text = evbuffer_readln(bufferevent_get_input(line), &size, EVBUFFER_EOL_LF);
+    if (!text)
+        return;
+    json_auto_t *request = json_parse(text, size);
+    serve(arg, request);
+}
+
+static struct peer *peer_of(struct program *program)
+{
+    struct peer *peer;
+    LIST_FOREACH (peer, &peers, link)
+        if (peer->program == program)
+            return peer;
+    peer = xalloc(sizeof(*peer));
+    peer->program = program;
+    LIST_INSERT_HEAD(&peers, peer, link);
+    return peer;
+}
+
+/* A socket, unlike a pipe, cannot be opened by another process through /proc. */
+bool requests_prepare(struct program *program, struct child_spec *spec, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "make a link for %s", program->name);
+    spec->fds[LINK_FD] = ends[1];
+    spec->fd_count = LINK_FD + 1;
+    fd_set_nonblocking(ends[0]);
+
+    struct peer *peer = peer_of(program);
+    if (peer->line)
+        bufferevent_free(peer->line);
+    peer->greeted = false;
+    peer->line = xcheck(bufferevent_socket_new(loop_base(), ends[0], BEV_OPT_CLOSE_ON_FREE));
+    bufferevent_setcb(peer->line, on_readable, NULL, NULL, peer);
+    bufferevent_enable(peer->line, EV_READ);
+    return true;
+}

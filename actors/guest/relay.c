@@ -1,0 +1,72 @@
+/* The role `relay`: joins stdin and stdout to the driver's socket, for a provider that can run a
+ * command in the computer but cannot hand it a socket. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "actors/guest/protocol/fetch.h"
+#include "actors/guest/roles.h"
+#include "actors/guest/system/layout.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/loop.h"
+
+#define CONNECT_MS 10000
+#define CONNECT_RETRY_MS 2
+
+struct direction {
+    int from_fd, to_fd;
+    char bytes[64 * KIB];
+    size_t start, end;
+};
+
+/* A relay may be started the moment that the computer is, before init listens. */
+static int connect_to_driver(void)
+{
+    int64_t deadline_ms = loop_now_ms() + CONNECT_MS;
+    int fd;
+    while ((fd = fetch_connect(LAYOUT_DRIVER_SOCKET)) < 0 &&
+           (errno == ENOENT || errno == ECONNREFUSED) && loop_now_ms() < deadline_ms)
+        poll(NULL, 0, CONNECT_RETRY_MS);
+    return fd;
+}
+
+static struct pollfd wanted(const struct direction *way)
+{
+    return way->start < way->end ? (struct pollfd){.fd = way->to_fd, .events = POLLOUT}
+                                 : (struct pollfd){.fd = way->from_fd, .events = POLLIN};
+}
+
+/* False once either end has gone. */
+static bool move(struct direction *way)
+{
+    if (way->start == way->end) {
+        ssize_t got = read(way->from_fd, way->bytes, sizeof(way->bytes));
+        if (got <= 0)
+            return got < 0 && errno == EAGAIN;
+        way->start = 0;
+        way->end = (size_t)got;
+    }
+    ssize_t written = write(way->to_fd, way->bytes + way->start, way->end - way->start);
+    way->start += (size_t)MAX(written, 0);
+    return written >= 0 || errno == EAGAIN;
+}
+
+bool relay_main(UNUSED char **arguments, struct error *err)
+{
+    AUTO_FD int fd = connect_to_driver();
+    if (fd < 0)
+        return error_errno(err, "connect to " LAYOUT_DRIVER_SOCKET);
+    signal(SIGPIPE, SIG_IGN);
+    fd_set_nonblocking(fd);
+    fd_set_nonblocking(STDOUT_FILENO);
+    struct direction in = {.from_fd = STDIN_FILENO, .to_fd = fd};
+    struct direction out = {.from_fd = fd, .to_fd = STDOUT_FILENO};
+    for (;;) {
+        struct pollfd ready[] = {wanted(&in), wanted(&out)};
+        if (poll(ready, COUNT_OF(ready), -1) < 0 && errno != EINTR)
+            return error_errno(err, "wait for input");
+        if ((ready[1].revents && !move(&out)) || (ready[0].revents && !move(&in)))
+            return true;
+    }
+}

@@ -1,0 +1,118 @@
+#include "actors/guest/system/process.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "actors/runtime/file.h"
+#include "proto/limits.h"
+
+#define LIMIT_ENVIRONMENT_BYTES MIB
+
+/* The line is "pid (name) state parent group session ...", and the name may hold anything. */
+static bool read_stat(const char *path, struct process *process)
+{
+    char line[256] = {0};
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, line, sizeof(line) - 1) <= 0)
+        return false;
+    char *name = strchr(line, '('), *rest = strrchr(line, ')');
+    if (!name || !rest || strlen(rest) < strlen(") S 0"))
+        return false;
+    *process = (struct process){.pid = (pid_t)strtol(line, NULL, 10), .state = rest[2]};
+    snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - name - 1), name + 1);
+    process->parent = (pid_t)strtol(rest + 3, &rest, 10);
+    strtol(rest, &rest, 10);
+    process->session = (pid_t)strtol(rest, NULL, 10);
+    return process->state != 'Z' && process->state != 'X';
+}
+
+bool process_read(pid_t pid, struct process *process)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/stat", (int)pid);
+    return read_stat(path, process);
+}
+
+void process_list_read(struct process_list *list)
+{
+    AUTO_WORDS struct words names = {0};
+    file_list(AT_FDCWD, "/proc", &names, NULL);
+    process_list_free(list);
+    list->items = xalloc((names.count + 1) * sizeof(*list->items));
+    for (size_t i = 0; i < names.count; i++) {
+        pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
+        if (pid > 0 && process_read(pid, &list->items[list->count]))
+            list->count++;
+    }
+}
+
+void process_list_free(struct process_list *list)
+{
+    free(list->items);
+    *list = (struct process_list){0};
+}
+
+static struct process *find(const struct process_list *list, pid_t pid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].pid == pid)
+            return &list->items[i];
+    return NULL;
+}
+
+void process_choose(struct process_list *list, pid_t pid)
+{
+    struct process *process = find(list, pid);
+    if (process)
+        process->chosen = true;
+}
+
+static bool has_variable(pid_t pid, const char *variable)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/environ", (int)pid);
+    AUTO_BUF struct buf all = {0};
+    file_read(AT_FDCWD, path, LIMIT_ENVIRONMENT_BYTES, &all, NULL);
+    for (size_t at = 0; at < all.size; at += strlen(all.data + at) + 1)
+        if (strcmp(all.data + at, variable) == 0)
+            return true;
+    return false;
+}
+
+void process_choose_program(struct process_list *list, const char *id, const pid_t *sessions,
+                            size_t session_count)
+{
+    AUTO_FREE char *mark = xformat(PROCESS_MARK "=%s", id);
+    for (struct process *process = list->items; process < list->items + list->count; process++) {
+        for (size_t i = 0; i < session_count; i++)
+            process->chosen |= process->session == sessions[i];
+        process->chosen = process->chosen || has_variable(process->pid, mark);
+    }
+}
+
+size_t process_choose_descendants(struct process_list *list)
+{
+    size_t count = 0, before;
+    do {
+        before = count;
+        count = 0;
+        for (size_t i = 0; i < list->count; i++) {
+            const struct process *parent = find(list, list->items[i].parent);
+            list->items[i].chosen |= parent && parent->chosen;
+            count += list->items[i].chosen;
+        }
+    } while (count != before);
+    return count;
+}
+
+bool process_busy(pid_t pid)
+{
+    AUTO_FREE char *folder = xformat("/proc/%d/task", (int)pid);
+    AUTO_WORDS struct words threads = {0};
+    file_list(AT_FDCWD, folder, &threads, NULL);
+    for (size_t i = 0; i < threads.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s/stat", folder, threads.items[i]);
+        struct process thread;
+        if (read_stat(path, &thread) && (thread.state == 'R' || thread.state == 'D'))
+            return true;
+    }
+    return false;
+}
