@@ -29,6 +29,14 @@
 #define DEFAULT_SETTLE_MS 2000
 #define LIMIT_SETTLE_MS 60000
 
+#define LIMIT_ELEMENTS_MS 5000
+
+/* A recording's segments wait in this folder of the computer's home. */
+#define RECORDINGS_FOLDER ".agentenv-recordings"
+#define LIMIT_RECORDING_FPS 30
+#define LIMIT_RECORDING_S 86400
+#define LIMIT_SEGMENT_S 10
+
 #define DEFAULT_RUN_TIMEOUT_S 60
 #define LIMIT_RUN_TIMEOUT_S 3600
 

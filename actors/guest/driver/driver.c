@@ -2,6 +2,8 @@
 #include <signal.h>
 
 #include "actors/guest/driver/desktop.h"
+#include "actors/guest/driver/inspect/inspect.h"
+#include "actors/guest/driver/recording/methods.h"
 #include "actors/guest/driver/routes.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/protocol/extension.h"
@@ -49,6 +51,8 @@ bool driver_main(UNUSED char **arguments, struct error *err)
     if (!setting_number("MCP_PORT", 0, UINT16_MAX, &port, err) || !settings_load(err) ||
         !desktop_open(err))
         return false;
+    inspect_open();
+    recording_open();
     extension_add(&ready_extension);
     int listen_fd = http_listen_tcp(host, (int)port, err);
     if (listen_fd < 0)

@@ -1,0 +1,228 @@
+#include "actors/guest/driver/recording/recording.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "actors/guest/program.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+/* For the recorder's first frame, and for its last. */
+#define LIMIT_RECORDER_ANSWER_MS 15000
+
+static struct recording *recordings[LIMIT_REMEMBERED_RECORDINGS];
+static size_t recording_count;
+static loop_fn *on_change;
+static void *change_arg;
+
+void recording_on_change(loop_fn *fn, void *arg)
+{
+    on_change = fn;
+    change_arg = arg;
+}
+
+struct recording *recording_at(size_t index)
+{
+    return index < recording_count ? recordings[index] : NULL;
+}
+
+struct recording *recording_find(const char *id, struct error *err)
+{
+    for (size_t i = 0; i < recording_count; i++)
+        if (text_is(recordings[i]->id, id))
+            return recordings[i];
+    error_fill(err, ERROR_INVALID_ARGUMENT, "there is no recording %.100s", id);
+    return NULL;
+}
+
+static void take_news(struct recording *recording, const json_t *news)
+{
+    json_t *segment = json_object_get(news, "segment");
+    if (segment)
+        json_array_append(json_object_get(recording->manifest, "segments"), segment);
+    if (json_object_get(news, "error"))
+        error_fill(&recording->cause, error_code_named(json_get_text(news, "code", NULL)), "%s",
+                   json_get_text(news, "error", ""));
+    json_copy_member(recording->manifest, news, "started_at");
+    if (json_object_get(news, "started_at") && recording->state == RECORDING_STARTING) {
+        recording->state = RECORDING_RUNNING;
+        timer_stop(&recording->deadline);
+    }
+}
+
+static void read_news(struct recording *recording)
+{
+    ssize_t got;
+    while ((got = fd_read_some(recording->news_fd, &recording->unread, 4 * KIB)) > 0)
+        continue;
+    if (got == 0 || errno != EAGAIN)
+        watch_stop(&recording->news);
+    for (const char *end; (end = strchr(buf_text(&recording->unread), '\n'));) {
+        size_t size = (size_t)(end - recording->unread.data) + 1;
+        json_auto_t *news = json_parse(recording->unread.data, size);
+        take_news(recording, news);
+        buf_drop_front(&recording->unread, size);
+    }
+}
+
+static void on_news(void *arg)
+{
+    read_news(arg);
+    on_change(change_arg);
+}
+
+static void close_manifest(struct recording *recording)
+{
+    json_t *manifest = recording->manifest;
+    json_object_set_new(manifest, "ended_at", json_text(text_timestamp(loop_epoch_us(), 3).text));
+    if (recording->cause.code == ERROR_LIMIT_EXCEEDED) {
+        json_object_set_new(manifest, "ended_by", json_string("limit"));
+    } else if (recording->cause.text[0]) {
+        json_object_set_new(manifest, "ended_by", json_string("error"));
+        json_object_set_new(manifest, "error", json_text(recording->cause.text));
+    }
+}
+
+static void on_exit_status(void *arg, int status)
+{
+    struct recording *recording = arg;
+    read_news(recording);
+    if (!recording->cause.text[0] && (status != 0 || recording->state != RECORDING_ENDING))
+        error_fill(&recording->cause, ERROR_INTERNAL, "the recorder %s", child_ending(status).text);
+    recording->state = RECORDING_ENDED;
+    timer_stop(&recording->deadline);
+    watch_stop(&recording->news);
+    fd_close(&recording->news_fd);
+    fd_close(&recording->lifeline_fd);
+    buf_free(&recording->unread);
+    close_manifest(recording);
+    on_change(change_arg);
+}
+
+static void on_deadline(void *arg)
+{
+    struct recording *recording = arg;
+    error_fill(&recording->cause, ERROR_TIMEOUT,
+               "the recorder did not answer within %d ms (LIMIT_RECORDER_ANSWER_MS)",
+               LIMIT_RECORDER_ANSWER_MS);
+    child_signal(&recording->process, SIGKILL);
+}
+
+static char *path_of(const char *name)
+{
+    return xformat("%s/" RECORDINGS_FOLDER "/%s", places_home(), name);
+}
+
+static bool open_pipe(int *read_fd, int *write_fd, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "make a pipe");
+    *read_fd = ends[0];
+    *write_fd = ends[1];
+    return true;
+}
+
+static bool spawn(struct recording *recording, const struct recording_options *options,
+                  struct error *err)
+{
+    AUTO_FREE char *parent = path_of(""), *folder = path_of(recording->id);
+    AUTO_FD int in_fd = -1, lifeline_fd = -1, news_fd = -1, out_fd = -1;
+    if (!file_make_folders(AT_FDCWD, folder, 0700, err) || !open_pipe(&in_fd, &lifeline_fd, err) ||
+        !open_pipe(&news_fd, &out_fd, err))
+        return false;
+    AUTO_FREE char *program = guest_program("carrel-record");
+    AUTO_WORDS struct words argv = {0};
+    words_add(&argv, program, recording->id);
+    words_format(&argv, "%d", options->fps);
+    words_format(&argv, "%d", options->max_edge);
+    words_add(&argv, options->cursor ? "cursor" : "no-cursor");
+    const struct child_spec spec = {
+        .argv = words_list(&argv),
+        .cwd = parent,
+        .fds = {in_fd, out_fd, STDERR_FILENO},
+        .fd_count = 3,
+    };
+    pid_t pid = child_spawn(&spec, err);
+    if (pid < 0)
+        return false;
+    if (!child_watch(&recording->process, pid, on_exit_status, recording))
+        return error_errno(err, "watch the recorder");
+    recording->lifeline_fd = fd_take(&lifeline_fd);
+    recording->news_fd = fd_take(&news_fd);
+    fd_set_nonblocking(recording->news_fd);
+    watch_start(&recording->news, recording->news_fd, EV_READ, on_news, recording);
+    timer_start(&recording->deadline, LIMIT_RECORDER_ANSWER_MS, on_deadline, recording);
+    return true;
+}
+
+static void forget_oldest_ended(void)
+{
+    size_t index = 0;
+    while (recordings[index]->state != RECORDING_ENDED)
+        index++;
+    json_decref(recordings[index]->manifest);
+    free(recordings[index]->request_id);
+    free(recordings[index]);
+    for (recording_count--; index < recording_count; index++)
+        recordings[index] = recordings[index + 1];
+}
+
+static bool has_failed_to_start(const struct recording *recording)
+{
+    return recording->state == RECORDING_ENDED &&
+           !json_object_get(recording->manifest, "started_at");
+}
+
+struct recording *recording_start(const struct recording_options *options, struct error *err)
+{
+    size_t running = 0;
+    for (size_t i = 0; i < recording_count; i++) {
+        if (text_is(recordings[i]->request_id, options->request_id) &&
+            !has_failed_to_start(recordings[i]))
+            return recordings[i];
+        running += recordings[i]->state != RECORDING_ENDED;
+    }
+    if (running >= LIMIT_RUNNING_RECORDINGS) {
+        error_fill(err, ERROR_LIMIT_EXCEEDED,
+                   "%d recordings are running (LIMIT_RUNNING_RECORDINGS); end one first",
+                   LIMIT_RUNNING_RECORDINGS);
+        return NULL;
+    }
+    AUTO_FREE struct recording *recording = xalloc(sizeof(*recording));
+    int prefix = snprintf(recording->id, sizeof(recording->id), "rec-");
+    text_random_hex(recording->id + prefix, sizeof(recording->id) - 1 - (size_t)prefix);
+    if (!spawn(recording, options, err))
+        return NULL;
+    recording->request_id = xstrdup(options->request_id);
+    recording->manifest = json_pack("{sssssssisbsss[]}", "recording_id", recording->id, "scope",
+                                    "display", "format", RECORDING_FORMAT, "fps", options->fps,
+                                    "cursor", options->cursor, "source", "stream", "segments");
+    if (recording_count == COUNT_OF(recordings))
+        forget_oldest_ended();
+    return recordings[recording_count++] = TAKE(recording);
+}
+
+void recording_end(struct recording *recording, const char *reason)
+{
+    if (recording->state >= RECORDING_ENDING)
+        return;
+    recording->state = RECORDING_ENDING;
+    json_object_set_new(recording->manifest, "ended_by", json_text(reason));
+    fd_close(&recording->lifeline_fd);
+    timer_start(&recording->deadline, LIMIT_RECORDER_ANSWER_MS, on_deadline, recording);
+}
+
+void recording_discard(struct recording *recording, size_t count)
+{
+    const json_t *segments = json_object_get(recording->manifest, "segments");
+    for (; recording->discarded < MIN(count, json_array_size(segments)); recording->discarded++) {
+        AUTO_FREE char *path =
+            path_of(json_get_text(json_array_get(segments, recording->discarded), "path", ""));
+        unlink(path);
+    }
+}

@@ -1,0 +1,37 @@
+/* carrel-elements QUERY: prints the visible accessible elements of $DISPLAY as one line of JSON,
+ * with boxes in screen pixels; or {error, code}. It is a program of its own so that the driver
+ * never loads D-Bus, and cannot be held up by it. */
+#include <locale.h>
+#include <stdio.h>
+
+#include "actors/guest/elements/report.h"
+
+static json_t *list_elements(const char *query, struct error *err)
+{
+    int64_t deadline_ms = loop_now_ms() + LIMIT_ELEMENTS_MS;
+    if (!x11_open(err) || !bus_open(err))
+        return NULL;
+    AUTO_WINDOWS struct window_list windows = {0};
+    window_list_read(&windows);
+    struct tree tree = {
+        .windows = &windows,
+        .screen = {0, 0, x11_screen()->width_in_pixels, x11_screen()->height_in_pixels},
+    };
+    tree_walk(&tree, deadline_ms);
+    json_t *report = report_new(&tree, query);
+    tree_free(&tree);
+    bus_close();
+    return report;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for the case of letters beyond ASCII */
+    struct error err = {0};
+    json_auto_t *report = list_elements(argc > 1 ? argv[1] : "", &err);
+    json_auto_t *failure =
+        json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
+    AUTO_FREE char *line = json_show(report ? report : failure);
+    puts(line);
+    return report ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,141 @@
+/* carrel-record ID FPS MAX_EDGE CURSOR: records $DISPLAY into the folder ID until its stdin ends.
+ * It is a program of its own so that it can run at low priority, and costs nothing unless used.
+ *
+ * It prints lines of JSON: {started_at} once it has the first frame, {segment} for each that is
+ * finished, and {error, code} if it stops of its own accord. */
+#include <sched.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <bsd/stdlib.h>
+
+#include "actors/guest/record/camera.h"
+#include "actors/guest/record/film.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/log.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define EXIT_USAGE 2
+#define NICENESS 10
+
+/* A still screen gets a frame this often, which also follows the cursor. */
+#define STILL_FRAME_MS 333
+
+/* Frames are spaced out so that they take no more of a core than this. */
+#define LIMIT_RECORDING_CPU_PERCENT 20
+
+static struct {
+    struct film film;
+    struct timer next_frame;
+    int64_t started_ms, earliest_ms;
+    struct error err;
+    bool failed;
+} recorder;
+
+static void say(json_t *message)
+{
+    AUTO_BUF struct buf line = {0};
+    json_write(&line, message);
+    buf_add_text(&line, "\n");
+    fd_write_all(STDOUT_FILENO, line.data, line.size);
+    json_decref(message);
+}
+
+static void on_segment(json_t *segment)
+{
+    say(json_pack("{so}", "segment", segment));
+}
+
+static int64_t cpu_time_us(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (int64_t)used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+static bool take_frame(int64_t now_ms)
+{
+    if (now_ms - recorder.started_ms > LIMIT_RECORDING_S * INT64_C(1000))
+        return error_set(&recorder.err, ERROR_LIMIT_EXCEEDED,
+                         "a recording lasts %d s at most (LIMIT_RECORDING_S)", LIMIT_RECORDING_S);
+    struct rows changed;
+    const struct canvas *canvas = camera_shoot(&changed, &recorder.err);
+    return canvas && film_add(&recorder.film, canvas, changed, now_ms, &recorder.err);
+}
+
+static void on_frame_due(UNUSED void *arg)
+{
+    int64_t now_ms = loop_now_ms(), cpu_before_us = cpu_time_us();
+    if (!take_frame(now_ms)) {
+        recorder.failed = true;
+        loop_stop();
+        return;
+    }
+    int64_t rest_ms = (cpu_time_us() - cpu_before_us) / 10 / LIMIT_RECORDING_CPU_PERCENT;
+    recorder.earliest_ms = now_ms + MAX(1000 / recorder.film.fps, MIN(rest_ms, 1000));
+    timer_start(&recorder.next_frame,
+                MAX(recorder.earliest_ms, now_ms + STILL_FRAME_MS) - loop_now_ms(), on_frame_due,
+                NULL);
+}
+
+static void on_change(UNUSED void *arg)
+{
+    if (!recorder.failed)
+        timer_start(&recorder.next_frame, recorder.earliest_ms - loop_now_ms(), on_frame_due, NULL);
+}
+
+static void on_stop(UNUSED void *arg)
+{
+    loop_stop();
+}
+
+static bool record(bool with_cursor)
+{
+    struct film *film = &recorder.film;
+    if (!camera_open(with_cursor, on_change, NULL, &recorder.err))
+        return false;
+    recorder.started_ms = loop_now_ms();
+    film->epoch_offset_ms = loop_epoch_us() / 1000 - recorder.started_ms;
+    on_frame_due(NULL);
+    if (recorder.failed)
+        return false;
+    int64_t started_us = (film->mp4.first_ms + film->epoch_offset_ms) * 1000;
+    say(json_pack("{ss}", "started_at", text_timestamp(started_us, 3).text));
+
+    /* Only now, since somebody was waiting for the first frame. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    static struct watch lifeline;
+    watch_start(&lifeline, STDIN_FILENO, EV_READ, on_stop, NULL);
+    loop_run();
+
+    /* The last frame shows the screen as it was left. After a failure, what there is is kept. */
+    bool whole = !recorder.failed && take_frame(loop_now_ms());
+    return film_finish_segment(film, whole ? &recorder.err : NULL) && whole;
+}
+
+int main(int argc, char **argv)
+{
+    log_name("carrel-record");
+    if (argc == 5)
+        recorder.film = (struct film){
+            .id = argv[1],
+            .fps = (int)strtonum(argv[2], 1, LIMIT_RECORDING_FPS, NULL),
+            .max_edge = (int)strtonum(argv[3], 1, UINT16_MAX, NULL),
+            .on_segment = on_segment,
+        };
+    if (recorder.film.fps == 0 || recorder.film.max_edge == 0) {
+        log_line("usage: carrel-record ID FPS MAX_EDGE cursor|no-cursor");
+        return EXIT_USAGE;
+    }
+    loop_on_signal(SIGTERM, on_stop, NULL);
+    bool ended_well = record(text_is(argv[4], "cursor"));
+    if (!ended_well)
+        say(json_pack("{soss}", "error", json_text(recorder.err.text), "code",
+                      error_kind(recorder.err.code)->name));
+    film_free(&recorder.film);
+    return ended_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
