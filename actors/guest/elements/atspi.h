@@ -39,6 +39,7 @@ enum role_trait {
     ROLE_CELL = 1 << 4,
     ROLE_CAPTION = 1 << 5, /* often only repeats its parent */
     ROLE_NOISE = 1 << 6,   /* never listed */
+    ROLE_RANGE = 1 << 7,   /* its value is a number */
 };
 
 struct role {

@@ -6,7 +6,8 @@
 #define ELLIPSIS "\xe2\x80\xa6"
 #define RELATION_LABELLED_BY 2
 
-char *content_tidy(const char *text)
+/* The text without the marks of embedded objects, and cut to the limit. NULL if it is blank. */
+static char *tidy(const char *text)
 {
     AUTO_BUF struct buf kept = {0};
     while (*text && kept.size <= LIMIT_ELEMENT_TEXT_BYTES) {
@@ -24,10 +25,21 @@ char *content_tidy(const char *text)
     return buf_take(&kept);
 }
 
+void content_set_name(struct node *node, const char *name)
+{
+    /* GTK 4 falls back on the name of the widget's class. */
+    if (node->app->is_gtk4 && (text_starts(name, "Gtk") || text_starts(name, "Adw")))
+        return;
+    node->name = tidy(name);
+    /* Menus pad their labels. */
+    for (size_t end = node->name ? strlen(node->name) : 0; end > 0 && node->name[end - 1] == ' ';)
+        node->name[--end] = '\0';
+}
+
 static void on_text(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
-    node->value = content_tidy(bus_read_text(value));
+    node->value = tidy(bus_read_text(value));
 }
 
 /* Not every toolkit takes an end that lies beyond the text. */
@@ -52,7 +64,7 @@ static void on_other_name(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
     if (!node->name)
-        node->name = content_tidy(bus_read_text(value));
+        content_set_name(node, bus_read_text(value));
 }
 
 static void on_relations(void *arg, DBusMessageIter *value)
@@ -82,13 +94,14 @@ static void on_interfaces(void *arg, DBusMessageIter *value)
     }
     if (node->has_text && !(node->role->traits & ROLE_SECRET))
         bus_get(&node->object, ATSPI("Text"), "CharacterCount", on_length, node);
-    else if (has_number && !node->has_text)
+    else if (has_number && (node->role->traits & ROLE_RANGE))
         bus_get(&node->object, ATSPI("Value"), "CurrentValue", on_number, node);
 }
 
 void content_read(struct node *node)
 {
     bus_call(&node->object, ATSPI("Accessible"), "GetInterfaces", on_interfaces, node, "");
-    if (!node->name && ((node->role->traits & ROLE_CONTROL) || state_in(node->states, STATE_EDITABLE)))
+    if (!node->name &&
+        ((node->role->traits & ROLE_CONTROL) || state_in(node->states, STATE_EDITABLE)))
         bus_call(&node->object, ATSPI("Accessible"), "GetRelationSet", on_relations, node, "");
 }

@@ -6,6 +6,5 @@
 /* Starts to read the node's `value`, and to look for a `name` if it is a control without one. */
 void content_read(struct node *node);
 
-/* The text without the marks of embedded objects, and ending in an ellipsis where it is over
- * LIMIT_ELEMENT_TEXT_BYTES. NULL if it is blank. The caller frees it. */
-char *content_tidy(const char *text);
+/* Keeps the name, unless it says nothing. */
+void content_set_name(struct node *node, const char *name);

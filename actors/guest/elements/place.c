@@ -12,7 +12,8 @@ static int coordinates_of(const struct node *node)
     return node->app->is_gtk4 ? COORDINATES_WINDOW : COORDINATES_SCREEN;
 }
 
-void place_ask_box(const struct node *node, const struct object *object, bus_reply_fn *fn, void *arg)
+void place_ask_box(const struct node *node, const struct object *object, bus_reply_fn *fn,
+                   void *arg)
 {
     bus_call(object, ATSPI("Component"), "GetExtents", fn, arg, "u", coordinates_of(node));
 }
@@ -134,8 +135,9 @@ static void correct_gtk4(struct node *node)
     }
 }
 
-/* LibreOffice leaves GTK's menu bar out of the places of its own widgets, but not of the GTK widgets
- * among them. Wherever one kind holds the other, a child has its parent's size and another place. */
+/* LibreOffice leaves GTK's menu bar out of the places of its own widgets, but not of the GTK
+ * widgets among them. Wherever one kind holds the other, a child has its parent's size and another
+ * place. */
 static void correct_root_pane(struct node *node)
 {
     node->in_root_pane |= text_is(node->role->name, "root pane");
@@ -143,12 +145,24 @@ static void correct_root_pane(struct node *node)
         centre_on(node, node->parent->box);
 }
 
-void place_correct(struct node *node)
+/* Qt says that a combo box's list shows even while that is closed. */
+static bool is_closed_list(const struct node *node)
 {
-    if (node->depth == 1)
+    return node->depth > 1 && text_is(node->role->name, "list") &&
+           text_is(node->parent->role->name, "combo box") && area_empty(find_popup(node->app->pid));
+}
+
+bool place_correct(struct node *node)
+{
+    if (node->depth == 1) {
         node->window = find_window(node);
+        /* Without a window it is a pop-up, but GTK 4 has none at this level. */
+        if (node->window ? !node->window->visible : node->app->is_gtk4)
+            return false;
+    }
     if (node->app->is_gtk4)
         correct_gtk4(node);
     else
         correct_root_pane(node);
+    return !is_closed_list(node);
 }

@@ -2,7 +2,7 @@
 
 #include "actors/guest/elements/place.h"
 
-#define INSET 2      /* clear of borders and grid lines */
+#define INSET 2         /* clear of borders and grid lines */
 #define BLIND_STEP_X 48 /* where nothing was found */
 #define BLIND_STEP_Y 12
 
@@ -86,7 +86,8 @@ static void start_row(struct node *container, int y)
     if (y >= bounds.y1)
         return;
     struct probe *probe = xalloc(sizeof(*probe));
-    *probe = (struct probe){.container = container, .bounds = bounds, .x = bounds.x0 + INSET, .y = y};
+    *probe =
+        (struct probe){.container = container, .bounds = bounds, .x = bounds.x0 + INSET, .y = y};
     SLIST_INSERT_HEAD(&container->tree->probes, probe, link);
     ask(probe);
 }

@@ -40,10 +40,7 @@ static void on_role(void *arg, DBusMessageIter *value)
 static void on_name(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
-    node->name = content_tidy(bus_read_text(value));
-    /* Menus pad their labels. */
-    for (size_t end = node->name ? strlen(node->name) : 0; end > 0 && node->name[end - 1] == ' ';)
-        node->name[--end] = '\0';
+    content_set_name(node, bus_read_text(value));
     answered(node);
 }
 
@@ -67,8 +64,7 @@ static void on_states(void *arg, DBusMessageIter *value)
 
 static void on_described(struct node *node)
 {
-    place_correct(node);
-    if (node->window && !node->window->visible)
+    if (!place_correct(node))
         return;
     /* A container with no extent of its own may still have children that show. */
     node->shown = !area_empty(area_common(node->box, node->clip));
@@ -80,9 +76,8 @@ static void on_described(struct node *node)
 
 static void on_state_known(struct node *node)
 {
-    /* GTK 4 says "showing" of its windows alone. */
-    bool lax = node->app->is_gtk4 && node->depth > 1;
-    if (!state_in(node->states, lax ? STATE_VISIBLE : STATE_SHOWING))
+    /* GTK 4 hardly ever says "showing". */
+    if (!state_in(node->states, node->app->is_gtk4 ? STATE_VISIBLE : STATE_SHOWING))
         return;
     await(node, 4, on_described);
     place_ask_box(node, &node->object, on_box, node);

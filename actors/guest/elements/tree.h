@@ -77,5 +77,6 @@ struct tree {
 void tree_walk(struct tree *tree, int64_t deadline_ms);
 void tree_free(struct tree *tree);
 
-/* For the walk's modules: adds a child and starts to read it. NULL if it is known, or at a limit. */
+/* For the walk's modules: adds a child and starts to read it. NULL if it is known, or at a limit.
+ */
 struct node *tree_visit(struct node *parent, const struct object *object);

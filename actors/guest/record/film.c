@@ -3,6 +3,7 @@
 #include <sha2.h>
 #include <sys/statvfs.h>
 
+#include "actors/guest/record/pace.h"
 #include "actors/runtime/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -26,7 +27,7 @@ static bool has_room(const struct film *film, size_t bytes, struct error *err)
 
 static json_t *time_of(const struct film *film, int64_t time_ms)
 {
-    return json_text(text_timestamp((time_ms + film->epoch_offset_ms) * 1000, 3).text);
+    return json_text(text_timestamp((time_ms + film->epoch_ms) * 1000, 3).text);
 }
 
 bool film_finish_segment(struct film *film, struct error *err)
@@ -40,12 +41,11 @@ bool film_finish_segment(struct film *film, struct error *err)
     AUTO_FREE char *path = xformat("%s/%04d.mp4", film->id, film->finished);
     bool written = file_write(AT_FDCWD, path, file.data, file.size, 0600, err);
     if (written)
-        film->on_segment(json_pack("{sisssososisisisIsssb}", "index", film->finished++, "path", path,
-                                   "started_at", time_of(film, film->mp4.first_ms), "ended_at",
-                                   time_of(film, film->mp4.last_ms), "width", film->mp4.width,
-                                   "height", film->mp4.height, "frames", (int)film->mp4.frames,
-                                   "bytes", (json_int_t)file.size, "sha256", hash, "uploaded",
-                                   false));
+        film->on_segment(json_pack(
+            "{sisssososisisisIsssb}", "index", film->finished++, "path", path, "started_at",
+            time_of(film, film->mp4.first_ms), "ended_at", time_of(film, film->mp4.last_ms),
+            "width", film->mp4.width, "height", film->mp4.height, "frames", (int)film->mp4.frames,
+            "bytes", (json_int_t)file.size, "sha256", hash, "uploaded", false));
     mp4_free(&film->mp4);
     return written;
 }
@@ -57,6 +57,7 @@ static bool add_frame(struct film *film, int64_t time_ms, struct error *err)
     if ((first && !has_room(film, LIMIT_SEGMENT_BYTES, err)) ||
         !h264_encode(film->encoder, &film->planes, first, &frame, err))
         return false;
+    film->bytes += frame.size;
     film->mp4.width = film->planes.width;
     film->mp4.height = film->planes.height;
     mp4_add_frame(&film->mp4, (const uint8_t *)frame.data, frame.size, time_ms);
@@ -85,10 +86,9 @@ bool film_add(struct film *film, const struct canvas *canvas, struct rows change
     planes_update(&film->planes, canvas, changed);
     if (!add_frame(film, time_ms, err))
         return false;
-    /* A second short of the limit, since that is the longest that a frame may be in coming. */
-    bool full = film->mp4.frames > 1 &&
-                (time_ms - film->mp4.first_ms >= (LIMIT_SEGMENT_S - 1) * INT64_C(1000) ||
-                 film->mp4.media.size >= LIMIT_SEGMENT_BYTES);
+    bool full = film->mp4.frames > 1 && (time_ms + LIMIT_FRAME_GAP_MS - film->mp4.first_ms >
+                                             LIMIT_SEGMENT_S * INT64_C(1000) ||
+                                         film->mp4.media.size >= LIMIT_SEGMENT_BYTES);
     /* The next segment begins with the same frame, so that no moment falls between two. */
     return !full || (film_finish_segment(film, err) && add_frame(film, time_ms, err));
 }

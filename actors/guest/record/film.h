@@ -9,14 +9,15 @@ struct film {
     /* Set by the owner; the rest starts zeroed. */
     const char *id; /* also the segments' folder, in the working folder */
     int fps, max_edge;
-    int64_t epoch_offset_ms;            /* from the times of shots to the calendar */
+    int64_t epoch_ms;                    /* the moment from which the times of shots count */
     void (*on_segment)(json_t *segment); /* gets its manifest entry, and that reference */
 
     int canvas_width, canvas_height;
     struct planes planes;
     struct h264 *encoder;
     struct mp4 mp4;
-    int finished;
+    int finished; /* segments */
+    size_t bytes; /* of all frames */
 };
 
 /* These fail with ERROR_LIMIT_EXCEEDED when the disk is nearly full. */

@@ -10,7 +10,7 @@ struct h264 {
 
 static void choose(SEncParamExt *params, const struct planes *planes, int fps)
 {
-    params->iUsageType = CAMERA_VIDEO_REAL_TIME;
+    params->iUsageType = CAMERA_VIDEO_REAL_TIME; /* the mode for screens takes twice the time */
     params->iPicWidth = planes->width;
     params->iPicHeight = planes->height;
     params->fMaxFrameRate = (float)fps;

@@ -13,6 +13,7 @@
 
 #include "actors/guest/record/camera.h"
 #include "actors/guest/record/film.h"
+#include "actors/guest/record/pace.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/log.h"
 #include "proto/limits.h"
@@ -21,16 +22,11 @@
 #define EXIT_USAGE 2
 #define NICENESS 10
 
-/* A still screen gets a frame this often, which also follows the cursor. */
-#define STILL_FRAME_MS 333
-
-/* Frames are spaced out so that they take no more of a core than this. */
-#define LIMIT_RECORDING_CPU_PERCENT 20
-
 static struct {
     struct film film;
     struct timer next_frame;
-    int64_t started_ms, earliest_ms;
+    struct pace pace;
+    int64_t started_ms;
     struct error err;
     bool failed;
 } recorder;
@@ -56,35 +52,46 @@ static int64_t cpu_time_us(void)
     return (int64_t)used.tv_sec * 1000000 + used.tv_nsec / 1000;
 }
 
-static bool take_frame(int64_t now_ms)
+static int64_t elapsed_ms(void)
 {
-    if (now_ms - recorder.started_ms > LIMIT_RECORDING_S * INT64_C(1000))
+    return loop_now_ms() - recorder.started_ms;
+}
+
+static bool take_frame(void)
+{
+    int64_t time_ms = pace_begin_frame(&recorder.pace, elapsed_ms());
+    if (time_ms > LIMIT_RECORDING_S * INT64_C(1000))
         return error_set(&recorder.err, ERROR_LIMIT_EXCEEDED,
                          "a recording lasts %d s at most (LIMIT_RECORDING_S)", LIMIT_RECORDING_S);
+    int64_t cpu_before_us = cpu_time_us();
+    size_t bytes_before = recorder.film.bytes;
     struct rows changed;
     const struct canvas *canvas = camera_shoot(&changed, &recorder.err);
-    return canvas && film_add(&recorder.film, canvas, changed, now_ms, &recorder.err);
+    if (!canvas || !film_add(&recorder.film, canvas, changed, time_ms, &recorder.err))
+        return false;
+    pace_end_frame(&recorder.pace, cpu_time_us() - cpu_before_us,
+                   recorder.film.bytes - bytes_before);
+    return true;
 }
 
 static void on_frame_due(UNUSED void *arg)
 {
-    int64_t now_ms = loop_now_ms(), cpu_before_us = cpu_time_us();
-    if (!take_frame(now_ms)) {
+    if (!take_frame()) {
         recorder.failed = true;
         loop_stop();
         return;
     }
-    int64_t rest_ms = (cpu_time_us() - cpu_before_us) / 10 / LIMIT_RECORDING_CPU_PERCENT;
-    recorder.earliest_ms = now_ms + MAX(1000 / recorder.film.fps, MIN(rest_ms, 1000));
-    timer_start(&recorder.next_frame,
-                MAX(recorder.earliest_ms, now_ms + STILL_FRAME_MS) - loop_now_ms(), on_frame_due,
-                NULL);
+    /* Players guess a file's frame rate from its first frames, and drop what comes faster. */
+    int64_t due_ms = recorder.film.mp4.frames == 1 ? recorder.pace.frame_ms + recorder.pace.tick_ms
+                                                   : pace_when_still(&recorder.pace);
+    timer_start(&recorder.next_frame, due_ms - elapsed_ms(), on_frame_due, NULL);
 }
 
 static void on_change(UNUSED void *arg)
 {
-    if (!recorder.failed)
-        timer_start(&recorder.next_frame, recorder.earliest_ms - loop_now_ms(), on_frame_due, NULL);
+    int64_t now_ms = elapsed_ms(), due_ms = pace_after_change(&recorder.pace, now_ms);
+    if (!recorder.failed && recorder.film.mp4.frames > 1)
+        timer_start(&recorder.next_frame, due_ms - now_ms, on_frame_due, NULL);
 }
 
 static void on_stop(UNUSED void *arg)
@@ -98,12 +105,12 @@ static bool record(bool with_cursor)
     if (!camera_open(with_cursor, on_change, NULL, &recorder.err))
         return false;
     recorder.started_ms = loop_now_ms();
-    film->epoch_offset_ms = loop_epoch_us() / 1000 - recorder.started_ms;
+    recorder.pace.tick_ms = 1000 / film->fps;
+    film->epoch_ms = loop_epoch_us() / 1000;
     on_frame_due(NULL);
     if (recorder.failed)
         return false;
-    int64_t started_us = (film->mp4.first_ms + film->epoch_offset_ms) * 1000;
-    say(json_pack("{ss}", "started_at", text_timestamp(started_us, 3).text));
+    say(json_pack("{ss}", "started_at", text_timestamp(film->epoch_ms * 1000, 3).text));
 
     /* Only now, since somebody was waiting for the first frame. */
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
@@ -113,7 +120,7 @@ static bool record(bool with_cursor)
     loop_run();
 
     /* The last frame shows the screen as it was left. After a failure, what there is is kept. */
-    bool whole = !recorder.failed && take_frame(loop_now_ms());
+    bool whole = !recorder.failed && take_frame();
     return film_finish_segment(film, whole ? &recorder.err : NULL) && whole;
 }
 

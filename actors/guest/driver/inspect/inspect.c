@@ -16,15 +16,15 @@
 /* Turns the boxes of a list from the screen's pixels into the latest frame's. */
 static json_t *in_latest_frame(json_t *result, const char *list_name)
 {
-    const struct frame *frame = frames_find(NULL, NULL);
+    const struct frame *frame = NULL;
     json_object_set_new(result, "frame_id", json_string(frame ? frame->id : FRAME_ID_SCREEN));
     const json_t *list = json_object_get(result, list_name);
     for (size_t i = 0; frame && i < json_array_size(list); i++) {
         const json_t *box = json_object_get(json_array_get(list, i), "box");
         for (size_t side = 0; side < json_array_size(box); side++) {
             json_t *number = json_array_get(box, side);
-            json_integer_set(number,
-                             json_integer_value(number) - (side % 2 ? frame->box.y0 : frame->box.x0));
+            json_integer_set(number, json_integer_value(number) -
+                                         (side % 2 ? frame->box.y0 : frame->box.x0));
         }
     }
     return result;
@@ -67,8 +67,8 @@ static void on_listed(void *arg, struct job_result *result)
     json_auto_t *report = json_parse(result->out.data, result->out.size);
     AUTO_FREE char *last_words = text_last_line(buf_text(&result->err));
     if (json_object_get(report, "error"))
-        reply_refusal(listing->exchange, error_code_named(json_get_text(report, "code", NULL)), "%s",
-                      json_get_text(report, "error", ""));
+        reply_refusal(listing->exchange, error_code_named(json_get_text(report, "code", NULL)),
+                      "%s", json_get_text(report, "error", ""));
     else if (job_succeeded(result) && report)
         reply_outcome(listing->exchange, in_latest_frame(json_incref(report), "elements"), NULL);
     else if (result->timed_out)
