@@ -14,6 +14,10 @@ static const struct role {
     const char *help;
 } roles[] = {
     {"driver", 0, driver_main, "serve the computer protocol for $DISPLAY on MCP_HOST:MCP_PORT"},
+    {"init", 0, init_main, "run a computer, as its process 1"},
+    {"app", 1, app_main, "NAME: serve that app; started by init"},
+    {"launch", 1, launch_main, "NAME: open a copy of that app"},
+    {"relay", 0, relay_main, "join stdin and stdout to the socket of the driver"},
 };
 
 static void print_usage(FILE *to)

@@ -5,3 +5,7 @@
 #include "proto/error.h"
 
 bool driver_main(char **arguments, struct error *err);
+bool init_main(char **arguments, struct error *err);
+bool app_main(char **arguments, struct error *err);
+bool launch_main(char **arguments, struct error *err);
+bool relay_main(char **arguments, struct error *err);

@@ -6,6 +6,9 @@
 
 #define METHOD_MAX_PARAMS 10
 
+/* How long a caller may ask for an answer to be held. */
+#define LIMIT_WAIT_MS 7200000
+
 /* What carrel adds to the protocol. Its methods come from several modules. */
 #define EXTENSION_CARREL "urn:carrel:guest/v1"
 

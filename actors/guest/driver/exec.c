@@ -1,0 +1,183 @@
+#include "actors/guest/driver/exec.h"
+
+#include <sys/wait.h>
+
+#include <bsd/sys/queue.h>
+
+#include "actors/guest/driver/settings.h"
+#include "actors/guest/protocol/extension.h"
+#include "actors/guest/protocol/reply.h"
+#include "actors/runtime/job.h"
+#include "actors/runtime/places.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define LIMIT_KEPT_RESULTS 256
+#define LIMIT_KEPT_BYTES (4 * MIB) /* the newest is kept whatever its size */
+
+struct caller {
+    LIST_ENTRY(caller) link;
+    struct exchange *exchange;
+    struct run *run;
+};
+
+struct run {
+    TAILQ_ENTRY(run) link;
+    char *request_id;
+    struct job *job; /* until there is a result */
+    LIST_HEAD(, caller) callers;
+    json_t *result;
+    size_t result_bytes;
+};
+
+static TAILQ_HEAD(, run) runs = TAILQ_HEAD_INITIALIZER(runs); /* newest first */
+
+static void free_run(struct run *run)
+{
+    TAILQ_REMOVE(&runs, run, link);
+    json_decref(run->result);
+    free(run->request_id);
+    free(run);
+}
+
+static void forget_old_results(void)
+{
+    size_t count = 0, bytes = 0;
+    for (struct run *run = TAILQ_FIRST(&runs), *next; run; run = next) {
+        next = TAILQ_NEXT(run, link);
+        if (!run->result)
+            continue;
+        bytes += run->result_bytes;
+        if (++count > LIMIT_KEPT_RESULTS || (count > 1 && bytes > LIMIT_KEPT_BYTES))
+            free_run(run);
+    }
+}
+
+/* A command that a signal ends has the negative of its number, as in the protocol's own driver. */
+static json_t *exit_code_of(const struct job_result *result)
+{
+    if (result->timed_out)
+        return json_null();
+    int status = result->status;
+    return json_integer(WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
+}
+
+static void on_done(void *arg, struct job_result *result)
+{
+    struct run *run = arg;
+    run->job = NULL;
+    run->result_bytes = result->out.size + result->err.size;
+    run->result = json_pack("{so so so sb sb}", "exit_code", exit_code_of(result), "stdout",
+                            json_bytes(buf_text(&result->out), result->out.size), "stderr",
+                            json_bytes(buf_text(&result->err), result->err.size), "truncated",
+                            result->truncated, "timed_out", result->timed_out);
+    for (struct caller *caller = LIST_FIRST(&run->callers), *next; caller; caller = next) {
+        next = LIST_NEXT(caller, link);
+        exchange_reply_json(caller->exchange, HTTP_OK, json_incref(run->result));
+        free(caller);
+    }
+    forget_old_results();
+}
+
+/* A command that nobody waits for any more is killed. */
+static void on_hangup(void *arg)
+{
+    AUTO_FREE struct caller *caller = arg;
+    LIST_REMOVE(caller, link);
+    reply_refusal(caller->exchange, ERROR_DELIVERY_FAILED, "the caller has gone");
+    if (LIST_EMPTY(&caller->run->callers)) {
+        job_cancel(caller->run->job);
+        free_run(caller->run);
+    }
+}
+
+static bool is_word(const json_t *value)
+{
+    return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
+}
+
+static bool read_command(const json_t *params, struct words *argv, struct words *env,
+                         struct error *err)
+{
+    size_t index;
+    const char *name;
+    const json_t *value;
+    json_array_foreach (json_object_get(params, "argv"), index, value) {
+        if (!is_word(value))
+            return error_set(err, ERROR_INVALID_ARGUMENT, "argv[%zu] must be a string without NUL",
+                             index);
+        words_add(argv, json_string_value(value));
+    }
+    json_object_foreach (json_object_get(params, "env"), name, value) {
+        if (!is_word(value) || !*name || strchr(name, '='))
+            return error_set(err, ERROR_INVALID_ARGUMENT,
+                             "env must map names without '=' to strings without NUL");
+        words_format(env, "%s=%s", name, json_string_value(value));
+    }
+    return argv->count > 0 || error_set(err, ERROR_INVALID_ARGUMENT, "argv must not be empty");
+}
+
+static struct run *start_run(const json_t *params, struct error *err)
+{
+    AUTO_WORDS struct words argv = {0}, env = {0};
+    if (!read_command(params, &argv, &env, err))
+        return NULL;
+    const char *given = json_get_text(params, "cwd", "");
+    given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
+    AUTO_FREE char *cwd = *given == '/' ? xstrdup(given) : xformat("%s/%s", places_home(), given);
+    double timeout_s = json_get_number(params, "timeout_s", (double)settings.exec_timeout_ms / 1000);
+    const struct job_spec spec = {
+        .child = {.argv = words_list(&argv), .env = words_list(&env), .cwd = cwd},
+        .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),
+        .output_limit = settings.exec_output_bytes};
+    AUTO_FREE struct run *run = xalloc(sizeof(*run));
+    run->job = job_start(&spec, on_done, run, err);
+    if (!run->job) {
+        err->code = ERROR_INVALID_ARGUMENT;
+        return NULL;
+    }
+    run->request_id = xstrdup(json_get_text(params, "request_id", ""));
+    TAILQ_INSERT_HEAD(&runs, run, link);
+    return TAKE(run);
+}
+
+static void serve_run(struct exchange *exchange, const json_t *params)
+{
+    struct error err = {0};
+    struct run *run;
+    TAILQ_FOREACH (run, &runs, link)
+        if (text_is(run->request_id, json_get_text(params, "request_id", "")))
+            break;
+    run = run ? run : start_run(params, &err);
+    if (!run || run->result) {
+        reply_outcome(exchange, run ? json_incref(run->result) : NULL, &err);
+        return;
+    }
+    struct caller *caller = xalloc(sizeof(*caller));
+    *caller = (struct caller){.exchange = exchange, .run = run};
+    LIST_INSERT_HEAD(&run->callers, caller, link);
+    exchange_on_hangup(exchange, on_hangup, caller);
+}
+
+static json_t *describe(void)
+{
+    return json_pack("{sIsi}", "max_output_bytes", (json_int_t)settings.exec_output_bytes,
+                     "max_timeout_s", LIMIT_RUN_TIMEOUT_S);
+}
+
+void exec_open(void)
+{
+    static const struct method methods[] = {
+        {"run",
+         .params = {{"argv", PARAM_LIST, true},
+                    {"request_id", PARAM_TEXT, true},
+                    {"cwd", PARAM_TEXT},
+                    {"env", PARAM_OBJECT},
+                    {"timeout_s", PARAM_NUMBER, .least = 0.001, .most = LIMIT_RUN_TIMEOUT_S}},
+         .serve = serve_run},
+        {0}};
+    static const struct extension extension = {
+        "urn:agentenv:computer-exec/v1", "Runs a command as the desktop's user, with no shell.",
+        describe, methods};
+    extension_add(&extension);
+}

@@ -1,0 +1,32 @@
+/* Telling when a new window is there for a person: painted, and its app waiting for input.
+ *
+ * A mapped window is neither, and X has no event for either. So from the map on, and only until the
+ * answer, this samples the window's pixels and the state of the app's threads. */
+#pragma once
+
+#include "actors/guest/system/process.h"
+#include "actors/guest/x11/ping.h"
+
+/* A window of one colour, or an app that never rests, passes after this long. */
+#define LIMIT_DRAWN_MS 3000
+
+/* Chooses the processes that work for the window, beside its owner and the owner's children. */
+typedef void drawn_choose_fn(void *arg, struct process_list *list);
+
+/* Lives inside its owner, like a timer. */
+struct drawn_wait {
+    struct timer sample;
+    struct ping ping;
+    xcb_window_t window;
+    int64_t deadline_ms;
+    int quiet_samples;
+    drawn_choose_fn *choose;
+    loop_fn *fn;
+    void *arg;
+};
+
+/* Calls fn once, later; also if the window goes, but never while its app ignores a ping. With no
+ * `choose`, it is enough that the window is painted. */
+void drawn_wait_start(struct drawn_wait *wait, xcb_window_t window, drawn_choose_fn *choose,
+                      loop_fn *fn, void *arg);
+void drawn_wait_stop(struct drawn_wait *wait);
