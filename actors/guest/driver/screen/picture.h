@@ -1,4 +1,4 @@
-/* Pixels in memory, and rectangles of them. */
+/* Pixels in memory, and places among them. */
 #pragma once
 
 #include "proto/memory.h"
@@ -15,6 +15,10 @@ struct picture {
     enum pixel_format format;
     int width, height;
     size_t stride;
+};
+
+struct point {
+    int x, y;
 };
 
 /* The far edges are outside it. */

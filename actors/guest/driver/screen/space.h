@@ -5,10 +5,6 @@
 
 #define LIMIT_NORM_SCALE 1000000
 
-struct point {
-    int x, y;
-};
-
 struct space {
     const struct frame *frame;
     int norm_scale; /* 0 where coordinates are the frame's pixels */

@@ -1,0 +1,59 @@
+/* One call's input, as a list of steps. It is written whole before any is played, so a call that is
+ * refused sends nothing. */
+#pragma once
+
+#include "actors/guest/driver/input/devices.h"
+
+enum step_kind {
+    STEP_MOVE,        /* point */
+    STEP_NEW_CLICK,   /* button: what follows must not join the click before it */
+    STEP_BUTTON_DOWN, /* button */
+    STEP_BUTTON_UP,   /* button */
+    STEP_KEY_DOWN,    /* keysym, with Shift if its key needs that */
+    STEP_KEYS_UP,     /* releases the keys that this script has down, in reverse */
+    STEP_KEEP,        /* leaves what this script has down held after its end */
+    STEP_LET_GO,      /* keysym, or 0 for every key: ends a hold that was kept */
+    STEP_CAPS_OFF,    /* until the script's end */
+    STEP_PAUSE,       /* ms */
+    STEP_PACE,        /* ms: lets the focused app catch up, for that long at most */
+
+    /* The player adds these where it finds that they are needed. */
+    STEP_FENCE,
+    STEP_DRAIN, /* window: its app must have handled all that it was sent */
+    STEP_BIND,  /* binds the coming keysyms that have no key */
+
+    STEP_KIND_COUNT
+};
+
+struct step {
+    enum step_kind kind;
+    union {
+        struct point point;
+        enum button button;
+        uint32_t keysym;
+        int ms;
+        xcb_window_t window;
+    };
+};
+
+/* A zeroed one is empty. */
+struct script {
+    struct step *steps;
+    size_t count, capacity;
+};
+
+#define script_add(script, ...) script_insert(script, (script)->count, &(struct step){__VA_ARGS__}, 1)
+
+void script_insert(struct script *script, size_t at, const struct step *steps, size_t count);
+void script_free(struct script *script);
+
+/* Adds nothing for 0 ms. */
+void script_pause(struct script *script, int ms);
+
+/* These two act where the pointer is, and a drag starts there too. */
+void script_click(struct script *script, enum button button, int count);
+void script_drag(struct script *script, enum button button, const struct point *path, size_t count,
+                 int duration_ms);
+
+/* The text must be UTF-8. Control characters other than newline and tab are refused. */
+bool script_type(struct script *script, const char *text, size_t size, struct error *err);

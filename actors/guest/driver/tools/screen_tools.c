@@ -1,0 +1,68 @@
+/* The tools that only look or wait. */
+#include "actors/guest/driver/screen/space.h"
+#include "actors/guest/driver/tools/tool.h"
+
+#define DEFAULT_WAIT_MS 1000
+
+static bool plan_screenshot(struct plan *plan, const json_t *arguments, struct error *err)
+{
+    if (json_object_get(arguments, "frame_id") && !json_object_get(arguments, "region"))
+        return error_set(err, ERROR_INVALID_ARGUMENT,
+                         "frame_id names the frame to crop, so it needs a region");
+    return image_choose_format(&plan->image, arguments, err);
+}
+
+static const struct frame *crop(struct image *image, const json_t *arguments, struct error *err)
+{
+    struct space space;
+    struct box region;
+    if (!space_choose(&space, arguments, err) ||
+        !space_region(&space, json_object_get(arguments, "region"), &region, err))
+        return NULL;
+    return frames_crop(space.frame, region, image, err);
+}
+
+static bool take_screenshot(struct plan *plan, const json_t *arguments, struct error *err)
+{
+    const struct frame *frame = json_object_get(arguments, "region")
+                                    ? crop(&plan->image, arguments, err)
+                                    : frames_capture(&plan->image, err);
+    if (!frame)
+        return false;
+    buf_format(&plan->summary, "Frame %s is %dx%d", frame->id, frame_width(frame),
+               frame_height(frame));
+    if (frame->parent_id[0])
+        buf_format(&plan->summary, ", cut from %s", frame->parent_id);
+    json_object_update_new(plan->result, frame_describe(frame));
+    return true;
+}
+
+static bool plan_wait(struct plan *plan, const json_t *arguments, UNUSED struct error *err)
+{
+    plan->wait_ms = (int)json_get_int(arguments, "ms", DEFAULT_WAIT_MS);
+    buf_format(&plan->summary, "Waited %d ms", plan->wait_ms);
+    json_object_set_new(plan->result, "waited_ms", json_integer(plan->wait_ms));
+    return true;
+}
+
+const struct tool screen_tools[] = {
+    {
+        .name = "computer_screenshot",
+        .description = "Capture the screen, or cut a region from an earlier frame. The picture "
+                       "becomes the latest frame, to which later coordinates refer.",
+        .arguments = ARG(REGION) | ARG(FORMAT) | ARG(QUALITY) | ARGS_SPACE,
+        .result_fields = "{\"frame_id\":\"string\",\"width\":\"integer\",\"height\":\"integer\","
+                         "\"display\":\"object\",\"captured_at\":\"string\","
+                         "\"parent_frame_id\":\"string\"}",
+        .plan = plan_screenshot,
+        .picture = take_screenshot,
+    },
+    {
+        .name = "computer_wait",
+        .description = "Wait, for a time or with settle until the screen is still.",
+        .arguments = ARG(MS) | ARG(SCREENSHOT),
+        .result_fields = "{\"waited_ms\":\"integer\",\"frame\":\"object\"}",
+        .plan = plan_wait,
+    },
+    {0},
+};

@@ -1,0 +1,42 @@
+/* The computer_* tools, as data. A call goes: plan, input or wait, settle, picture. */
+#pragma once
+
+#include "actors/guest/driver/input/script.h"
+#include "actors/guest/driver/screen/image.h"
+#include "actors/guest/driver/tools/arguments.h"
+
+/* What a call is to do, and what it will answer. */
+struct plan {
+    struct script script; /* input to send, unless it is empty */
+    int wait_ms;
+    struct buf summary;
+    json_t *result; /* the structured content so far */
+    struct image image;
+};
+
+struct tool {
+    const char *name, *description;
+    unsigned arguments, required; /* every tool also takes ARGS_SETTLE */
+    const char *result_fields;    /* JSON: its result's own members and their types; NULL for input */
+
+    /* Checks what is left to check, and fills the plan. It changes nothing. */
+    bool (*plan)(struct plan *plan, const json_t *arguments, struct error *err);
+
+    /* Makes the frame that is this tool's result; may be NULL. */
+    bool (*picture)(struct plan *plan, const json_t *arguments, struct error *err);
+};
+
+/* Each list ends with a zeroed one. */
+extern const struct tool screen_tools[], pointer_tools[], keyboard_tools[];
+
+/* NULL if there is none of that name. */
+const struct tool *tool_find(const char *name);
+
+/* All tools, as a new array: whole for tools/list, or in the card's shorter form. */
+json_t *tool_describe_all(bool whole);
+
+/* Adds a press of each key of a list, which may be NULL. */
+bool plan_keys_down(struct plan *plan, const json_t *keys, struct error *err);
+
+/* The names of the pointer's buttons, as a new array. */
+json_t *pointer_button_names(void);
