@@ -107,6 +107,25 @@ bool file_write_json(int dir_fd, const char *path, const json_t *value, struct e
     return file_write(dir_fd, path, content.data, content.size, 0644, err);
 }
 
+bool file_read_json_lines(int dir_fd, const char *path, void (*fn)(void *arg, json_t *line),
+                          void *arg, struct error *err)
+{
+    AUTO_FD int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
+    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    if (!file)
+        return error_errno(err, "read %s", path);
+    fd_take(&fd);
+    AUTO_FREE char *text = NULL;
+    size_t room = 0;
+    for (ssize_t size; (size = getline(&text, &room, file)) > 0;) {
+        json_auto_t *line = json_parse(text, (size_t)size);
+        if (json_is_object(line))
+            fn(arg, line);
+    }
+    fclose(file);
+    return true;
+}
+
 bool file_exists(int dir_fd, const char *path)
 {
     struct stat status;

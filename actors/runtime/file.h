@@ -35,6 +35,10 @@ bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mo
 json_t *file_read_json(int dir_fd, const char *path, struct error *err);
 bool file_write_json(int dir_fd, const char *path, const json_t *value, struct error *err);
 
+/* Lends fn each line that is a JSON object, and skips the others, such as one that was cut off. */
+bool file_read_json_lines(int dir_fd, const char *path, void (*fn)(void *arg, json_t *line),
+                          void *arg, struct error *err);
+
 /* Whether anything has that name, a dangling link included. */
 bool file_exists(int dir_fd, const char *path);
 
