@@ -1,22 +1,69 @@
 #include "actors/guest/driver/desktop.h"
 
-#include "actors/guest/protocol/reply.h"
+#include <malloc.h>
 
-bool desktop_open(UNUSED struct error *err)
+#include "actors/guest/driver/input/keymap.h"
+#include "actors/guest/driver/input/player.h"
+#include "actors/guest/driver/screen/capture.h"
+#include "actors/guest/driver/screen/look.h"
+#include "actors/guest/driver/tools/features.h"
+#include "actors/guest/driver/tools/tool.h"
+#include "proto/limits.h"
+
+/* Left alone, malloc raises both of these to the size of the largest picture so far, and keeps that
+ * much for good. Its first values would cost fresh pages for every screenshot. */
+static void bound_free_memory(void)
 {
+    mallopt(M_MMAP_THRESHOLD, (int)MIB);
+    mallopt(M_TRIM_THRESHOLD, (int)MIB);
+}
+
+/* A driver that died in the middle of a call may have left something down. */
+static void release_input(void)
+{
+    if (devices_check(NULL))
+        player_release_all();
+}
+
+bool desktop_open(struct error *err)
+{
+    if (!x11_open(err))
+        return false;
+    bound_free_memory();
+    capture_open();
+    release_input();
+    features_add();
+    extension_add(&look_extension);
     return true;
 }
 
-void desktop_serve_mcp(struct exchange *exchange)
+void desktop_close(void)
 {
-    reply_refusal(exchange, ERROR_UNSUPPORTED, "this driver has no tools");
+    release_input();
+    keymap_restore();
+    x11_sync();
 }
 
 json_t *desktop_tools(void)
 {
-    return json_array();
+    return tool_describe_all(false);
 }
 
-void desktop_check(UNUSED json_t *checks)
+static void add_check(json_t *checks, const char *name, bool ok, const char *detail)
 {
+    json_array_append_new(
+        checks, json_pack("{sssbso}", "name", name, "ok", ok, "detail", json_text(detail)));
+}
+
+void desktop_check(json_t *checks)
+{
+    AUTO_FREE char *size = xformat("%dx%d", capture_width(), capture_height());
+    struct picture picture;
+    struct error err;
+    bool ok = x11_open(&err);
+    add_check(checks, "display", ok, ok ? size : err.text);
+    ok = capture_screen(&picture, &err);
+    add_check(checks, "capture", ok, ok ? size : err.text);
+    ok = devices_check(&err);
+    add_check(checks, "xtest", ok, ok ? "XTEST is there" : err.text);
 }

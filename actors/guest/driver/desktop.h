@@ -7,6 +7,9 @@
  * settings are loaded by then, and nothing is served before it returns. */
 bool desktop_open(struct error *err);
 
+/* Leaves the display as it was found: nothing held, and the keyboard's own map. */
+void desktop_close(void);
+
 /* Serves a request for /mcp, whatever its verb. */
 void desktop_serve_mcp(struct exchange *exchange);
 

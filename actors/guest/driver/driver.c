@@ -60,5 +60,6 @@ bool driver_main(UNUSED char **arguments, struct error *err)
     routes_serve(listen_fd, token, true);
     log_line("listening on %s port %d", host, http_listen_port(listen_fd));
     loop_run();
+    desktop_close();
     return true;
 }

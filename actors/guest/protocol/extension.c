@@ -130,7 +130,7 @@ bool extension_route(struct exchange *exchange)
     return false;
 }
 
-static json_t *describe_request(const struct param *params)
+json_t *params_describe(const struct param *params)
 {
     json_t *properties = json_object();
     json_auto_t *required = json_array();
@@ -165,7 +165,7 @@ static void describe(json_t *entry, const struct extension *extension)
         AUTO_FREE char *endpoint = endpoint_of(extension, method);
         json_object_set_new(member_object(member_object(entry, "params"), "methods"), method->name,
                             json_pack("{ssssso}", "method", verb_of(method), "endpoint", endpoint,
-                                      "request", describe_request(method->params)));
+                                      "request", params_describe(method->params)));
     }
 }
 

@@ -61,3 +61,6 @@ json_t *extension_describe_all(void);
 
 /* Checks `values` against a list that ends with a zeroed entry, having removed its nulls. */
 bool params_check(const struct param *params, json_t *values, struct error *err);
+
+/* The JSON Schema of such a list, as a new object. */
+json_t *params_describe(const struct param *params);

@@ -40,7 +40,8 @@ void devices_release_keys(void);
 /* Releases every key and button, those that an earlier driver left down included. */
 void devices_release_all(void);
 
-/* The server's view. While a window manager has the pointer frozen, it lags behind what was sent. */
+/* The server's view. While a window manager has the pointer frozen, it lags behind what was sent.
+ */
 struct device_state {
     struct point pointer;
     bool caps_lock;

@@ -4,7 +4,8 @@
 
 #include "actors/guest/driver/input/script.h"
 
-/* How long an app may take to catch up before keys that it may still need are given new meanings. */
+/* How long an app may take to catch up before keys that it may still need are given new meanings.
+ */
 #define LIMIT_DRAIN_MS 10000
 
 /* `err` is NULL once the X server has taken all of the input. `sent`: some of it went out. */

@@ -43,7 +43,8 @@ static void play_next(UNUSED void *arg)
 static void on_impatience(void *arg)
 {
     struct error err;
-    error_fill(&err, ERROR_INPUT_BUSY, "other input went on for over %g s (queue_wait_s); try again",
+    error_fill(&err, ERROR_INPUT_BUSY,
+               "other input went on for over %g s (queue_wait_s); try again",
                (double)settings.queue_wait_ms / 1000);
     on_end(arg, &err, false);
 }

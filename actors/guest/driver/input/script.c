@@ -13,7 +13,8 @@
 #define LANDING_PAUSE_MS 16
 #define LANDING_PACE_MS 500
 
-/* A long text goes no faster than the app takes it, so that a cancel still has something to stop. */
+/* A long text goes no faster than the app takes it, so that a cancel still has something to stop.
+ */
 #define PACE_EVERY_CHARACTERS 1024
 #define TYPING_PACE_MS 2000
 

@@ -42,7 +42,8 @@ struct script {
     size_t count, capacity;
 };
 
-#define script_add(script, ...) script_insert(script, (script)->count, &(struct step){__VA_ARGS__}, 1)
+#define script_add(script, ...)                                                                    \
+    script_insert(script, (script)->count, &(struct step){__VA_ARGS__}, 1)
 
 void script_insert(struct script *script, size_t at, const struct step *steps, size_t count);
 void script_free(struct script *script);

@@ -125,7 +125,8 @@ bool capture_screen(struct picture *picture, struct error *err)
     if (size != screen.size && !make_room(size, err))
         return false;
     if (!(screen.segment && read_shared()) && !read_through_socket())
-        return error_set(err, ERROR_DEVICE_UNAVAILABLE, "the X server gave no picture of the screen");
+        return error_set(err, ERROR_DEVICE_UNAVAILABLE,
+                         "the X server gave no picture of the screen");
     *picture = (struct picture){screen.pixels, PIXEL_BGRX, screen.width, screen.height, stride};
     return true;
 }

@@ -97,7 +97,8 @@ const struct frame *frames_find(const char *id, struct error *err)
                    id, LIMIT_FRAMES);
     else if (frame->screen_width != capture_width() || frame->screen_height != capture_height())
         error_fill(err, ERROR_STALE_FRAME,
-                   "the screen's size has changed since frame %s; take a new screenshot", frame->id);
+                   "the screen's size has changed since frame %s; take a new screenshot",
+                   frame->id);
     else
         return frame;
     return NULL;
@@ -135,9 +136,9 @@ const struct frame *frames_crop(const struct frame *parent, struct box region, s
                              parent->box.x0 + region.x1, parent->box.y0 + region.y1};
     AUTO_BUF struct buf rows = {0};
     png_cut(&rows, &frame.pixels->png, frame.box);
-    image_encode(image, &(struct picture){(const uint8_t *)rows.data, PIXEL_RGB, frame_width(&frame),
-                                          frame_height(&frame),
-                                          (size_t)frame_width(&frame) * PIXEL_RGB});
+    image_encode(image,
+                 &(struct picture){(const uint8_t *)rows.data, PIXEL_RGB, frame_width(&frame),
+                                   frame_height(&frame), (size_t)frame_width(&frame) * PIXEL_RGB});
     return add_frame(frame);
 }
 

@@ -38,7 +38,7 @@ static const struct {
     [ARG_REPEAT] = {{"repeat", PARAM_INT, .least = 1, .most = LIMIT_KEY_REPEAT},
                     "How many times; 1 by default."},
     [ARG_HOLD_MS] = {{"hold_ms", PARAM_INT}, "Release them after this long."},
-    [ARG_MS] = {{"ms", PARAM_INT, .most = LIMIT_WAIT_MS}, "1000 by default."},
+    [ARG_MS] = {{"ms", PARAM_INT, .most = LIMIT_PAUSE_MS}, "1000 by default."},
     [ARG_REGION] = {{"region", PARAM_LIST},
                     "[x0, y0, x1, y1] of an earlier frame, to cut from it with no new capture.",
                     NUMBERS},
@@ -90,7 +90,8 @@ json_t *arguments_describe(unsigned taken, unsigned required)
     choose(params, taken, required);
     json_t *schema = params_describe(params);
     for (size_t i = 0; i < ARGUMENT_COUNT; i++) {
-        json_t *property = json_object_get(json_object_get(schema, "properties"), rows[i].param.name);
+        json_t *property =
+            json_object_get(json_object_get(schema, "properties"), rows[i].param.name);
         if (!property)
             continue;
         json_object_set_new(property, "description", json_string(rows[i].description));

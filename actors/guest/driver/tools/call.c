@@ -66,7 +66,8 @@ static void reply_success(struct call *call)
     json_write(&body, reply);
     if (plan->image.bytes.size > 0) {
         buf_truncate(&body, body.size - strlen(closing));
-        buf_format(&body, ",{\"type\":\"image\",\"mimeType\":\"%s\",", image_mime_type(&plan->image));
+        buf_format(&body, ",{\"type\":\"image\",\"mimeType\":\"%s\",",
+                   image_mime_type(&plan->image));
         image_write_member(&body, &plan->image);
         buf_format(&body, "}%s", closing);
     }

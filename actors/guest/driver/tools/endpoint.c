@@ -88,7 +88,8 @@ void desktop_serve_mcp(struct exchange *exchange)
     json_auto_t *message = size <= LIMIT_MCP_BODY_BYTES ? json_parse(body, size) : NULL;
     struct rpc_request request = {0};
     if (!message || !rpc_read_request(message, &request))
-        exchange_reply_json(exchange, HTTP_BADREQUEST, describe_bad_body(size, message, request.id));
+        exchange_reply_json(exchange, HTTP_BADREQUEST,
+                            describe_bad_body(size, message, request.id));
     else if (!request.id)
         exchange_reply(exchange, HTTP_ACCEPTED, NULL, NULL);
     else

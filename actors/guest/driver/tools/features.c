@@ -39,11 +39,11 @@ static json_t *describe_platform(void)
 
 static json_t *describe_computer(void)
 {
-    json_t *features = json_pack(
-        "{sisisisisisisi}", "max_click_count", LIMIT_CLICK_COUNT, "max_text_length",
-        LIMIT_TEXT_CHARACTERS, "max_wait_ms", LIMIT_WAIT_MS, "max_drag_points", LIMIT_DRAG_POINTS,
-        "max_duration_ms", LIMIT_DRAG_MS, "max_key_repeat", LIMIT_KEY_REPEAT, "max_scroll_amount",
-        LIMIT_SCROLL_AMOUNT);
+    json_t *features =
+        json_pack("{sisisisisisisi}", "max_click_count", LIMIT_CLICK_COUNT, "max_text_length",
+                  LIMIT_TEXT_CHARACTERS, "max_wait_ms", LIMIT_PAUSE_MS, "max_drag_points",
+                  LIMIT_DRAG_POINTS, "max_duration_ms", LIMIT_DRAG_MS, "max_key_repeat",
+                  LIMIT_KEY_REPEAT, "max_scroll_amount", LIMIT_SCROLL_AMOUNT);
     json_object_update_new(features,
                            json_pack("{sosssssssoso}", "buttons", pointer_button_names(), "keys",
                                      "all", "delivery", "foreground", "screen", "desktop",

@@ -40,7 +40,8 @@ static const struct named_button *find_named(const struct named_button *rows, co
 
 static const struct named_button *read_button(const json_t *arguments, struct error *err)
 {
-    const struct named_button *row = find_named(buttons, json_get_text(arguments, "button", "left"));
+    const struct named_button *row =
+        find_named(buttons, json_get_text(arguments, "button", "left"));
     if (!row)
         error_fill(err, ERROR_UNSUPPORTED, "button must be left, right, middle, back or forward");
     return row;
@@ -234,7 +235,8 @@ const struct tool pointer_tools[] = {
     },
     {
         .name = "computer_pointer_down",
-        .description = "Press a button and leave it down, having moved to the point if one is given.",
+        .description =
+            "Press a button and leave it down, having moved to the point if one is given.",
         .arguments = ARGS_POINT | ARG(BUTTON) | ARG(SCREENSHOT),
         .plan = plan_down,
     },

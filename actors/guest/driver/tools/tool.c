@@ -33,7 +33,8 @@ static json_t *describe_result(const struct tool *tool)
 {
     json_t *properties = json_pack("{s{ss}s{ss}s{s[ss]}}", "summary", "type", "string", "settled",
                                    "type", "boolean", "changed", "type", "array", "null");
-    json_auto_t *fields = json_loads(tool->result_fields ? tool->result_fields : INPUT_FIELDS, 0, NULL);
+    json_auto_t *fields =
+        json_loads(tool->result_fields ? tool->result_fields : INPUT_FIELDS, 0, NULL);
     const char *name;
     json_t *type;
     json_object_foreach (fields, name, type)
@@ -51,10 +52,10 @@ static json_t *describe_hints(const struct tool *tool)
 
 static json_t *describe(const struct tool *tool, bool whole)
 {
-    return json_pack("{sssososo*so*}", "name", tool->name, "description", describe_purpose(tool),
-                     "inputSchema", arguments_describe(tool->arguments | ARGS_SETTLE, tool->required),
-                     "outputSchema", whole ? describe_result(tool) : NULL, "annotations",
-                     whole ? describe_hints(tool) : NULL);
+    return json_pack(
+        "{sssososo*so*}", "name", tool->name, "description", describe_purpose(tool), "inputSchema",
+        arguments_describe(tool->arguments | ARGS_SETTLE, tool->required), "outputSchema",
+        whole ? describe_result(tool) : NULL, "annotations", whole ? describe_hints(tool) : NULL);
 }
 
 json_t *tool_describe_all(bool whole)

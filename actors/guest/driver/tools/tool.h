@@ -17,7 +17,7 @@ struct plan {
 struct tool {
     const char *name, *description;
     unsigned arguments, required; /* every tool also takes ARGS_SETTLE */
-    const char *result_fields;    /* JSON: its result's own members and their types; NULL for input */
+    const char *result_fields; /* JSON: its result's own members and their types; NULL for input */
 
     /* Checks what is left to check, and fills the plan. It changes nothing. */
     bool (*plan)(struct plan *plan, const json_t *arguments, struct error *err);
