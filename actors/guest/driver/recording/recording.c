@@ -78,7 +78,13 @@ static void on_news(void *arg)
 static void close_manifest(struct recording *recording)
 {
     json_t *manifest = recording->manifest;
-    json_object_set_new(manifest, "ended_at", json_text(text_timestamp(loop_epoch_us(), 3).text));
+    /* The last frame falls on a tick of the frame rate, which may be just ahead. */
+    const json_t *segments = json_object_get(manifest, "segments");
+    const char *last_frame =
+        json_get_text(json_array_get(segments, json_array_size(segments) - 1), "ended_at", "");
+    const struct timestamp now = text_timestamp(loop_epoch_us(), 3);
+    json_object_set_new(manifest, "ended_at",
+                        json_text(strcmp(last_frame, now.text) > 0 ? last_frame : now.text));
     if (recording->cause.code == ERROR_LIMIT_EXCEEDED) {
         json_object_set_new(manifest, "ended_by", json_string("limit"));
     } else if (recording->cause.text[0]) {
