@@ -92,10 +92,10 @@ static void on_interfaces(void *arg, DBusMessageIter *value)
         node->has_text |= text_is(name, ATSPI("Text"));
         has_number |= text_is(name, ATSPI("Value"));
     }
-    if (node->has_text && !(node->role->traits & ROLE_SECRET))
-        bus_get(&node->object, ATSPI("Text"), "CharacterCount", on_length, node);
-    else if (has_number && (node->role->traits & ROLE_RANGE))
+    if (has_number && (node->role->traits & ROLE_RANGE))
         bus_get(&node->object, ATSPI("Value"), "CurrentValue", on_number, node);
+    else if (node->has_text && !(node->role->traits & ROLE_SECRET))
+        bus_get(&node->object, ATSPI("Text"), "CharacterCount", on_length, node);
 }
 
 void content_read(struct node *node)

@@ -52,13 +52,31 @@ static bool repeats(const struct node *node, const struct node *above)
            (text_is(above->name, text) || (above->value && strstr(above->value, text)));
 }
 
+/* Whether one window that lies above the node's own hides all of that area. */
+static bool is_covered(const struct node *node, struct area area)
+{
+    const struct window_list *windows = node->tree->windows;
+    if (!node->window)
+        return false;
+    for (const struct window *other = node->window + 1; other < windows->items + windows->count;
+         other++)
+        if (other->visible && area_holds(area_of_window(other), area.x0, area.y0) &&
+            area_holds(area_of_window(other), area.x1 - 1, area.y1 - 1))
+            return true;
+    return false;
+}
+
 /* `above` is the nearest ancestor that was worth telling. */
 static bool is_worth_telling(const struct node *node, const struct node *above, bool searching)
 {
     unsigned traits = node->shown ? node->role->traits : ROLE_NOISE;
     if ((traits & ROLE_NOISE) || ((traits & ROLE_CAPTION) && repeats(node, above)))
         return false;
-    if (node->depth == 1 || state_in(node->states, STATE_FOCUSED))
+    if (node->depth == 1)
+        return true;
+    if (is_covered(node, area_common(node->box, node->clip)))
+        return false;
+    if (state_in(node->states, STATE_FOCUSED))
         return true;
     /* A sheet's hundreds of empty cells are there for whoever asks for one. */
     if ((traits & ROLE_CELL) && node->has_text && !node->value)
@@ -67,26 +85,25 @@ static bool is_worth_telling(const struct node *node, const struct node *above, 
            state_in(node->states, STATE_EDITABLE);
 }
 
-static bool is_covered(const struct node *node, struct area box)
+static bool differs_only_in_spaces(const char *a, const char *b)
 {
-    const struct window_list *windows = node->tree->windows;
-    if (!node->window)
-        return false;
-    for (const struct window *other = node->window + 1; other < windows->items + windows->count;
-         other++)
-        if (other->visible &&
-            area_holds(area_of_window(other), (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2))
-            return true;
-    return false;
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
 }
 
 static json_t *describe(const struct node *node)
 {
     struct area box = area_common(node->box, node->clip);
     json_t *states = state_names(node->states, node->role->traits & ROLE_CONTROL);
-    if (is_covered(node, box))
+    int x = (box.x0 + box.x1) / 2, y = (box.y0 + box.y1) / 2;
+    if (is_covered(node, (struct area){x, y, x + 1, y + 1}))
         json_array_append_new(states, json_string("covered"));
-    bool has_value = node->value && !text_is(node->name, node->value);
+    bool has_value =
+        node->value && !(node->name && differs_only_in_spaces(node->name, node->value));
     return json_pack("{sssoso*sos[iiii]}", "role", node->role->name, "name",
                      json_text(node->name ? node->name : ""), "value",
                      has_value ? json_text(node->value) : NULL, "states", states, "box", box.x0,
