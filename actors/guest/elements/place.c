@@ -160,6 +160,10 @@ bool place_correct(struct node *node)
         if (node->window ? !node->window->visible : node->app->is_gtk4)
             return false;
     }
+    /* What lies within a combo box is its field, and does not pop up. */
+    struct area within = area_common(node->box, node->parent->box);
+    if (!node->window && size_misfit(within, node->box) == 0)
+        node->window = node->parent->window;
     if (node->app->is_gtk4)
         correct_gtk4(node);
     else

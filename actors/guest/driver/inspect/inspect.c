@@ -16,7 +16,7 @@
 /* Turns the boxes of a list from the screen's pixels into the latest frame's. */
 static json_t *in_latest_frame(json_t *result, const char *list_name)
 {
-    const struct frame *frame = NULL;
+    const struct frame *frame = frames_find(NULL, NULL);
     json_object_set_new(result, "frame_id", json_string(frame ? frame->id : FRAME_ID_SCREEN));
     const json_t *list = json_object_get(result, list_name);
     for (size_t i = 0; frame && i < json_array_size(list); i++) {
