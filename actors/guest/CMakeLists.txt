@@ -1,12 +1,17 @@
 # Descriptors are tables whose rows leave out what does not apply.
 add_compile_options(-Wno-missing-field-initializers)
 
+add_library(guest_system STATIC system/link.c system/process.c system/tree.c)
+target_link_libraries(guest_system PUBLIC files loop)
+
 add_library(guest_protocol STATIC
   protocol/card.c
+  protocol/data.c
   protocol/extension.c
+  protocol/fetch.c
   protocol/home.c
   protocol/reply.c)
-target_link_libraries(guest_protocol PUBLIC http_server)
+target_link_libraries(guest_protocol PUBLIC guest_system http_server)
 
 add_library(guest_settings STATIC driver/settings.c)
 target_link_libraries(guest_settings PUBLIC guest_protocol)
@@ -26,10 +31,40 @@ add_library(senses STATIC
   program.c)
 target_link_libraries(senses PUBLIC desktop children x11)
 
-add_library(guest_driver STATIC
-  driver/driver.c
-  driver/routes.c)
-target_link_libraries(guest_driver PUBLIC senses desktop guest_settings children)
+add_library(guest_drawn STATIC system/drawn.c)
+target_link_libraries(guest_drawn PUBLIC guest_system x11)
 
-carrel_inner_program(carrel-guest main.c)
-target_link_libraries(carrel-guest guest_driver)
+add_library(guest_driver STATIC
+  driver/apps.c
+  driver/backdrop.c
+  driver/changes.c
+  driver/driver.c
+  driver/exec.c
+  driver/readiness.c
+  driver/routes.c)
+target_link_libraries(guest_driver PUBLIC senses desktop guest_drawn guest_settings children)
+
+add_library(guest_app STATIC
+  app/app.c
+  app/checks.c
+  app/launcher.c
+  app/ready.c
+  app/server.c
+  app/session.c
+  app/stop.c
+  app/tasks.c)
+target_link_libraries(guest_app PUBLIC guest_drawn guest_protocol children)
+
+add_library(guest_init STATIC
+  init/furnish.c
+  init/glx.c
+  init/init.c
+  init/program.c
+  init/requests.c)
+target_link_libraries(guest_init PUBLIC guest_system children http_server)
+
+carrel_inner_program(carrel-guest main.c relay.c)
+target_link_libraries(carrel-guest guest_app guest_driver guest_init)
+
+include(folder.cmake)
+carrel_guest_folder(carrel-guest carrel-elements carrel-record)

@@ -157,8 +157,8 @@ void checks_open(loop_fn *on_verdict)
     const json_t *ready = json_object_get(app.launch, "ready");
     const json_t *named = json_object_get(app.declaration, "ready_checks");
     runner.on_verdict = on_verdict;
-    checks.items = xalloc((json_object_size(ready) + json_array_size(named) + 1) *
-                          sizeof(*checks.items));
+    checks.items =
+        xalloc((json_object_size(ready) + json_array_size(named) + 1) * sizeof(*checks.items));
     int port = (int)json_get_int(ready, "port", 0);
     if (json_get_bool(ready, "window"))
         add(&window_check, xstrdup("the wait for its window to respond"));

@@ -73,17 +73,17 @@ static void answer(void *arg)
         json_pack("{sb so sb sf sf}", "ready", ready, "problems", problems, "launched",
                   app.launches > 0, "waited_s", (double)tenths / 10, "timeout_s", timeout_s);
     if (!asker->plain)
-        json_object_update_new(body,
-                               json_pack("{si sb sb so}", "pid", app.pid, "final", is_final(),
-                                         "on_demand", awaits_launch(), "note", describe_note(ready)));
+        json_object_update_new(body, json_pack("{si sb sb so}", "pid", app.pid, "final", is_final(),
+                                               "on_demand", awaits_launch(), "note",
+                                               describe_note(ready)));
     exchange_reply_json(asker->exchange, HTTP_OK, body);
     timer_stop(&asker->deadline);
     LIST_REMOVE(asker, link);
     free(asker);
 
     bool anyone_waits = false;
-    LIST_FOREACH (asker, &askers, link)
-        anyone_waits |= asker->waits;
+    LIST_FOREACH(asker, &askers, link)
+    anyone_waits |= asker->waits;
     checks_repeat(anyone_waits);
 }
 

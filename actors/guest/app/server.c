@@ -93,15 +93,17 @@ static bool run_script(const char *script, struct error *err)
     if (result.timed_out)
         return error_set(err, ERROR_FAILED, "its script %s ran past the limit of %d s", script,
                          LIMIT_SCRIPT_MS / 1000);
-    return result.status == 0 || error_set(err, ERROR_FAILED, "its script %s %s%s%s", script,
-                                           child_ending(result.status).text, *line ? ": " : "", line);
+    return result.status == 0 ||
+           error_set(err, ERROR_FAILED, "its script %s %s%s%s", script,
+                     child_ending(result.status).text, *line ? ": " : "", line);
 }
 
 /* What the scripts leave under `paths` joins the seed, so that a reset keeps it. */
 static bool run_session_scripts(struct error *err)
 {
     AUTO_FREE char *mark = app_state_path("scripts.done");
-    const json_t *step, *steps = json_object_get(json_object_get(app.declaration, "install"), "run");
+    const json_t *step,
+        *steps = json_object_get(json_object_get(app.declaration, "install"), "run");
     size_t index, count = 0;
     if (file_exists(AT_FDCWD, mark))
         return true;

@@ -48,7 +48,7 @@ static enum tree_step clear(UNUSED void *arg, const struct tree_entry *entry, st
     if (tree_is_carrels(entry->path))
         return TREE_SKIP;
     if (S_ISDIR(entry->status.st_mode) &&
-        (tree_contains(entry->path, LAYOUT_LAUNCHERS) || file_exists(AT_FDCWD, seeded))) {
+        (path_within(LAYOUT_LAUNCHERS, entry->path) || file_exists(AT_FDCWD, seeded))) {
         chmod(entry->full, (entry->status.st_mode & ACCESSPERMS) | S_IRWXU);
         return TREE_ON;
     }
@@ -128,7 +128,7 @@ void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms)
 static bool is_under_paths(const char *place)
 {
     for (size_t i = 0; i < app.paths.count; i++)
-        if (tree_contains(app.paths.items[i], place))
+        if (path_within(place, app.paths.items[i]))
             return true;
     return false;
 }

@@ -77,8 +77,8 @@ struct fetch *apps_ask(const char *name, const char *method, int64_t wait_ms, fe
 {
     AUTO_FREE char *target = xformat("/agentenv/ext/carrel/%s", method);
     AUTO_FREE char *body = xformat("{\"wait_ms\":%lld}", (long long)wait_ms);
-    const struct fetch_request request = {NULL, "POST",       target,
-                                          body, strlen(body), .timeout_ms = wait_ms + LIMIT_ANSWER_MS};
+    const struct fetch_request request = {
+        NULL, "POST", target, body, strlen(body), .timeout_ms = wait_ms + LIMIT_ANSWER_MS};
     return send_to(name, request, done, arg);
 }
 
@@ -89,7 +89,8 @@ char *apps_explain(const json_t *status)
     AUTO_FREE char *all = words_join(words_list(&problems), "; ");
     const char *note = json_get_text(status, "note", NULL);
     double waited_s = json_get_number(status, "waited_s", 0);
-    bool over = waited_s >= json_get_number(status, "timeout_s", 0) || json_get_bool(status, "final");
+    bool over =
+        waited_s >= json_get_number(status, "timeout_s", 0) || json_get_bool(status, "final");
     return xformat("not ready %s %d s%s: %s%s%s%s", over ? "after" : "yet,", (int)waited_s,
                    over ? "" : " in", all, note ? " (" : "", note ? note : "", note ? ")" : "");
 }
@@ -179,7 +180,8 @@ void apps_serve_proxy(struct exchange *exchange)
     const char *query = exchange_query(exchange);
     AUTO_FREE char *name = xstrndup(rest, strcspn(rest, "/"));
     rest += strlen(name);
-    AUTO_FREE char *target = xformat("%s%s%s", *rest ? rest : "/", query ? "?" : "", query ? query : "");
+    AUTO_FREE char *target =
+        xformat("%s%s%s", *rest ? rest : "/", query ? "?" : "", query ? query : "");
     struct error err = {0};
     size_t index;
     if (!find(name, &index, &err)) {

@@ -18,24 +18,29 @@ static void on_painted(UNUSED void *arg)
     on_drawn(NULL);
 }
 
+static bool is_mapped(xcb_window_t window)
+{
+    AUTO_FREE xcb_get_window_attributes_reply_t *state =
+        X11_REPLY(xcb_get_window_attributes(x11(), window));
+    return state && state->map_state == XCB_MAP_STATE_VIEWABLE;
+}
+
+/* The manager leaves its own task bar out of its list of clients. */
 static void look_for_task_bar(void)
 {
-    AUTO_WINDOWS struct window_list list = {0};
-    window_list_read(&list);
-    for (size_t i = 0; i < list.count; i++) {
-        if (list.items[i].kind == WINDOW_DOCK && list.items[i].visible) {
+    AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), x11_root()));
+    for (size_t i = 0; tree && i < tree->children_len; i++) {
+        xcb_window_t frame = xcb_query_tree_children(tree)[i];
+        if (is_mapped(frame) && window_kind(window_in_frame(frame)) == WINDOW_DOCK) {
             x11_unlisten(&backdrop.listener);
-            drawn_wait_start(&backdrop.wait, list.items[i].id, NULL, on_painted, NULL);
+            drawn_wait_start(&backdrop.wait, window_in_frame(frame), NULL, on_painted, NULL);
         }
     }
 }
 
 static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
-    int type = x11_event_type(event);
-    if (type == XCB_MAP_NOTIFY ||
-        (type == XCB_PROPERTY_NOTIFY &&
-         ((const xcb_property_notify_event_t *)event)->atom == x11_atom(ATOM_NET_CLIENT_LIST)))
+    if (x11_event_type(event) == XCB_MAP_NOTIFY || x11_event_type(event) == XCB_PROPERTY_NOTIFY)
         look_for_task_bar();
 }
 

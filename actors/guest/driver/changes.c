@@ -62,7 +62,8 @@ static bool is_file(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
 }
 
-static enum tree_step visit_home(void *arg, const struct tree_entry *entry, UNUSED struct error *err)
+static enum tree_step visit_home(void *arg, const struct tree_entry *entry,
+                                 UNUSED struct error *err)
 {
     struct changes *changes = arg;
     if (tree_is_carrels(entry->path) || (entry->path[0] == '.') != changes->hidden ||
@@ -77,7 +78,8 @@ static enum tree_step visit_home(void *arg, const struct tree_entry *entry, UNUS
     return is_as_seeded(entry, seed, &was) ? TREE_ON : note(changes, changes->changed, entry->path);
 }
 
-static enum tree_step visit_seed(void *arg, const struct tree_entry *entry, UNUSED struct error *err)
+static enum tree_step visit_seed(void *arg, const struct tree_entry *entry,
+                                 UNUSED struct error *err)
 {
     struct changes *changes = arg;
     AUTO_FREE char *home = xformat(LAYOUT_HOME "/%s", entry->path);
@@ -95,8 +97,9 @@ static json_t *answer_changes(UNUSED const json_t *params, struct error *err)
     changes.hidden = true;
     walked = walked && tree_walk(LAYOUT_HOME, "", visit_home, &changes, err) &&
              tree_walk(LAYOUT_SEED, "", visit_seed, &changes, err);
-    json_auto_t *answer = json_pack("{sosososb}", "added", changes.added, "changed", changes.changed,
-                                    "removed", changes.removed, "truncated", changes.truncated);
+    json_auto_t *answer =
+        json_pack("{sosososb}", "added", changes.added, "changed", changes.changed, "removed",
+                  changes.removed, "truncated", changes.truncated);
     return walked ? json_incref(answer) : NULL;
 }
 

@@ -125,7 +125,8 @@ static struct run *start_run(const json_t *params, struct error *err)
     const char *given = json_get_text(params, "cwd", "");
     given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
     AUTO_FREE char *cwd = *given == '/' ? xstrdup(given) : xformat("%s/%s", places_home(), given);
-    double timeout_s = json_get_number(params, "timeout_s", (double)settings.exec_timeout_ms / 1000);
+    double timeout_s =
+        json_get_number(params, "timeout_s", (double)settings.exec_timeout_ms / 1000);
     const struct job_spec spec = {
         .child = {.argv = words_list(&argv), .env = words_list(&env), .cwd = cwd},
         .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),

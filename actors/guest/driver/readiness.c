@@ -68,14 +68,14 @@ static void answer(void *arg)
     json_t *checks = json_array();
     desktop_check(checks);
     if (link_present())
-        json_array_append_new(checks, json_pack("{sssbss}", "name", "desktop", "ok",
-                                                backdrop_drawn(), "detail",
-                                                backdrop_drawn() ? "drawn" : "not drawn yet"));
+        json_array_append_new(checks,
+                              json_pack("{sssbss}", "name", "desktop", "ok", backdrop_drawn(),
+                                        "detail", backdrop_drawn() ? "drawn" : "not drawn yet"));
     for (struct probe *probe = survey->probes; probe < survey->probes + apps_count(); probe++) {
         fetch_cancel(probe->fetch);
-        json_array_append_new(checks, probe->check ? probe->check
-                                                   : new_check(probe->app, false, false,
-                                                               xstrdup("not ready yet")));
+        json_array_append_new(
+            checks, probe->check ? probe->check
+                                 : new_check(probe->app, false, false, xstrdup("not ready yet")));
     }
     bool ready = true;
     for (size_t i = 0; i < json_array_size(checks); i++)
@@ -91,7 +91,8 @@ static void answer_if_due(void *arg)
 {
     struct survey *survey = arg;
     bool asking = false, final = false, ready = backdrop_drawn();
-    for (const struct probe *probe = survey->probes; probe < survey->probes + apps_count(); probe++) {
+    for (const struct probe *probe = survey->probes; probe < survey->probes + apps_count();
+         probe++) {
         asking |= probe->fetch != NULL;
         ready &= json_get_bool(probe->check, "ok");
         final |= json_get_bool(probe->check, "final");

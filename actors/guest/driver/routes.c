@@ -2,26 +2,32 @@
 
 #include <strings.h>
 
+#include "actors/guest/driver/apps.h"
 #include "actors/guest/driver/desktop.h"
+#include "actors/guest/driver/settings.h"
 #include "actors/guest/protocol/card.h"
+#include "actors/guest/protocol/data.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
-#include "actors/runtime/places.h"
-#include "proto/limits.h"
 #include "proto/text.h"
-
-#define LIMIT_DRIVER_BODY_BYTES (64 * MIB)
 
 static char *control_token;
 static bool refuses_browsers;
 
-static void serve_card(struct exchange *exchange)
+static void serve_data(struct exchange *exchange)
 {
-    if (!reply_needs_verb(exchange, "GET"))
-        return;
-    const char *name = setting_text("ENVIRONMENT_NAME");
-    exchange_reply_json(exchange, HTTP_OK,
-                        card_new(name ? name : "carrel", json_array(), desktop_tools(), NULL));
+    struct data_call *call = data_accept(exchange, DATA_RESET); /* only apps can be reset */
+    struct error err = {0};
+    AUTO_WORDS struct words asked = {0}, of_apps = {0};
+    if (call && call->method == DATA_GET) {
+        json_to_words(json_object_get(call->params, "paths"), &asked);
+        apps_list_paths(&of_apps);
+        data_send_files(call, asked.count > 0 ? &asked : &settings.data_paths, &of_apps);
+    } else if (call && data_write_parts(call, &err)) {
+        data_succeed(call);
+    } else if (call) {
+        data_fail(call, &err);
+    }
 }
 
 static void serve_extension(struct exchange *exchange)
@@ -38,7 +44,9 @@ static const struct route {
     void (*serve)(struct exchange *exchange);
 } routes[] = {
     {CARD_MCP_PATH, true, desktop_serve_mcp},
-    {CARD_PATH, true, serve_card},
+    {CARD_PATH, true, apps_serve_card},
+    {CARD_DATA_PATH, false, serve_data},
+    {APPS_PROXY_PATH, false, apps_serve_proxy},
     {"/", false, serve_extension},
 };
 
@@ -84,5 +92,5 @@ void routes_serve(int listen_fd, const char *token, bool on_tcp)
 {
     control_token = xstrdup(token);
     refuses_browsers = on_tcp;
-    http_serve(listen_fd, LIMIT_DRIVER_BODY_BYTES, on_request, NULL);
+    http_serve(listen_fd, LIMIT_BODY_BYTES, on_request, NULL);
 }

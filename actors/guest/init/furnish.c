@@ -44,9 +44,12 @@ static const struct {
     const char *path;
     mode_t mode;
 } folders[] = {
-    {"/tmp/.X11-unix", 01777},        {LAYOUT_USER_RUN, 0700},
-    {LAYOUT_MARKS, 0755},             {LAYOUT_SEED "/Desktop", 0755},
-    {LAYOUT_SEED "/Documents", 0755}, {LAYOUT_SEED "/Downloads", 0755},
+    {"/tmp/.X11-unix", 01777},
+    {LAYOUT_USER_RUN, 0700},
+    {LAYOUT_MARKS, 0755},
+    {LAYOUT_SEED "/Desktop", 0755},
+    {LAYOUT_SEED "/Documents", 0755},
+    {LAYOUT_SEED "/Downloads", 0755},
 };
 
 bool furnish_system(struct error *err)
@@ -114,8 +117,8 @@ static bool unpack_seed(int seed_fd, int64_t size, struct error *err)
         return error_set(err, ERROR_FAILED, "it ends too soon");
     AUTO_BUF struct buf log = {0};
     file_read(AT_FDCWD, TAR_LOG, MIB, &log, NULL);
-    return status == 0 || error_set(err, ERROR_FAILED, "%.*s", (int)strcspn(buf_text(&log), "\n"),
-                                    buf_text(&log));
+    return status == 0 ||
+           error_set(err, ERROR_FAILED, "%.*s", (int)strcspn(buf_text(&log), "\n"), buf_text(&log));
 }
 
 bool furnish_home(const json_t *apps, int seed_fd, struct error *err)

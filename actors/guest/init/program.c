@@ -186,7 +186,9 @@ static void note_end(struct program *program, pid_t pid, int status)
         program->status = status;
     if (program->kind != PROGRAM_APP && program->kind != PROGRAM_SCREEN) {
         bool steady = loop_now_ms() - program->started_ms >= STEADY_MS;
-        bool failed = !steady && WIFEXITED(status) && status != 0;
+        bool ended_by_another =
+            WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+        bool failed = !steady && status != 0 && !ended_by_another;
         program->quick_failures = failed ? program->quick_failures + 1 : 0;
         pause_then_restart(program, steady);
     }
@@ -207,8 +209,8 @@ static struct program *find_owner(pid_t pid)
 void program_reap(void)
 {
     /* A child is looked at before it is reaped, while its pid still names its session and group. */
-    for (siginfo_t ended = {0}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-                                ended.si_pid != 0;) {
+    for (siginfo_t ended = {0};
+         waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;) {
         struct program *program = find_owner(ended.si_pid);
         if (program && program->kind == PROGRAM_SERVICE)
             kill(-ended.si_pid, SIGKILL);

@@ -6,6 +6,7 @@
 
 #include "actors/guest/system/process.h"
 #include "actors/runtime/child.h"
+#include "proto/buf.h"
 #include "proto/limits.h"
 #include "proto/words.h"
 

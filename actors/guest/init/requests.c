@@ -29,9 +29,9 @@ void requests_open(const json_t *boot)
 static void tell(const char *app)
 {
     const struct peer *peer;
-    LIST_FOREACH (peer, &peers, link)
-        if (peer->greeted && peer->program->alive && peer->program->app == app)
-            kill(peer->program->pid, LINK_SIGNAL);
+    LIST_FOREACH(peer, &peers, link)
+    if (peer->greeted && peer->program->alive && peer->program->app == app)
+        kill(peer->program->pid, LINK_SIGNAL);
 }
 
 static void hold_services(const char *app, bool held)
@@ -126,11 +126,11 @@ static json_t *answer_app(struct peer *peer, const json_t *request, struct error
     json_t *pids = list_pids(PROGRAM_APP, app->app);
     program_reap();
     bool running = app->alive || json_array_size(pids) > 0;
-    json_t *answer = json_pack(
-        "{si si sI sb so so si}", "launches", app->starts, "pid", app->pid, "launched_ms",
-        (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
-        list_pids(PROGRAM_SERVICE, app->app), "server_failures",
-        program_find(PROGRAM_SERVER, name)->quick_failures);
+    json_t *answer =
+        json_pack("{si si sI sb so so si}", "launches", app->starts, "pid", app->pid, "launched_ms",
+                  (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
+                  list_pids(PROGRAM_SERVICE, app->app), "server_failures",
+                  program_find(PROGRAM_SERVER, name)->quick_failures);
     if (app->starts > 0 && !running)
         describe_end(answer, app);
     return answer;
@@ -151,11 +151,11 @@ static json_t *answer_programs(UNUSED struct peer *peer, UNUSED const json_t *re
     const struct program *program;
     TAILQ_FOREACH (program, &programs, link) {
         bool is_app = program->kind == PROGRAM_APP;
-        json_array_append_new(
-            list, json_pack("{ss so? ss si sb}", "name", program->name, "pid",
-                            program->alive ? json_integer(program->pid) : NULL, "state",
-                            state_of(program), "restarts", is_app ? 0 : MAX(program->starts - 1, 0),
-                            "own", !is_app && program->kind != PROGRAM_SERVICE));
+        json_array_append_new(list, json_pack("{ss so? ss si sb}", "name", program->name, "pid",
+                                              program->alive ? json_integer(program->pid) : NULL,
+                                              "state", state_of(program), "restarts",
+                                              is_app ? 0 : MAX(program->starts - 1, 0), "own",
+                                              !is_app && program->kind != PROGRAM_SERVICE));
     }
     return json_pack("{so}", "programs", list);
 }
@@ -228,9 +228,9 @@ static void on_readable(struct bufferevent *line, void *arg)
 static struct peer *peer_of(struct program *program)
 {
     struct peer *peer;
-    LIST_FOREACH (peer, &peers, link)
-        if (peer->program == program)
-            return peer;
+    LIST_FOREACH(peer, &peers, link)
+    if (peer->program == program)
+        return peer;
     peer = xalloc(sizeof(*peer));
     peer->program = program;
     LIST_INSERT_HEAD(&peers, peer, link);

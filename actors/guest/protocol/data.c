@@ -155,7 +155,7 @@ static bool check_inside_home(const char *place, struct error *err)
     AUTO_FREE char *real = realpath(path, NULL);
     for (char *slash; !real && (slash = strrchr(path, '/')); real = realpath(path, NULL))
         *slash = '\0';
-    return (home && real && tree_contains(home, real)) ||
+    return (home && real && path_within(real, home)) ||
            error_set(err, ERROR_PERMISSION_DENIED, "a link leads %s out of the home", place);
 }
 
@@ -207,7 +207,7 @@ static enum tree_step gather(void *arg, const struct tree_entry *entry, struct e
 {
     struct gathering *all = arg;
     for (size_t i = 0; i < all->left_out->count; i++)
-        if (tree_contains(all->left_out->items[i], entry->path))
+        if (path_within(entry->path, all->left_out->items[i]))
             return TREE_SKIP;
     if (!S_ISREG(entry->status.st_mode) || json_object_get(all->seen, entry->path))
         return TREE_ON;

@@ -13,7 +13,8 @@
 /* The home as it was at boot: what `changes` compares with, and what a reset goes back to. */
 #define LAYOUT_SEED LAYOUT_RUN "/seed"
 
-/* Each of these has one entry for each app, by its name. An app's `.agentenv` links to its state. */
+/* Each of these has one entry for each app, by its name. An app's `.agentenv` links to its state.
+ */
 #define LAYOUT_APPS "/opt/agentenv/apps"
 #define LAYOUT_STATES "/run/agentenv/state"
 #define LAYOUT_MARKS "/run/agentenv/apps"
@@ -25,4 +26,3 @@
 /* Relative to the home. */
 #define LAYOUT_LAUNCHERS ".local/share/applications"
 #define LAYOUT_LAUNCHER_PREFIX LAYOUT_LAUNCHERS "/agentenv-app-"
-#define LAYOUT_RECORDINGS ".agentenv-recordings"

@@ -111,14 +111,8 @@ bool tree_make_parents(const char *root, const char *path, struct error *err)
     return file_exists(AT_FDCWD, parent) || file_make_folders(AT_FDCWD, parent, 0755, err);
 }
 
-bool tree_contains(const char *top, const char *path)
-{
-    size_t size = strlen(top);
-    return strncmp(top, path, size) == 0 && (path[size] == '\0' || path[size] == '/');
-}
-
 bool tree_is_carrels(const char *home_path)
 {
-    return tree_contains(LAYOUT_RECORDINGS, home_path) ||
+    return path_within(home_path, RECORDINGS_FOLDER) ||
            text_starts(home_path, LAYOUT_LAUNCHER_PREFIX);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "proto/error.h"
+#include "proto/path.h"
 
 #define LIMIT_TREE_LEVELS 128
 
@@ -35,9 +36,6 @@ bool tree_copy(const char *from_root, const char *path, const char *to_root, str
 
 /* Makes the folders that lead to root/path. */
 bool tree_make_parents(const char *root, const char *path, struct error *err);
-
-/* Whether `path` is `top` or lies under it. */
-bool tree_contains(const char *top, const char *path);
 
 /* Whether it is one of the files that carrel itself keeps in the home. */
 bool tree_is_carrels(const char *home_path);
