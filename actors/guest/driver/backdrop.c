@@ -25,13 +25,21 @@ static bool is_mapped(xcb_window_t window)
     return state && state->map_state == XCB_MAP_STATE_VIEWABLE;
 }
 
+static bool is_task_bar(xcb_window_t window)
+{
+    static const char wanted[] = "icewm\0TaskBar";
+    AUTO_BUF struct buf class = {0};
+    x11_property(window, XCB_ATOM_WM_CLASS, sizeof(wanted), &class);
+    return class.size == sizeof(wanted) && memcmp(class.data, wanted, sizeof(wanted)) == 0;
+}
+
 /* The manager leaves its own task bar out of its list of clients. */
 static void look_for_task_bar(void)
 {
     AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), x11_root()));
     for (size_t i = 0; tree && i < tree->children_len; i++) {
         xcb_window_t frame = xcb_query_tree_children(tree)[i];
-        if (is_mapped(frame) && window_kind(window_in_frame(frame)) == WINDOW_DOCK) {
+        if (is_mapped(frame) && is_task_bar(window_in_frame(frame))) {
             x11_unlisten(&backdrop.listener);
             drawn_wait_start(&backdrop.wait, window_in_frame(frame), NULL, on_painted, NULL);
         }

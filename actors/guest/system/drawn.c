@@ -51,7 +51,8 @@ static bool is_busy(const struct drawn_wait *wait)
 {
     AUTO_PROCESSES struct process_list list = {0};
     process_list_read(&list);
-    wait->choose(wait->arg, &list);
+    if (wait->choose)
+        wait->choose(wait->arg, &list);
     process_choose(&list, window_pid(wait->window));
     process_choose_descendants(&list);
     process_choose(&list, window_pid(window_manager()));
@@ -72,11 +73,9 @@ static void on_ping(void *arg, bool answered)
 
 static bool is_done(struct drawn_wait *wait)
 {
-    if (wait->choose) {
-        wait->quiet_samples = is_busy(wait) ? 0 : wait->quiet_samples + 1;
-        if (wait->quiet_samples < QUIET_SAMPLES)
-            return false;
-    }
+    wait->quiet_samples = is_busy(wait) ? 0 : wait->quiet_samples + 1;
+    if (wait->quiet_samples < QUIET_SAMPLES)
+        return false;
     wait->quiet_samples = 0;
     return read_paint(wait->window) != PAINT_BLANK;
 }
@@ -86,7 +85,7 @@ static void on_sample(void *arg)
     struct drawn_wait *wait = arg;
     if (!is_done(wait) && loop_now_ms() < wait->deadline_ms)
         timer_start(&wait->sample, SAMPLE_MS, on_sample, wait);
-    else if (wait->choose && ping_supported(wait->window))
+    else if (ping_supported(wait->window))
         ping_start(&wait->ping, wait->window, PING_AGAIN_MS, on_ping, wait);
     else
         wait->fn(wait->arg);

@@ -25,8 +25,8 @@ struct drawn_wait {
     void *arg;
 };
 
-/* Calls fn once, later; also if the window goes, but never while its app ignores a ping. With no
- * `choose`, it is enough that the window is painted. */
+/* Calls fn once, later; also if the window goes, but never while its app ignores a ping. `choose`
+ * may be NULL. */
 void drawn_wait_start(struct drawn_wait *wait, xcb_window_t window, drawn_choose_fn *choose,
                       loop_fn *fn, void *arg);
 void drawn_wait_stop(struct drawn_wait *wait);
