@@ -2,15 +2,22 @@ carrel_need(jansson jansson)
 carrel_need(bsd libbsd)
 
 add_library(proto STATIC
+  actions.c
   base64.c
   buf.c
   declaration.c
   document.c
   error.c
   json.c
+  keys.c
   memory.c
   path.c
+  screen.c
   shape.c
   text.c
   words.c)
 target_link_libraries(proto PUBLIC PkgConfig::jansson PkgConfig::bsd)
+
+carrel_need(msgpack msgpack-c msgpack)
+add_library(messages STATIC answer.c msg.c)
+target_link_libraries(messages PUBLIC proto PkgConfig::msgpack)

@@ -1,0 +1,24 @@
+/* What the supervisor and an actor agree on, beside the form of their messages. */
+#pragma once
+
+/* The two calls that a new actor takes up again, since repeating them does no harm. */
+#define CALL_START "start_build_computer"
+#define CALL_CLOSE "close_build_computer"
+
+/* What a call on a lost computer fails with, given the cause. */
+#define LOSS_FORMAT "The computer is lost: %s. Close it, and start another."
+#define CUT_OFF_TEXT "The computer was closed before the call had ended."
+
+/* An actor is run as `carrel-actor FOLDER LINK`, with these descriptors. */
+enum actor_fd {
+    ACTOR_FD_HELPER_OUT = 3, /* our ends of the helper's stdout, a socket, and of its stderr */
+    ACTOR_FD_HELPER_ERR,
+    ACTOR_FD_SERVER, /* a pidfd of the supervisor */
+
+    /* Only a computer's first actor has these: the helper's own ends, to start it with. */
+    ACTOR_FD_SPAWN_IN,
+    ACTOR_FD_SPAWN_OUT,
+    ACTOR_FD_SPAWN_ERR,
+
+    ACTOR_FD_COUNT
+};
