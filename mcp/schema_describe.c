@@ -1,0 +1,64 @@
+#include "mcp/schema.h"
+
+static const struct {
+    const char *name, *least, *most;
+} types[] = {
+    [FIELD_TEXT] = {"string"},
+    [FIELD_INT] = {"integer", "minimum", "maximum"},
+    [FIELD_NUMBER] = {"number"},
+    [FIELD_BOOL] = {"boolean"},
+    [FIELD_LIST] = {"array", "minItems", "maxItems"},
+    [FIELD_OBJECT] = {"object"},
+};
+
+json_t *schema_choices(const struct field *object, const struct field *member)
+{
+    if (!object || !object->variants || member != object->members)
+        return member->choices ? json_from_words(member->choices) : NULL;
+    json_t *names = json_array();
+    for (const struct variant *variant = object->variants; variant->name; variant++)
+        json_array_append_new(names, json_string(variant->name));
+    return names;
+}
+
+static json_t *describe(const struct field *parent, const struct field *field, bool terse);
+
+static void describe_members(json_t *schema, const struct field *object, bool terse)
+{
+    json_t *properties = json_object();
+    json_auto_t *required = json_array();
+    const struct field *lists[] = {object->common, object->members};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const struct field *member = lists[i]; member && member->name; member++) {
+            json_object_set_new(properties, member->name, describe(object, member, terse));
+            if (member->required)
+                json_array_append_new(required, json_string(member->name));
+        }
+    }
+    json_object_set_new(schema, "properties", properties);
+    if (json_array_size(required) > 0)
+        json_object_set(schema, "required", required);
+    json_object_set_new(schema, "additionalProperties", json_false());
+}
+
+static json_t *describe(const struct field *parent, const struct field *field, bool terse)
+{
+    json_t *schema = json_pack("{ssss*so*}", "type", types[field->type].name, "description",
+                               terse ? NULL : field->help, "enum",
+                               field->open_choices ? NULL : schema_choices(parent, field));
+    if (field->bounded && types[field->type].least) {
+        json_object_set_new(schema, types[field->type].least, json_integer((int)field->least));
+        if (field->most > 0)
+            json_object_set_new(schema, types[field->type].most, json_integer((int)field->most));
+    }
+    if (field->type == FIELD_LIST)
+        json_object_set_new(schema, "items", describe(NULL, field->item, terse));
+    if (field->type == FIELD_OBJECT)
+        describe_members(schema, field, terse || field->terse);
+    return schema;
+}
+
+json_t *schema_describe(const struct field *field)
+{
+    return describe(NULL, field, false);
+}
