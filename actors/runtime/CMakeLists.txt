@@ -17,3 +17,12 @@ target_link_libraries(http_server PUBLIC files loop PkgConfig::event_http)
 carrel_need(archive libarchive)
 add_library(archives STATIC archive.c)
 target_link_libraries(archives PUBLIC files PkgConfig::archive)
+
+find_package(Threads REQUIRED)
+find_library(NNG_LIBRARY nng REQUIRED)
+add_library(mailbox STATIC mailbox.c wire.c)
+target_link_libraries(mailbox PUBLIC messages files loop ${NNG_LIBRARY} Threads::Threads)
+
+carrel_need(curl libcurl)
+add_library(http_client STATIC http_client.c)
+target_link_libraries(http_client PUBLIC loop PkgConfig::curl)

@@ -146,6 +146,11 @@ struct job *job_start(const struct job_spec *spec, job_done_fn *done, void *arg,
     return TAKE(job);
 }
 
+void job_terminate(struct job *job)
+{
+    child_signal(&job->child, SIGTERM);
+}
+
 void job_cancel(struct job *job)
 {
     job->done = NULL;

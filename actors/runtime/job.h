@@ -28,6 +28,9 @@ typedef void job_done_fn(void *arg, struct job_result *result);
  */
 struct job *job_start(const struct job_spec *spec, job_done_fn *done, void *arg, struct error *err);
 
+/* Asks the command to stop, by SIGTERM. It then ends as usual. */
+void job_terminate(struct job *job);
+
 /* Kills the process group. The job reaps the command and frees itself. */
 void job_cancel(struct job *job);
 
