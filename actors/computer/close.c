@@ -1,0 +1,89 @@
+/* The teardown, and the proof that nothing is left. It may be run again after a failure. */
+#include "actors/computer/helper.h"
+#include "actors/computer/journal.h"
+#include "actors/computer/recorder.h"
+#include "actors/computer/serve.h"
+#include "actors/computer/session.h"
+#include "actors/computer/uplink.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/job.h"
+#include "actors/runtime/places.h"
+
+#define DEFAULT_TEARDOWN_S 10
+#define LIMIT_TEARDOWN_S 240
+#define LIMIT_REMOVE_MS 300000
+
+static json_t *read_sandbox(void)
+{
+    AUTO_FREE char *path = journal_path("sandbox.json");
+    return file_read_json(AT_FDCWD, path, NULL);
+}
+
+/* Has a new helper remove the sandbox by force. Gives its line, or NULL if it cannot run. */
+static json_t *remove_by_force(struct error *err)
+{
+    AUTO_FREE char *program = places_program("carrel-helper");
+    const struct job_spec spec = {
+        .child.argv = (const char *[]){program, "remove", journal_folder(), NULL},
+        .timeout_ms = LIMIT_REMOVE_MS,
+    };
+    struct job_result result;
+    if (!job_run(&spec, &result, err))
+        return NULL;
+    json_t *line = json_parse(result.out.data, result.out.size);
+    session_redact(line);
+    error_fill(err, ERROR_FAILED, "the helper %s", child_ending(result.status).text);
+    job_result_free(&result);
+    return line;
+}
+
+static bool confirm_by_force(struct reply *reply)
+{
+    struct error err;
+    uplink_set_phase("removing what is left of the computer");
+    json_auto_t *line = remove_by_force(&err);
+    if (json_get_text(line, "teardown", NULL)) {
+        json_copy_member(reply->result, line, "teardown");
+        return true;
+    }
+    const char *reason = json_get_text(line, "error", err.text);
+    json_object_update_new(reply->details,
+                           json_pack("{sss[]s{so}}", "cleanup", "incomplete", "resources",
+                                     "diagnostics", "reason", json_text(reason)));
+    json_copy_member(reply->details, line, "resources");
+    AUTO_WORDS struct words resources = {0};
+    json_to_words(json_object_get(line, "resources"), &resources);
+    AUTO_FREE char *left = words_join(words_list(&resources), ", ");
+    return error_set(&reply->err, ERROR_CLEANUP_INCOMPLETE,
+                     "The teardown could not be confirmed, and this may be left: %s. The id stays "
+                     "valid: mend the cause, and close the computer again. The cause: %s",
+                     *left ? left : "its sandbox", reason);
+}
+
+bool serve_close(UNUSED json_t *arguments, struct reply *reply)
+{
+    uplink_set_phase("tearing the computer down");
+    json_object_set_new(reply->result, "teardown", json_null());
+    recorder_finish(reply->result);
+    session_close();
+    uplink_tell(MSG_RELEASE, NULL);
+
+    json_auto_t *before = read_sandbox();
+    int64_t patience_s = json_get_int(before, "teardown_s", DEFAULT_TEARDOWN_S);
+    bool confirmed = helper_await_end(MIN(MAX(patience_s, 1), LIMIT_TEARDOWN_S) * 1000);
+    json_object_set_new(reply->beside, "captured_output", helper_describe_output());
+
+    /* A helper names its sandbox before it makes anything. */
+    json_auto_t *sandbox = read_sandbox();
+    if (confirmed || !sandbox) {
+        const char *provider = json_get_text(sandbox, "provider", "kill");
+        json_object_set_new(reply->result, "teardown",
+                            json_text(json_get_text(helper_address(), "provider", provider)));
+    } else if (!confirm_by_force(reply)) {
+        return false;
+    }
+    /* It may be large, and the supervisor, which removes the rest, must not block. */
+    AUTO_FREE char *bundle = journal_path("bundle");
+    file_remove_tree(AT_FDCWD, bundle, NULL);
+    return true;
+}

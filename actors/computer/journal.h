@@ -1,0 +1,32 @@
+/* What a new actor must know of the old one's work. It is a file in the computer's run folder,
+ * mapped into memory: a store is as good as written, whenever the process dies. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/error.h"
+
+#define JOURNAL_FRAME_ID_BYTES 64
+
+struct journal {
+    uint64_t last_begun; /* calls begin in the order of their ids */
+    pid_t helper_pid;
+    bool helper_reaped;
+    int helper_status;
+    bool from_request;
+
+    /* On a driver where an operator's look makes a frame: the agent's latest, and the operator's.
+     */
+    char agent_frame[JOURNAL_FRAME_ID_BYTES], operator_frame[JOURNAL_FRAME_ID_BYTES];
+};
+
+extern struct journal *journal;
+
+/* `folder` must last. */
+bool journal_open(const char *folder, struct error *err);
+
+const char *journal_folder(void);
+const char *journal_computer_id(void);
+
+/* The path of a file in the folder. The caller frees it. */
+char *journal_path(const char *name);
