@@ -1,0 +1,11 @@
+carrel_program(carrel
+  actor.c
+  call.c
+  client.c
+  computer.c
+  control.c
+  fleet.c
+  folder.c
+  front.c
+  main.c)
+target_link_libraries(carrel mcp mailbox children)
