@@ -1,0 +1,30 @@
+"""Fixtures. Each server is checked, after its test, for leftovers and sanitizer reports."""
+
+from contextlib import ExitStack
+
+import pytest
+from harness import Server, Wire
+
+
+@pytest.fixture
+def servers():
+    """Makes servers: `servers(env={...})`, or with `wire=True` one on bare pipes."""
+    with ExitStack() as stack:
+
+        def make(wire=False, expect_clean=True, **options):
+            server = (Wire if wire else Server)(**options)
+            stack.callback(server.finish, expect_clean)
+            stack.callback(server.stop)
+            return server
+
+        yield make
+
+
+@pytest.fixture
+def server(servers):
+    return servers()
+
+
+@pytest.fixture
+def wire(servers):
+    return servers(wire=True)

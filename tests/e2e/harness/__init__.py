@@ -1,0 +1,22 @@
+"""What the end-to-end tests drive carrel with."""
+
+from . import apps
+from .client import Computer, Reply, Server, ToolError
+from .host import BUILD, LIBEXEC, ROOT, alive, descendants, need, wait_until
+from .wire import Wire
+
+__all__ = [
+    "BUILD",
+    "LIBEXEC",
+    "ROOT",
+    "Computer",
+    "Reply",
+    "Server",
+    "ToolError",
+    "Wire",
+    "alive",
+    "apps",
+    "descendants",
+    "need",
+    "wait_until",
+]
