@@ -359,7 +359,7 @@ static bool (*const players[STEP_KIND_COUNT])(struct step step) = {
 
 static void resume(UNUSED void *arg)
 {
-    while (play.next < play.script->count) {
+    while (play.next < play.script->count && x11_alive()) {
         struct step step = play.script->steps[play.next++];
         if (!players[step.kind](step))
             return;
