@@ -7,5 +7,8 @@ carrel_program(carrel
   fleet.c
   folder.c
   front.c
-  main.c)
+  lifecycle.c
+  main.c
+  pending.c
+  reports.c)
 target_link_libraries(carrel mcp mailbox children)

@@ -1,0 +1,177 @@
+#include "supervisor/lifecycle.h"
+
+#include <sys/wait.h>
+
+#include "actors/runtime/log.h"
+#include "proto/text.h"
+#include "supervisor/control.h"
+#include "supervisor/pending.h"
+
+#define LIMIT_CLOSING_RESTARTS 5
+#define RESTART_PAUSE_MS 200
+
+void lifecycle_tell_notice(struct computer *computer)
+{
+    actor_tell(
+        &computer->actor, MSG_NOTICE, 0,
+        json_pack("{sbsi}", "held", computer->held, "helper_status", computer->helper_status));
+}
+
+void lifecycle_conclude_close(struct computer *computer, json_t *answer)
+{
+    json_decref(computer->end);
+    computer->end = answer;
+    lifecycle_advance(computer,
+                      json_object_get(answer, "error") ? EVENT_UNCONFIRMED : EVENT_CONFIRMED);
+}
+
+static void release_all(struct computer *computer)
+{
+    pending_fail_all(computer);
+    folder_remove(&computer->folder);
+    pending_answer_waiters(computer);
+    control_close(TAKE(computer->control));
+}
+
+static void end_actor(struct computer *computer)
+{
+    actor_kill(&computer->actor, NULL);
+    if (computer->actor.pid == 0)
+        lifecycle_advance(computer, EVENT_ACTOR_ENDED);
+}
+
+/* No actor lives long enough to close it, so the helper's own word is all that there is. */
+static void close_without_actor(struct computer *computer)
+{
+    int status = computer->helper_status;
+    bool confirmed = folder_is_unused(&computer->folder) ||
+                     (status >= 0 && WIFEXITED(status) && WEXITSTATUS(status) != 1);
+    struct error err;
+    error_fill(&err, ERROR_CLEANUP_INCOMPLETE,
+               "The computer was told to end, but no actor lived to confirm that. Close it again.");
+    lifecycle_conclude_close(
+        computer, confirmed
+                      ? json_pack("{s{ssss}}", "result", "computer_id", computer->id, "teardown",
+                                  json_get_text(computer->facts, "provider", "kill"))
+                      : answer_failure(&err, json_pack("{sss[s]}", "cleanup", "incomplete",
+                                                       "resources", computer->folder.path)));
+}
+
+static void on_spawn_failed(void *computer)
+{
+    lifecycle_advance(computer, EVENT_ACTOR_ENDED);
+}
+
+static void spawn_again(struct computer *computer)
+{
+    struct error err;
+    computer->restarts++;
+    if (!actor_spawn(&computer->actor, &computer->folder, &err)) {
+        log_line("%s: %s", computer->id, err.text);
+        timer_start(&computer->pause, RESTART_PAUSE_MS, on_spawn_failed, computer);
+    }
+    lifecycle_tell_notice(computer);
+}
+
+static void ask_to_close(struct computer *computer)
+{
+    if (!computer->actor.box)
+        pending_fail_all(computer);
+    if (computer->actor.pid == 0)
+        spawn_again(computer);
+    json_auto_t *arguments = json_pack("{ss}", "computer_id", computer->id);
+    pending_add(computer, call_new(CALL_CLOSE, arguments, 0, NULL));
+}
+
+static void begin_closing(struct computer *computer)
+{
+    timer_stop(&computer->pause);
+    computer->closing_restarts = 0;
+    ask_to_close(computer);
+}
+
+static void resume_closing(void *arg)
+{
+    struct computer *computer = arg;
+    if (computer->closing_restarts > LIMIT_CLOSING_RESTARTS)
+        close_without_actor(computer);
+    else
+        ask_to_close(computer);
+}
+
+static void replace_closing_actor(struct computer *computer)
+{
+    pending_fail_all(computer);
+    bool first = computer->closing_restarts++ == 0;
+    if (!first)
+        folder_cut_lifeline(&computer->folder);
+    timer_start(&computer->pause, first ? 0 : RESTART_PAUSE_MS, resume_closing, computer);
+}
+
+void lifecycle_lose(struct computer *computer, const char *cause)
+{
+    if (computer->state != COMPUTER_STARTING && computer->state != COMPUTER_READY)
+        return;
+    computer->cause = xstrndup(cause, utf8_prefix(cause, strlen(cause), KIB));
+    log_line("%s is lost: %s", computer->id, computer->cause);
+    lifecycle_advance(computer, EVENT_CLOSE);
+}
+
+static bool dies_too_often(struct computer *computer)
+{
+    int64_t *oldest_ms = &computer->deaths_ms[computer->death_count % LIMIT_RESTARTS];
+    bool often =
+        computer->death_count++ >= LIMIT_RESTARTS && loop_now_ms() - *oldest_ms < RESTART_WINDOW_MS;
+    *oldest_ms = loop_now_ms();
+    return often;
+}
+
+/* The new actor gets every unanswered call again, and its journal tells which had begun. */
+static void replace_actor(struct computer *computer)
+{
+    if (!computer->restart_asked && dies_too_often(computer)) {
+        AUTO_FREE char *cause = xformat("its actor was restarted over %d times in %d s",
+                                        LIMIT_RESTARTS, RESTART_WINDOW_MS / 1000);
+        folder_cut_lifeline(&computer->folder);
+        lifecycle_lose(computer, cause);
+        return;
+    }
+    computer->restart_asked = false;
+    spawn_again(computer);
+    struct call *call, *next;
+    TAILQ_FOREACH_SAFE (call, &computer->calls, link, next) {
+        if (call->asker.answer) {
+            pending_post(computer, call);
+        } else {
+            pending_remove(computer, call);
+            call_answer(call, NULL);
+        }
+    }
+}
+
+/* An empty cell changes nothing. */
+static const struct {
+    enum computer_state next;
+    void (*act)(struct computer *computer);
+} steps[COMPUTER_STATE_COUNT][EVENT_COUNT] = {
+    [COMPUTER_STARTING][EVENT_STARTED] = {COMPUTER_READY},
+    [COMPUTER_STARTING][EVENT_CLOSE] = {COMPUTER_CLOSING, begin_closing},
+    [COMPUTER_STARTING][EVENT_ACTOR_ENDED] = {COMPUTER_STARTING, replace_actor},
+    [COMPUTER_READY][EVENT_CLOSE] = {COMPUTER_CLOSING, begin_closing},
+    [COMPUTER_READY][EVENT_ACTOR_ENDED] = {COMPUTER_READY, replace_actor},
+    [COMPUTER_CLOSING][EVENT_CONFIRMED] = {COMPUTER_ENDING, end_actor},
+    [COMPUTER_CLOSING][EVENT_UNCONFIRMED] = {COMPUTER_UNCONFIRMED, pending_answer_waiters},
+    [COMPUTER_CLOSING][EVENT_ACTOR_ENDED] = {COMPUTER_CLOSING, replace_closing_actor},
+    [COMPUTER_UNCONFIRMED][EVENT_CLOSE] = {COMPUTER_CLOSING, begin_closing},
+    [COMPUTER_UNCONFIRMED][EVENT_ACTOR_ENDED] = {COMPUTER_UNCONFIRMED, pending_fail_all},
+    [COMPUTER_ENDING][EVENT_ACTOR_ENDED] = {COMPUTER_ENDED, release_all},
+};
+
+void lifecycle_advance(struct computer *computer, enum life_event event)
+{
+    const __auto_type step = &steps[computer->state][event];
+    if (step->next)
+        computer->state = step->next;
+    if (step->act)
+        step->act(computer);
+}
