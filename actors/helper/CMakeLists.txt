@@ -1,0 +1,45 @@
+carrel_need(md libmd)
+
+file(GLOB assets CONFIGURE_DEPENDS image/assets/*)
+add_custom_command(OUTPUT assets.c
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/image/assets -DOUTPUT=assets.c
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/image/assets.cmake
+  DEPENDS ${assets} image/assets.cmake)
+
+add_library(helper STATIC
+  ${CMAKE_CURRENT_BINARY_DIR}/assets.c
+  greeting.c
+  lifeline.c
+  output.c
+  plan.c
+  progress.c
+  provider.c
+  removal.c
+  up.c
+  bundle/bundle.c
+  bundle/import.c
+  bundle/key.c
+  bundle/named.c
+  bundle/request.c
+  image/base.c
+  image/build.c
+  image/electron.c
+  image/host.c
+  image/layer.c
+  image/packages.c
+  image/recipe.c
+  local/builder.c
+  local/caps.c
+  local/filter.c
+  local/ids.c
+  local/local.c
+  local/rootfs.c
+  local/sandbox.c
+  local/store.c)
+target_link_libraries(helper PUBLIC children PkgConfig::md)
+
+carrel_inner_program(carrel-helper main.c)
+target_link_libraries(carrel-helper helper)
+
+carrel_inner_program(carrel-archive bundle/archiver.c)
+target_link_libraries(carrel-archive archives)

@@ -1,0 +1,69 @@
+#include "actors/helper/bundle/bundle.h"
+
+#include "actors/helper/bundle/import.h"
+#include "actors/helper/bundle/request.h"
+#include "actors/runtime/file.h"
+#include "proto/text.h"
+
+bool bundle_load(struct bundle *bundle, const json_t *source, const char *run_folder,
+                 struct error *err)
+{
+    *bundle = (struct bundle){.folder = xformat("%s/bundle", run_folder)};
+    const char *kind = json_get_text(source, "kind", NULL);
+    const char *path = json_get_text(source, "path", NULL);
+    if (text_is(kind, "request"))
+        return request_render(bundle, source, err);
+    if (text_is(kind, "bundle") && path)
+        return import_bundle(bundle, path, run_folder, err);
+    return error_set(err, ERROR_INVALID_REQUEST,
+                     "source.kind must be \"request\", or \"bundle\" with a path.");
+}
+
+struct app *bundle_add(struct bundle *bundle, const char *name, json_t *declaration,
+                       struct error *err)
+{
+    struct app *app = &bundle->apps[bundle->count++];
+    *app = (struct app){.name = xstrdup(name),
+                        .folder = xformat("%s/envs/%s", bundle->folder, name),
+                        .declaration = declaration,
+                        .seed_fd = -1};
+    return file_make_folders(AT_FDCWD, app->folder, 0755, err) ? app : NULL;
+}
+
+static bool write_document(const char *folder, const char *name, const json_t *value,
+                           struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/%s", folder, name);
+    AUTO_FREE char *text = xcheck(json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)));
+    AUTO_FREE char *content = xformat("%s\n", text);
+    return file_write(AT_FDCWD, path, content, strlen(content), 0644, err);
+}
+
+bool bundle_settle(struct bundle *bundle, const char *base, struct error *err)
+{
+    json_auto_t *task = json_array();
+    for (size_t i = 0; i < bundle->count; i++) {
+        const struct app *app = &bundle->apps[i];
+        json_object_set_new(app->declaration, "base", json_string(base));
+        json_array_append_new(task, json_pack("{ssssss}", "id", bundle->count > 1 ? app->name : "env",
+                                              "type", "deploy_env", "env_id", app->name));
+        if (!write_document(app->folder, BUNDLE_DECLARATION, app->declaration, err))
+            return false;
+    }
+    AUTO_FREE char *tasks = xformat("%s/tasks", bundle->folder);
+    return file_make_folders(AT_FDCWD, tasks, 0755, err) &&
+           write_document(bundle->folder, BUNDLE_TASK, task, err);
+}
+
+void bundle_free(struct bundle *bundle)
+{
+    for (struct app *app = bundle->apps; app < bundle->apps + bundle->count; app++) {
+        free(app->name);
+        free(app->folder);
+        json_decref(app->declaration);
+        fd_close(&app->seed_fd);
+    }
+    free(bundle->folder);
+    free(bundle->foreign_path);
+    *bundle = (struct bundle){0};
+}

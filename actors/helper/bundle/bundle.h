@@ -1,0 +1,43 @@
+/* A computer's apps. A request is rendered to a bundle, and a given bundle is checked and copied,
+ * so all that follows reads one format from a folder that nobody else changes. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/error.h"
+#include "proto/json.h"
+
+#define LIMIT_BUNDLE_APPS 16
+
+#define BUNDLE_TASK "tasks/smoke.json"
+#define BUNDLE_DECLARATION "app.json"
+#define BUNDLE_SEED "seed"
+
+struct app {
+    char *name;
+    char *folder;        /* the copy, which has no seed */
+    json_t *declaration; /* in normal form */
+    int seed_fd;         /* a tar of the seed, or -1 */
+    off_t seed_bytes;
+};
+
+struct bundle {
+    char *folder;
+    struct app apps[LIMIT_BUNDLE_APPS];
+    size_t count;
+    bool from_request;
+    char *foreign_path; /* for an agentenv bundle, its folder; there are then no apps */
+};
+
+/* Makes `run_folder`/bundle from the `source` of a start. Free the bundle after a failure too. */
+bool bundle_load(struct bundle *bundle, const json_t *source, const char *run_folder,
+                 struct error *err);
+
+/* Gives each app that base, and writes the declarations and the task into the copy. */
+bool bundle_settle(struct bundle *bundle, const char *base, struct error *err);
+
+void bundle_free(struct bundle *bundle);
+
+/* For the two loaders: adds an app, with its empty folder, and takes the declaration. */
+struct app *bundle_add(struct bundle *bundle, const char *name, json_t *declaration,
+                       struct error *err);

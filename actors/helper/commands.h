@@ -1,0 +1,14 @@
+/* The commands of carrel-helper. Each returns the exit status. */
+#pragma once
+
+#include "proto/memory.h"
+
+struct invocation {
+    const char *operand;
+    bool json;
+};
+
+/* For the actor and the supervisor: up.c and removal.c. */
+int command_up(const struct invocation *invocation);
+int command_remove(const struct invocation *invocation);
+int command_sweep(const struct invocation *invocation);

@@ -1,0 +1,73 @@
+#include "actors/helper/greeting.h"
+
+#include <errno.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "actors/helper/lifeline.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/loop.h"
+
+static void wake(UNUSED void *arg)
+{
+}
+
+/* After a write that made no progress: waits if that can help. */
+static bool await_room(int fd, ssize_t result, struct error *err)
+{
+    if (result == 0 || errno != EAGAIN)
+        return error_errno(err, "give the computer its settings");
+    struct watch watch = {0};
+    watch_start(&watch, fd, EV_WRITE, wake, NULL);
+    loop_turn();
+    watch_stop(&watch);
+    return lifeline_check(err);
+}
+
+static void write_settings(const struct plan *plan, int listen_fd, struct buf *line)
+{
+    json_t *apps = json_array();
+    for (size_t i = 0; i < plan->bundle.count; i++) {
+        const struct app *app = &plan->bundle.apps[i];
+        json_array_append_new(apps,
+                              json_pack("{sssOsI}", "name", app->name, "declaration",
+                                        app->declaration, "seed_bytes", (json_int_t)app->seed_bytes));
+    }
+    json_auto_t *settings = json_pack("{sss{sisi}so}", "token", plan->token, "screen", "width",
+                                      plan->width, "height", plan->height, "apps", apps);
+    if (listen_fd >= 0)
+        json_object_set_new(settings, "listen_fd", json_integer(listen_fd));
+    json_write(line, settings);
+    buf_add_text(line, "\n");
+}
+
+static bool send_seed(const struct app *app, int fd, struct error *err)
+{
+    for (off_t at = 0; at < app->seed_bytes;) {
+        ssize_t sent = sendfile(fd, app->seed_fd, &at, (size_t)(app->seed_bytes - at));
+        if (sent <= 0 && !await_room(fd, sent, err))
+            return false;
+    }
+    /* The copy would otherwise take up room for as long as the computer lives. The pipe may still
+     * refer to its pages, which truncating to nothing releases without changing. */
+    return app->seed_bytes == 0 || ftruncate(app->seed_fd, 0) == 0 ||
+           error_errno(err, "drop the copy of a seed");
+}
+
+bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error *err)
+{
+    AUTO_BUF struct buf line = {0};
+    write_settings(plan, listen_fd, &line);
+    fd_set_nonblocking(fd);
+    while (line.size > 0) {
+        ssize_t sent = write(fd, line.data, line.size);
+        if (sent > 0)
+            buf_drop_front(&line, (size_t)sent);
+        else if (!await_room(fd, sent, err))
+            return false;
+    }
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        if (!send_seed(&plan->bundle.apps[i], fd, err))
+            return false;
+    return true;
+}

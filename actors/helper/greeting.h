@@ -1,0 +1,8 @@
+/* What a computer's init reads on its stdin: one line of settings, then each app's seed. */
+#pragma once
+
+#include "actors/helper/plan.h"
+
+/* Writes it all to `fd`, turning the loop while that is full. `listen_fd` is the number under which
+ * init inherits the driver's socket, or -1. Keep `fd` open afterwards: its end ends the computer. */
+bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error *err);

@@ -1,0 +1,17 @@
+/* What downloads borrow from the host: mirrors, proxies, certificates and credentials. None of it
+ * is part of a layer's key, and only downloads see it. */
+#pragma once
+
+#include "actors/helper/image/base.h"
+#include "proto/words.h"
+
+/* Writes, in a new folder that the steps see as BUILD_HOST:
+ *   sources.list  the base's archive on the host's mirror, with no credentials; empty if the host
+ *                 knows none, and the image's own sources then apply
+ *   apt.conf      the host's Acquire settings, and the way to the next two
+ *   auth.conf     credentials
+ *   ca.crt        the certificates that the host trusts */
+bool host_stage(const struct base *base, const char *folder, struct error *err);
+
+/* Adds the NAME=value words that a download needs. They may hold credentials. */
+void host_environment(struct words *env);

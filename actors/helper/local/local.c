@@ -1,0 +1,200 @@
+#include "actors/helper/local/local.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "actors/helper/greeting.h"
+#include "actors/helper/lifeline.h"
+#include "actors/helper/local/builder.h"
+#include "actors/helper/local/caps.h"
+#include "actors/helper/local/ids.h"
+#include "actors/helper/local/sandbox.h"
+#include "actors/helper/local/store.h"
+#include "actors/helper/output.h"
+#include "actors/helper/progress.h"
+#include "actors/runtime/child.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define GUEST_FOLDER "/opt/carrel"
+#define GUEST_LISTEN_FD 3
+#define KILL_TIMEOUT_MS 5000
+
+static struct {
+    struct stack stack;
+    struct caps caps;
+    struct child_watch init;
+    struct output complaints; /* init's stderr */
+    int stdin_fd;
+} computer = {.stdin_fd = -1};
+
+static bool prepare(const struct plan *plan, struct error *err)
+{
+    return builder_get(plan, &computer.stack, err);
+}
+
+/* Made outside and handed in, so that the computer cannot swap it for a link. */
+static int listen_at(const char *path, struct error *err)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    errno = ENAMETOOLONG;
+    if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) <
+            (int)sizeof(address.sun_path) &&
+        bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, SOMAXCONN) == 0)
+        return fd_take(&fd);
+    error_fill_errno(err, "listen at %s", path);
+    return -1;
+}
+
+/* With the pid, this names one process for good. NULL if there is no such process. */
+static char *birth_of(pid_t pid)
+{
+    enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
+    AUTO_FREE char *path = xformat("/proc/%d/stat", pid);
+    AUTO_BUF struct buf status = {0};
+    AUTO_BUF struct buf boot = {0};
+    file_read(AT_FDCWD, path, 4 * KIB, &status, NULL);
+    file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &boot, NULL);
+    const char *at = strrchr(buf_text(&status), ')');
+    for (int i = 0; at && i < FIELDS_FROM_NAME_TO_START_TIME; i++)
+        at = strchr(at + 1, ' ');
+    return at ? xformat("%.36s+%.*s", buf_text(&boot), (int)strcspn(at + 1, " "), at + 1) : NULL;
+}
+
+static bool record(const struct plan *plan, struct error *err)
+{
+    json_t *own = json_pack("{ss*}", "cgroup", computer.caps.cgroup);
+    if (computer.init.pid) {
+        AUTO_FREE char *birth = birth_of(computer.init.pid);
+        json_object_set_new(own, "pid", json_integer(computer.init.pid));
+        json_object_set_new(own, "birth", json_text(birth));
+    }
+    return provider_record(&local_provider, plan, own, err);
+}
+
+static void on_init_exit(UNUSED void *arg, int status)
+{
+    output_close(&computer.complaints);
+    AUTO_FREE char *said = text_last_line(buf_text(&computer.complaints.kept));
+    lifeline_cut("The computer's init %s%s%s", child_ending(status).text, *said ? ": " : ".", said);
+}
+
+static bool start_init(int listen_fd, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "make a pipe");
+    AUTO_FD int read_fd = ends[0];
+    computer.stdin_fd = ends[1];
+    AUTO_FD int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (!output_open(&computer.complaints, true, err))
+        return false;
+
+    AUTO_FREE char *guest = places_program("guest");
+    AUTO_FREE char *disk =
+        xformat("size=%lldm,nr_inodes=%d,uid=%d,gid=%d", (long long)computer.caps.disk_mib,
+                LIMIT_DISK_FILES, IDS_USER, IDS_USER);
+    AUTO_FREE char *own = xformat("%s,mode=755", disk);
+    struct sandbox_spec spec = {
+        .argv = (const char *const[]){(GUEST_FOLDER "/carrel-guest"), "init", NULL},
+        .env = (const char *const[]){NULL},
+        .fds = {read_fd, null_fd, computer.complaints.write_fd, [GUEST_LISTEN_FD] = listen_fd},
+        .fd_count = 4,
+        .power = SANDBOX_USER,
+        .most_processes = (int)computer.caps.processes,
+        .cgroup_fd = computer.caps.join_fd,
+        .rootfs = {.layers = &computer.stack.files,
+                   .layer_count = computer.stack.files.count,
+                   .mounts = {{.target = GUEST_FOLDER, .source = guest},
+                              {.target = "/home/user", .options = own},
+                              {.target = "/run", .options = own},
+                              {.target = "/tmp", .options = disk},
+                              {.target = "/dev/shm", .options = disk}}},
+    };
+    pid_t pid = sandbox_spawn(&spec, err);
+    return pid > 0 && (child_watch(&computer.init, pid, on_init_exit, NULL) ||
+                       error_errno(err, "watch the computer"));
+}
+
+static bool up(const struct plan *plan, json_t *answer, struct error *err)
+{
+    if (!caps_read(&computer.caps, plan->sandbox_id, err) || !prepare(plan, err))
+        return false;
+    progress_phase("Starting the computer");
+    AUTO_FREE char *socket_path = xformat("%s/driver.sock", plan->folder);
+    AUTO_FD int listen_fd = listen_at(socket_path, err);
+    json_object_set_new(answer, "socket", json_text(socket_path));
+    if (listen_fd < 0 || !record(plan, err))
+        return false;
+    caps_make_cgroup(&computer.caps);
+    /* Init starts nothing before it is greeted, so by then all its bounds are in place. */
+    return start_init(listen_fd, err) &&
+           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err) && record(plan, err);
+}
+
+/* Process 1 of a namespace ends only after all the others have. */
+static bool kill_and_confirm(int pidfd)
+{
+    pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
+    return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, KILL_TIMEOUT_MS) == 1;
+}
+
+static bool fail_to_kill(pid_t pid, struct error *err)
+{
+    return error_set(err, ERROR_CLEANUP_INCOMPLETE,
+                     "The computer's init, process %d, has not ended %d s after SIGKILL.", pid,
+                     KILL_TIMEOUT_MS / 1000);
+}
+
+static bool down(struct error *err)
+{
+    pid_t pid = computer.init.pid;
+    if (pid && !kill_and_confirm(computer.init.pidfd))
+        return fail_to_kill(pid, err);
+    child_unwatch(&computer.init);
+    if (pid)
+        waitpid(pid, NULL, 0);
+    fd_close(&computer.stdin_fd);
+    output_free(&computer.complaints);
+    builder_release(&computer.stack);
+    bool gone = caps_remove_cgroup(computer.caps.cgroup, err);
+    caps_free(&computer.caps);
+    return gone;
+}
+
+static bool remove_recorded(const json_t *recorded, struct words *resources, struct error *err)
+{
+    pid_t pid = (pid_t)json_get_int(recorded, "pid", 0);
+    AUTO_FD int pidfd = pid > 0 ? pidfd_open(pid, 0) : -1;
+    AUTO_FREE char *birth = pidfd >= 0 ? birth_of(pid) : NULL;
+    if (text_is(birth, json_get_text(recorded, "birth", "")) && !kill_and_confirm(pidfd)) {
+        words_format(resources, "process %d", pid);
+        return fail_to_kill(pid, err);
+    }
+    const char *cgroup = json_get_text(recorded, "cgroup", NULL);
+    if (caps_remove_cgroup(cgroup, err))
+        return true;
+    words_format(resources, "cgroup %s", cgroup);
+    return false;
+}
+
+const struct provider local_provider = {
+    .name = "local",
+    .prepare = prepare,
+    .up = up,
+    .down = down,
+    .remove = remove_recorded,
+    .removal = "kill",
+    .sweep = store_sweep,
+    .images = store_list,
+    .prune = store_prune,
+};

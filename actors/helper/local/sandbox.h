@@ -1,0 +1,31 @@
+/* A program as process 1 of its own namespaces. Killing it ends all that it started, and every
+ * mount goes with the last process. It is killed when the helper dies. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "actors/helper/local/rootfs.h"
+
+#define SANDBOX_MAX_FDS 4
+
+enum sandbox_power {
+    SANDBOX_USER,  /* the desktop's user, with no capability */
+    SANDBOX_ROOT,  /* root, with what installing needs: it cannot mount */
+    SANDBOX_ADMIN, /* root, with every capability in its namespaces */
+};
+
+struct sandbox_spec {
+    const char *const *argv; /* argv[0] is looked up on the PATH in `env` */
+    const char *const *env;
+    int fds[SANDBOX_MAX_FDS]; /* fds[i] becomes its descriptor i */
+    int fd_count;
+
+    struct rootfs rootfs;
+    enum sandbox_power power;
+    bool host_network;  /* otherwise it has only its own loopback */
+    int most_processes; /* threads included; 0 for no cap */
+    int cgroup_fd;      /* if not 0, a file to which it writes "0" to join a cgroup */
+};
+
+/* Gives the pid once the program runs, or -1. */
+pid_t sandbox_spawn(const struct sandbox_spec *spec, struct error *err);

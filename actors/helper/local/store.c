@@ -1,0 +1,211 @@
+#include "actors/helper/local/store.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "actors/helper/image/layer.h"
+#include "actors/helper/lifeline.h"
+#include "actors/helper/local/ids.h"
+#include "actors/helper/progress.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "proto/text.h"
+
+char *store_path(const char *area, const char *key)
+{
+    AUTO_FREE char *cache = places_cache();
+    return xformat("%s/%s%s%s", cache, area, key ? "/" : "", key ? key : "");
+}
+
+static int open_folder(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Whoever had the lock before us may have moved or removed the folder. */
+static bool is_still_at(int fd, const char *path)
+{
+    struct stat held, named;
+    return fstat(fd, &held) == 0 && lstat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+/* Pruning holds its lock for one rename, so this does not block for long. */
+int store_hold(const char *folder)
+{
+    AUTO_FD int fd = open_folder(folder);
+    if (fd < 0 || flock(fd, LOCK_SH) < 0 || !is_still_at(fd, folder))
+        return -1;
+    utimensat(fd, STORE_RECORD, NULL, 0);
+    return fd_take(&fd);
+}
+
+/* They are private: layers hold setuid programs, and builds the host's credentials. */
+static bool make_areas(struct error *err)
+{
+    static const char *const areas[] = {"layers", "building", "downloads"};
+    for (size_t i = 0; i < COUNT_OF(areas); i++) {
+        AUTO_FREE char *path = store_path(areas[i], NULL);
+        if (!file_make_folders(AT_FDCWD, path, 0700, err))
+            return error_prefix(err, "The image cache (CARREL_CACHE_DIR) cannot be used");
+    }
+    return true;
+}
+
+int store_claim(const char *key, const char *waiting_for, struct error *err)
+{
+    AUTO_FREE char *path = store_path("building", key);
+    while (make_areas(err) && file_make_folders(AT_FDCWD, path, 0755, err)) {
+        AUTO_FD int fd = open_folder(path);
+        if (fd < 0 && errno == ENOENT)
+            continue;
+        if (fd < 0) {
+            error_fill_errno(err, "open %s", path);
+            break;
+        }
+        if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+            if (!waiting_for)
+                break;
+            progress_phase("Waiting for another build of %s", waiting_for);
+            if (!lifeline_wait_lock(fd, LOCK_EX, err))
+                break;
+        }
+        if (is_still_at(fd, path))
+            return fd_take(&fd);
+    }
+    return -1;
+}
+
+void store_release(const char *key, int *claim_fd)
+{
+    AUTO_FREE char *path = store_path("building", key);
+    ids_remove_tree(path, NULL);
+    fd_close(claim_fd);
+}
+
+static void list_keys(const char *folder, struct words *keys)
+{
+    AUTO_WORDS struct words names = {0};
+    file_list(AT_FDCWD, folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++)
+        if (strlen(names.items[i]) == LAYER_KEY_DIGITS &&
+            strspn(names.items[i], "0123456789abcdef") == LAYER_KEY_DIGITS)
+            words_add(keys, names.items[i]);
+}
+
+void store_sweep(void)
+{
+    AUTO_FREE char *area = store_path("building", NULL);
+    AUTO_WORDS struct words keys = {0};
+    list_keys(area, &keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        int claim_fd = store_claim(keys.items[i], NULL, NULL);
+        if (claim_fd >= 0)
+            store_release(keys.items[i], &claim_fd);
+    }
+}
+
+static json_t *describe(const char *folder, const char *key, const char *parent, bool in_use)
+{
+    AUTO_FREE char *path = xformat("%s/" STORE_RECORD, folder);
+    json_auto_t *record = file_read_json(AT_FDCWD, path, NULL);
+    struct stat status = {0};
+    stat(path, &status);
+    return json_pack("{ss ss* ss ss sI ss sb}", "id", key, "parent", parent, "base",
+                     json_get_text(record, "base", "?"), "content",
+                     json_get_text(record, "content", "?"), "bytes",
+                     (json_int_t)json_get_int(record, "bytes", 0), "used",
+                     text_timestamp(status.st_mtime * 1000000, 3).text, "in_use", in_use);
+}
+
+static bool is_in_use(const char *folder)
+{
+    AUTO_FD int fd = open_folder(folder);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
+}
+
+static void list_below(const char *folder, const char *parent, json_t *rows)
+{
+    AUTO_WORDS struct words keys = {0};
+    list_keys(folder, &keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, keys.items[i]);
+        json_array_append_new(rows, describe(path, keys.items[i], parent, is_in_use(path)));
+        list_below(path, keys.items[i], rows);
+    }
+}
+
+bool store_list(json_t *rows, UNUSED struct error *err)
+{
+    AUTO_FREE char *area = store_path("layers", NULL);
+    list_below(area, NULL, rows);
+    return true;
+}
+
+/* Whoever uses a layer holds all those below it too, so a free one has only free ones above. */
+static bool move_if_free(const char *folder, const char *destination)
+{
+    AUTO_FD int fd = open_folder(folder);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_still_at(fd, folder) &&
+           rename(folder, destination) == 0;
+}
+
+static void prune_below(const char *folder, const char *parent, const char *bin, json_t *rows)
+{
+    AUTO_WORDS struct words keys = {0};
+    list_keys(folder, &keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *key = keys.items[i];
+        AUTO_FREE char *path = xformat("%s/%s", folder, key);
+        AUTO_FREE char *moved = xformat("%s/%s", bin, key);
+        if (move_if_free(path, moved)) {
+            json_array_append_new(rows, describe(moved, key, parent, false));
+            list_below(moved, key, rows);
+        } else {
+            prune_below(path, key, bin, rows);
+        }
+    }
+}
+
+static bool prune_downloads(json_t *rows, struct error *err)
+{
+    AUTO_FREE char *area = store_path("downloads", NULL);
+    AUTO_WORDS struct words keys = {0};
+    list_keys(area, &keys);
+    bool pruned = true;
+    for (size_t i = 0; pruned && i < keys.count; i++) {
+        int claim_fd = store_claim(keys.items[i], NULL, NULL);
+        if (claim_fd < 0)
+            continue;
+        uint64_t bytes = 0;
+        AUTO_FREE char *path = store_path("downloads", keys.items[i]);
+        pruned = ids_measure(path, &bytes, err) && ids_remove_tree(path, err);
+        store_release(keys.items[i], &claim_fd);
+        if (pruned)
+            json_array_append_new(rows, json_pack("{sssssI}", "id", keys.items[i], "content",
+                                                  "downloads of an unfinished build", "bytes",
+                                                  (json_int_t)bytes));
+    }
+    return pruned;
+}
+
+/* Layers are first moved into a folder that counts as a build, so a sweep finishes the work if
+ * we are killed. */
+bool store_prune(json_t *rows, struct error *err)
+{
+    AUTO_FREE char *area = store_path("layers", NULL);
+    if (!file_exists(AT_FDCWD, area))
+        return true;
+    store_sweep();
+    char key[LAYER_KEY_DIGITS + 1];
+    text_random_hex(key, LAYER_KEY_DIGITS);
+    if (!prune_downloads(rows, err))
+        return false;
+    AUTO_FD int claim_fd = store_claim(key, "the cache", err);
+    if (claim_fd < 0)
+        return false;
+    AUTO_FREE char *bin = store_path("building", key);
+    prune_below(area, NULL, bin, rows);
+    return ids_remove_tree(bin, err);
+}

@@ -1,0 +1,35 @@
+/* The image cache on disk, shared by all of a user's helpers through locks on its folders.
+ *
+ *   layers/KEY/           a finished layer: fs/ and layer.json. Those built on it are folders in
+ *                         it, so none can outlive what it rests on. Its users hold a shared lock.
+ *   building/KEY/         a build, whose helper holds its lock. Unlocked, it is a leftover.
+ *   downloads/KEY/        what a build has fetched, guarded by the same lock.
+ *
+ * A layer appears and disappears by one rename, so it is never seen in part. */
+#pragma once
+
+#include "proto/error.h"
+#include "proto/json.h"
+
+#define STORE_FILES "fs"
+#define STORE_RECORD "layer.json"
+
+/* One of the three folders, or something in it. The caller frees it. */
+char *store_path(const char *area, const char *key);
+
+/* Locks a finished layer against pruning and notes its use. -1 if there is none. */
+int store_hold(const char *folder);
+
+/* Makes building/KEY if need be, and locks it. Without `waiting_for`, which names the build to
+ * people, it fails at once if another has the lock. */
+int store_claim(const char *key, const char *waiting_for, struct error *err);
+
+/* Removes building/KEY and closes its lock. */
+void store_release(const char *key, int *claim_fd);
+
+/* Clears the leftovers of killed builds, but for their downloads. */
+void store_sweep(void);
+
+/* These two are the provider's operations. */
+bool store_list(json_t *rows, struct error *err);
+bool store_prune(json_t *rows, struct error *err);

@@ -1,0 +1,53 @@
+/* carrel-helper: builds images, and holds one computer up for as long as its stdin is open. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "actors/helper/commands.h"
+#include "proto/text.h"
+
+#define EXIT_USAGE 2
+
+static const struct command {
+    const char *name;
+    const char *operand; /* NULL if it takes none */
+    bool takes_json;
+    int (*run)(const struct invocation *invocation);
+} commands[] = {
+    {"up", "FOLDER", false, command_up},
+    {"remove", "FOLDER", false, command_remove},
+    {"sweep", NULL, false, command_sweep},
+};
+
+static int usage(const struct command *only)
+{
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (!only || command == only)
+            fprintf(stderr, "usage: carrel-helper %s%s%s%s\n", command->name,
+                    command->operand ? " " : "", command->operand ? command->operand : "",
+                    command->takes_json ? " [--json]" : "");
+    return EXIT_USAGE;
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    struct invocation invocation = {0};
+    for (; *arguments; arguments++) {
+        if (command->takes_json && text_is(*arguments, "--json"))
+            invocation.json = true;
+        else if (command->operand && !invocation.operand && !text_starts(*arguments, "--"))
+            invocation.operand = *arguments;
+        else
+            return usage(command);
+    }
+    return command->operand && !invocation.operand ? usage(command) : command->run(&invocation);
+}
+
+int main(int argc, char **argv)
+{
+    umask(022); /* builds and computers run under other uids, and must read what we give them */
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
+        if (text_is(argv[1], commands[i].name))
+            return run(&commands[i], argv + 2);
+    return usage(NULL);
+}

@@ -1,0 +1,76 @@
+#include "actors/helper/plan.h"
+
+#include "actors/runtime/places.h"
+#include "proto/declaration.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+static bool read_options(struct plan *plan, struct error *err)
+{
+    const json_t *screen = json_object_get(plan->given, "screen");
+    int64_t width = json_get_int(screen, "width", DEFAULT_SCREEN_WIDTH);
+    int64_t height = json_get_int(screen, "height", DEFAULT_SCREEN_HEIGHT);
+    if (width < LIMIT_SCREEN_MIN_WIDTH || height < LIMIT_SCREEN_MIN_HEIGHT ||
+        MAX(width, height) > LIMIT_SCREEN_SIDE)
+        return error_set(err, ERROR_INVALID_REQUEST, "screen must be from %dx%d to %dx%d.",
+                         LIMIT_SCREEN_MIN_WIDTH, LIMIT_SCREEN_MIN_HEIGHT, LIMIT_SCREEN_SIDE,
+                         LIMIT_SCREEN_SIDE);
+    plan->width = (int)width;
+    plan->height = (int)height;
+
+    const char *network = json_get_text(plan->given, "network", "none");
+    plan->outbound = text_is(network, "outbound");
+    if (!plan->outbound && !text_is(network, "none"))
+        return error_set(err, ERROR_INVALID_REQUEST, "network must be none or outbound.");
+    plan->provider = json_get_text(plan->given, "provider", setting_text("CARREL_PROVIDER"));
+    return true;
+}
+
+static bool choose_base(struct plan *plan, struct error *err)
+{
+    const char *asked = json_get_text(plan->given, "base", NULL);
+    const char *name = asked;
+    for (size_t i = 0; !asked && i < plan->bundle.count; i++) {
+        const char *own = json_get_text(plan->bundle.apps[i].declaration, "base", name);
+        if (name && !text_is(own, name))
+            return error_set(err, ERROR_INVALID_REQUEST,
+                             "The bundle's apps name different bases, %s and %s. Make them agree, "
+                             "or give base.",
+                             name, own);
+        name = own;
+    }
+    plan->base = base_find(name, err);
+    return plan->base != NULL;
+}
+
+bool plan_load(struct plan *plan, const char *folder, json_t *given, struct error *err)
+{
+    *plan = (struct plan){.folder = folder, .given = json_incref(given)};
+    text_random_hex(plan->sandbox_id, sizeof(plan->sandbox_id) - 1);
+    text_random_hex(plan->token, sizeof(plan->token) - 1);
+    return read_options(plan, err) &&
+           bundle_load(&plan->bundle, json_object_get(given, "source"), folder, err) &&
+           choose_base(plan, err) && bundle_settle(&plan->bundle, plan->base->name, err);
+}
+
+void plan_free(struct plan *plan)
+{
+    bundle_free(&plan->bundle);
+    json_decref(plan->given);
+}
+
+char *plan_environment(const struct plan *plan)
+{
+    AUTO_WORDS struct words names = {0};
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        words_add(&names, plan->bundle.apps[i].name);
+    return words_join(words_list(&names), "+");
+}
+
+int plan_ready_timeout_s(const struct plan *plan)
+{
+    int longest = READY_LEAST_S;
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        longest = MAX(longest, declaration_ready_timeout_s(plan->bundle.apps[i].declaration));
+    return longest;
+}

@@ -1,0 +1,26 @@
+/* What one helper is to bring up: its options, and its apps as a checked bundle. */
+#pragma once
+
+#include "actors/helper/bundle/bundle.h"
+#include "actors/helper/image/base.h"
+
+struct plan {
+    const char *folder; /* the computer's run folder; the bundle is in its "bundle" */
+    json_t *given;      /* plan.json */
+    const char *provider;
+    const struct base *base;
+    int width, height;
+    bool outbound;
+    struct bundle bundle;
+    char sandbox_id[13];
+    char token[65];
+};
+
+/* Applies the defaults, and renders or copies the bundle into `folder`, which is lent. The plan
+ * must be freed after a failure too. */
+bool plan_load(struct plan *plan, const char *folder, json_t *given, struct error *err);
+void plan_free(struct plan *plan);
+
+/* The names of the apps, joined by "+". The caller frees it. */
+char *plan_environment(const struct plan *plan);
+int plan_ready_timeout_s(const struct plan *plan);

@@ -1,0 +1,68 @@
+/* A way of making computers. A helper has at most one computer, so a provider keeps its state in
+ * its own file. To add one, write its operations and name it in provider.c. */
+#pragma once
+
+#include "actors/helper/plan.h"
+
+#define PROVIDER_RECORD "sandbox.json"
+
+struct provider {
+    const char *name;
+
+    /* Whether it starts agentenv's own bundles, which have `foreign_path` set. */
+    bool takes_foreign;
+
+    /* Builds the image that the plan needs, unless it is cached. */
+    bool (*prepare)(const struct plan *plan, struct error *err);
+
+    /* Prepares, then brings the computer up and adds its address to `answer`, where it may also
+     * replace the usual members. If the computer later dies, it calls lifeline_cut().
+     * ERROR_UNAVAILABLE, here and from prepare, says that this host cannot run the provider. */
+    bool (*up)(const struct plan *plan, json_t *answer, struct error *err);
+
+    /* Undoes whatever prepare or up did, even in part. False if something may be left. */
+    bool (*down)(struct error *err);
+
+    /* Removes by force the sandbox of another helper's record, and looks again. What is left is
+     * added to `resources`. */
+    bool (*remove)(const json_t *record, struct words *resources, struct error *err);
+    const char *removal; /* what a close reports as its teardown after that */
+
+    /* The rest may be NULL. */
+
+    /* Clears what killed builds left. */
+    void (*sweep)(void);
+
+    /* Adds its findings with provider_finding(). */
+    void (*doctor)(json_t *findings);
+
+    /* Add one object per cached image: {id, parent?, base, content, bytes, used, in_use}. prune
+     * lists those that it has removed. */
+    bool (*images)(json_t *rows, struct error *err);
+    bool (*prune)(json_t *rows, struct error *err);
+};
+
+/* All of them, in the order that `auto` tries. The list ends with NULL. */
+extern const struct provider *const providers[];
+
+const struct provider *provider_named(const char *name);
+
+/* Calls `attempt` with each provider that the plan allows, until one is not ERROR_UNAVAILABLE. */
+typedef bool provider_attempt_fn(const struct provider *provider, const struct plan *plan,
+                                 void *arg, struct error *err);
+bool provider_choose(const struct plan *plan, provider_attempt_fn *attempt, void *arg,
+                     struct error *err);
+
+/* Writes the record from which `remove` works. It takes `own`, an object of further members. */
+bool provider_record(const struct provider *provider, const struct plan *plan, json_t *own,
+                     struct error *err);
+
+enum finding {
+    FINDING_OK,
+    FINDING_LIMITED, /* computers start, but lack something */
+    FINDING_BROKEN,
+};
+
+/* `detail` says what was found and, unless all is well, how to mend it. */
+void provider_finding(json_t *findings, const char *check, enum finding finding,
+                      const char *detail);

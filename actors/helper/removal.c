@@ -1,0 +1,69 @@
+/* Removing what a helper that was killed, or could not finish, has left. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "actors/helper/commands.h"
+#include "actors/helper/provider.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/log.h"
+#include "actors/runtime/places.h"
+
+/* Gives the name of the teardown, or NULL. */
+static const char *remove_sandbox(const char *folder, struct words *resources, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/" PROVIDER_RECORD, folder);
+    if (!file_exists(AT_FDCWD, path))
+        return providers[0]->removal; /* nothing is made before the record */
+    json_auto_t *record = file_read_json(AT_FDCWD, path, err);
+    const struct provider *provider = provider_named(json_get_text(record, "provider", NULL));
+    if (provider)
+        return provider->remove(record, resources, err) ? provider->removal : NULL;
+    words_format(resources, "the sandbox recorded in %s", path);
+    error_fill(err, ERROR_FAILED, "%s names no provider that this carrel has.", path);
+    return NULL;
+}
+
+int command_remove(const struct invocation *invocation)
+{
+    struct error err;
+    AUTO_WORDS struct words resources = {0};
+    const char *teardown = remove_sandbox(invocation->operand, &resources, &err);
+    json_auto_t *answer = teardown ? json_pack("{ss}", "teardown", teardown)
+                                   : json_pack("{soso}", "error", json_text(err.text), "resources",
+                                               json_from_words(words_list(&resources)));
+    AUTO_FREE char *line = json_show(answer);
+    puts(line);
+    return teardown ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool sweep_folder(const char *folder, struct error *err)
+{
+    struct stat status;
+    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode) || !places_abandoned(folder))
+        return true;
+    AUTO_WORDS struct words resources = {0};
+    /* Its own helper may be removing it at this moment. */
+    return (remove_sandbox(folder, &resources, err) && file_remove_tree(AT_FDCWD, folder, err)) ||
+           !file_exists(AT_FDCWD, folder);
+}
+
+int command_sweep(UNUSED const struct invocation *invocation)
+{
+    struct error err;
+    AUTO_WORDS struct words names = {0};
+    AUTO_FREE char *run = places_run(&err);
+    bool swept = run && file_list(AT_FDCWD, run, &names, &err);
+    if (!swept)
+        log_line("%s", err.text);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *folder = xformat("%s/%s", run, names.items[i]);
+        if (!sweep_folder(folder, &err)) {
+            log_line("%s stays: %s", folder, err.text);
+            swept = false;
+        }
+    }
+    for (const struct provider *const *provider = providers; *provider; provider++)
+        if ((*provider)->sweep)
+            (*provider)->sweep();
+    return swept ? EXIT_SUCCESS : EXIT_FAILURE;
+}

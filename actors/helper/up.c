@@ -1,0 +1,103 @@
+/* The life of a computer's helper: bring it up, say where it is, wait, tear it down. */
+#include <malloc.h>
+#include <unistd.h>
+
+#include "actors/helper/commands.h"
+#include "actors/helper/lifeline.h"
+#include "actors/helper/progress.h"
+#include "actors/helper/provider.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/log.h"
+#include "actors/runtime/places.h"
+
+enum {
+    EXIT_TORN_DOWN = 0,
+    EXIT_LEFTOVERS = 1,
+    EXIT_NEVER_UP = 2,
+};
+
+struct start {
+    const struct provider *provider; /* set once the computer is up */
+    json_t *answer;
+    bool leftovers;
+};
+
+static bool tear_down(const struct provider *provider)
+{
+    struct error err;
+    bool gone = provider->down(&err);
+    if (!gone)
+        log_line("%s", err.text);
+    return gone;
+}
+
+static bool try_provider(const struct provider *provider, const struct plan *plan, void *arg,
+                         struct error *err)
+{
+    struct start *start = arg;
+    AUTO_FREE char *environment = plan_environment(plan);
+    json_auto_t *answer =
+        json_pack("{ss ss ss ss ss si}", "control_token", plan->token, "sandbox_id",
+                  plan->sandbox_id, "provider", provider->name, "base", plan->base->name,
+                  "environment", environment, "ready_timeout_s", plan_ready_timeout_s(plan));
+    if (lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
+        provider->up(plan, answer, err)) {
+        start->provider = provider;
+        start->answer = json_incref(answer);
+        return true;
+    }
+    start->leftovers = !tear_down(provider);
+    if (start->leftovers && err->code == ERROR_UNAVAILABLE)
+        err->code = ERROR_FAILED; /* another provider would overwrite this one's record */
+    return false;
+}
+
+static void bring_up(const char *folder, struct start *start)
+{
+    struct error err;
+    struct plan plan = {0};
+    AUTO_FREE char *path = xformat("%s/plan.json", folder);
+    json_auto_t *given = file_read_json(AT_FDCWD, path, &err);
+    if (!given || !plan_load(&plan, folder, given, &err) ||
+        !provider_choose(&plan, try_provider, start, &err))
+        start->answer = json_pack("{soss}", "error", json_text(err.text), "code",
+                                  error_kind(err.code)->name);
+    plan_free(&plan);
+    progress_end(start->provider != NULL);
+}
+
+/* Takes the answer. Its reader may have died, which the lifeline alone may act on. */
+static void send_answer(int fd, json_t *answer)
+{
+    AUTO_BUF struct buf line = {0};
+    json_write(&line, answer);
+    buf_add_text(&line, "\n");
+    fd_write_all(fd, line.data, line.size);
+    json_decref(answer);
+}
+
+int command_up(const struct invocation *invocation)
+{
+    const char *folder = invocation->operand;
+    AUTO_FD int answer_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (!isatty(STDERR_FILENO))
+        fd_set_nonblocking(STDERR_FILENO); /* a stuck reader must not keep us from the lifeline */
+    lifeline_open(STDIN_FILENO);
+
+    struct start start = {0};
+    bring_up(folder, &start);
+    send_answer(answer_fd, start.answer);
+    if (start.provider) {
+        malloc_trim(0);
+        lifeline_wait();
+        start.leftovers = !tear_down(start.provider);
+        if (lifeline_cause())
+            log_line("%s", lifeline_cause());
+    }
+    if (start.leftovers)
+        return EXIT_LEFTOVERS; /* the folder stays, for its record */
+    if (places_abandoned(folder))
+        file_remove_tree(AT_FDCWD, folder, NULL);
+    return start.provider ? EXIT_TORN_DOWN : EXIT_NEVER_UP;
+}
