@@ -4,5 +4,6 @@
 #include "actors/helper/plan.h"
 
 /* Writes it all to `fd`, turning the loop while that is full. `listen_fd` is the number under which
- * init inherits the driver's socket, or -1. Keep `fd` open afterwards: its end ends the computer. */
+ * init inherits the driver's socket, or -1. Keep `fd` open afterwards: its end ends the computer.
+ */
 bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error *err);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "actors/helper/commands.h"
+#include "actors/runtime/log.h"
 #include "proto/text.h"
 
 #define EXIT_USAGE 2
@@ -45,6 +46,7 @@ static int run(const struct command *command, char **arguments)
 
 int main(int argc, char **argv)
 {
+    log_name(NULL);
     umask(022); /* builds and computers run under other uids, and must read what we give them */
     for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
         if (text_is(argv[1], commands[i].name))

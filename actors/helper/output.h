@@ -18,7 +18,8 @@ struct output {
 };
 
 /* Makes the pipe. If `shown`, lines also go to the progress display, and both they and what is
- * kept are made printable; else the bytes are only kept. A zeroed output may be closed and freed. */
+ * kept are made printable; else the bytes are only kept. A zeroed output may be closed and freed.
+ */
 bool output_open(struct output *output, bool shown, struct error *err);
 
 /* Reads what is in the pipe, and closes it. */

@@ -60,8 +60,8 @@ static void bring_up(const char *folder, struct start *start)
     json_auto_t *given = file_read_json(AT_FDCWD, path, &err);
     if (!given || !plan_load(&plan, folder, given, &err) ||
         !provider_choose(&plan, try_provider, start, &err))
-        start->answer = json_pack("{soss}", "error", json_text(err.text), "code",
-                                  error_kind(err.code)->name);
+        start->answer =
+            json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
     plan_free(&plan);
     progress_end(start->provider != NULL);
 }

@@ -1,4 +1,5 @@
-/* carrel-archive pack|unpack: between the archive on descriptor 3 and the folder on descriptor 4. */
+/* carrel-archive pack|unpack: between the archive on descriptor 3 and the folder on descriptor 4.
+ */
 #include <stdio.h>
 
 #include "actors/runtime/archive.h"

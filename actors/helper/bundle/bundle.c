@@ -45,8 +45,9 @@ bool bundle_settle(struct bundle *bundle, const char *base, struct error *err)
     for (size_t i = 0; i < bundle->count; i++) {
         const struct app *app = &bundle->apps[i];
         json_object_set_new(app->declaration, "base", json_string(base));
-        json_array_append_new(task, json_pack("{ssssss}", "id", bundle->count > 1 ? app->name : "env",
-                                              "type", "deploy_env", "env_id", app->name));
+        json_array_append_new(task,
+                              json_pack("{ssssss}", "id", bundle->count > 1 ? app->name : "env",
+                                        "type", "deploy_env", "env_id", app->name));
         if (!write_document(app->folder, BUNDLE_DECLARATION, app->declaration, err))
             return false;
     }

@@ -4,8 +4,8 @@
 #include "proto/error.h"
 
 struct base {
-    const char *name;            /* ID-VERSION_ID, as in os-release */
-    const char *origin;          /* what its archive calls itself in Release files */
+    const char *name;   /* ID-VERSION_ID, as in os-release */
+    const char *origin; /* what its archive calls itself in Release files */
     const char *suite;
     const char *components;      /* separated by spaces */
     const char *keyring;         /* on the host */

@@ -74,7 +74,8 @@ static bool run_step(struct build *build, const struct step *step, bool capture,
     if (status == 0)
         return true;
     AUTO_FREE char *said = output_cause(&build->log);
-    AUTO_FREE char *cause = xformat("%s%sit %s", said, *said ? "; " : "", child_ending(status).text);
+    AUTO_FREE char *cause =
+        xformat("%s%sit %s", said, *said ? "; " : "", child_ending(status).text);
     return fail_step(build, step, strstr(buf_text(&build->log.kept), "E: ") ? said : cause, err);
 }
 

@@ -33,7 +33,8 @@ static char *unescape(const char *value, size_t size)
 {
     AUTO_BUF struct buf plain = {0};
     for (size_t i = 0; i < size; i++) {
-        const char *escape = value[i] == '\\' && i + 1 < size ? strchr(escapes, value[i + 1]) : NULL;
+        const char *escape =
+            value[i] == '\\' && i + 1 < size ? strchr(escapes, value[i + 1]) : NULL;
         buf_add(&plain, escape ? escaped + (escape - escapes) : value + i, 1);
         i += escape != NULL;
     }
@@ -97,7 +98,8 @@ bool electron_rewrite(const struct buf *entry, struct buf *out, struct error *er
 {
     const char *text = buf_text(entry);
     if (entry->size >= LIMIT_OUTPUT_BYTES)
-        return error_set(err, ERROR_FAILED, "it is over the limit of %zu bytes", LIMIT_OUTPUT_BYTES);
+        return error_set(err, ERROR_FAILED, "it is over the limit of %zu bytes",
+                         LIMIT_OUTPUT_BYTES);
     if (strlen(text) != entry->size || !utf8_valid(text, entry->size))
         return error_set(err, ERROR_FAILED, "it is not UTF-8 text");
     const char *value = find_command(text);

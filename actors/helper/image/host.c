@@ -33,8 +33,8 @@ struct mirrors {
 static void find_mirrors(const struct base *base, struct mirrors *mirrors)
 {
     AUTO_FREE char *origin = xformat("Origin: %s", base->origin);
-    AUTO_FREE char *targets = query((const char *const[]){
-        "apt-get", "indextargets", "--format", "$(RELEASE) $(REPO_URI)", origin, NULL});
+    AUTO_FREE char *targets = query((const char *const[]){"apt-get", "indextargets", "--format",
+                                                          "$(RELEASE) $(REPO_URI)", origin, NULL});
     for (char *rest = targets, *url; (url = strsep(&rest, "\n"));) {
         const char *suite = strsep(&url, " ");
         char **slot = text_ends(suite, "-security") ? &mirrors->security
@@ -114,7 +114,8 @@ static void write_settings(struct buf *conf, struct buf *certificates)
         if (text_matches(line, "^Acquire::https(::[^ ]+)?::C[Aa]Info \".*\";$")) {
             AUTO_FREE char *path = xstrndup(value + 1, strlen(value) - 3);
             file_read(AT_FDCWD, path, LIMIT_HOST_FILE_BYTES, certificates, NULL);
-        } else if (text_matches(line, "^Acquire::(Check-|Force|M..-Valid|Max-Fut|Retries|https?::)") &&
+        } else if (text_matches(line,
+                                "^Acquire::(Check-|Force|M..-Valid|Max-Fut|Retries|https?::)") &&
                    !text_starts(value, "\"/")) {
             buf_format(conf, "%s\n", line);
         }
@@ -140,7 +141,8 @@ static void add_host_credentials(struct buf *auth)
 
 static void add_host_certificates(struct buf *certificates)
 {
-    const char *const paths[] = {setting_text("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
+    const char *const paths[] = {setting_text("SSL_CERT_FILE"),
+                                 "/etc/ssl/certs/ca-certificates.crt",
                                  "/etc/pki/tls/certs/ca-bundle.crt"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         buf_add_text(certificates, "\n");
@@ -155,7 +157,8 @@ bool host_stage(const struct base *base, const char *folder, struct error *err)
     AUTO_BUF struct buf conf = {0};
     AUTO_BUF struct buf auth = {0};
     AUTO_BUF struct buf certificates = {0};
-    if (!write_sources(base, &sources, &auth, err) || !file_make_folders(AT_FDCWD, folder, 0755, err))
+    if (!write_sources(base, &sources, &auth, err) ||
+        !file_make_folders(AT_FDCWD, folder, 0755, err))
         return false;
     write_settings(&conf, &certificates);
     add_host_credentials(&auth);

@@ -44,7 +44,8 @@ static struct step *add_apt(struct layer *layer, bool download, const char *cons
 {
     struct step *step =
         layer_step(layer, download, "%s %s", download ? "Downloading" : "Installing", layer->title);
-    words_add(&step->argv, "apt-get", "-c", (BUILD_IN "/apt.conf"), "install");
+    layer_script(layer, step, "apt.sh");
+    words_add(&step->argv, "install");
     if (download)
         words_add(&step->argv, "-c", (BUILD_HOST "/apt.conf"), "--download-only");
     words_add_list(&step->argv, operands);
@@ -67,7 +68,8 @@ static void want_host(struct wanted *wanted, const char *url)
 {
     const char *host = strchr(url, '/') + 2;
     bool bracketed = host[0] == '[';
-    AUTO_FREE char *name = xstrndup(host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":/?#"));
+    AUTO_FREE char *name =
+        xstrndup(host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":/?#"));
     words_add(&wanted->hosts, name);
 }
 
@@ -81,9 +83,9 @@ static bool want_source(struct wanted *wanted, struct layer *layer, const struct
     const char *suite = json_get_text(source, "suite", "");
     /* With no components it is a flat repository, whose suite is a folder. */
     bool add_slash = !*joined && !text_ends(suite, "/");
-    AUTO_FREE char *stanza = xformat("Types: deb\nURIs: %s\nSuites: %s%s\n%s%s%s", url, suite,
-                                     add_slash ? "/" : "", *joined ? "Components: " : "", joined,
-                                     *joined ? "\n" : "");
+    AUTO_FREE char *stanza =
+        xformat("Types: deb\nURIs: %s\nSuites: %s%s\n%s%s%s", url, suite, add_slash ? "/" : "",
+                *joined ? "Components: " : "", joined, *joined ? "\n" : "");
     if (json_object_get(wanted->sources, stanza))
         return true;
     json_object_set_new(wanted->sources, stanza, json_true());
@@ -110,10 +112,11 @@ static bool want_files(struct wanted *wanted, const json_t *files, struct error 
         }
     file = json_array_get(files, 0);
     return !file || fitting > 0 ||
-           error_set(err, ERROR_INVALID_REQUEST,
-                     "The architecture of %s is %s, but this host runs %s. Give the package for %s.",
-                     json_get_text(file, "url", ""), json_get_text(file, "architecture", ""),
-                     base_architecture(), base_architecture());
+           error_set(
+               err, ERROR_INVALID_REQUEST,
+               "The architecture of %s is %s, but this host runs %s. Give the package for %s.",
+               json_get_text(file, "url", ""), json_get_text(file, "architecture", ""),
+               base_architecture(), base_architecture());
 }
 
 static bool want_app(struct wanted *wanted, struct layer *layer, const struct app *app,

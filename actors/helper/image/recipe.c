@@ -71,7 +71,8 @@ static void fetch_app_files(struct layer *layer, const struct app *app)
     const json_t *item;
     json_array_foreach (install_of(app, "downloads"), i, item)
         if (is_for_host(item))
-            packages_fetch(layer, json_get_text(item, "url", ""), json_get_text(item, "sha256", ""));
+            packages_fetch(layer, json_get_text(item, "url", ""),
+                           json_get_text(item, "sha256", ""));
 
     const char *requirements = json_string_value(install_of(app, "python"));
     if (!requirements)

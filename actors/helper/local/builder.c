@@ -153,7 +153,8 @@ static bool publish(const struct site *site, int claim_fd, const char *destinati
         return false;
     ids_remove_tree(site->downloads, NULL);
     ids_remove_tree(site->scratch, NULL);
-    if ((downloads_anything(site->layer) && syncfs(claim_fd) < 0) || rename(finished, destination) < 0)
+    if ((downloads_anything(site->layer) && syncfs(claim_fd) < 0) ||
+        rename(finished, destination) < 0)
         return error_errno(err, "put the layer in %s", destination);
     return true;
 }

@@ -46,7 +46,7 @@ bool filter_install(struct error *err)
     struct sock_fprog filter = {.len = COUNT_OF(program), .filter = program};
     /* Older kernels would otherwise turn on a costly mitigation for every filtered process. */
     return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) ==
-                0) ||
+            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                    &filter) == 0) ||
            error_errno(err, "filter system calls");
 }

@@ -116,7 +116,8 @@ static pid_t start_mapper(const char *program, pid_t pid, unsigned first, const 
 static bool map_ids(pid_t pid, struct ids first, bool keep_own, struct error *err)
 {
     if (geteuid() == 0)
-        return write_map(pid, "uid_map", first.uid, err) && write_map(pid, "gid_map", first.gid, err);
+        return write_map(pid, "uid_map", first.uid, err) &&
+               write_map(pid, "gid_map", first.gid, err);
     struct ids own = {geteuid(), getegid()};
     pid_t mappers[] = {start_mapper("newuidmap", pid, first.uid, keep_own ? &own.uid : NULL),
                        start_mapper("newgidmap", pid, first.gid, keep_own ? &own.gid : NULL)};
@@ -186,9 +187,9 @@ static bool as_owner(ids_child_fn *fn, const void *arg, struct error *err)
         return fn((void *)arg, NULL, err);
     int status = -1;
     pid_t pid = ids_spawn(0, true, fn, (void *)arg, err);
-    return pid > 0 && ((waitpid(pid, &status, 0) > 0 && status == 0) ||
-                       error_set(err, ERROR_FAILED, "Work on the image cache %s.",
-                                 child_ending(status).text));
+    return pid > 0 &&
+           ((waitpid(pid, &status, 0) > 0 && status == 0) ||
+            error_set(err, ERROR_FAILED, "Work on the image cache %s.", child_ending(status).text));
 }
 
 static bool make_folders(void *arg, int *report_fd, struct error *err)

@@ -58,7 +58,9 @@ static int listen_at(const char *path, struct error *err)
 /* With the pid, this names one process for good. NULL if there is no such process. */
 static char *birth_of(pid_t pid)
 {
-    enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
+    enum {
+        FIELDS_FROM_NAME_TO_START_TIME = 20
+    };
     AUTO_FREE char *path = xformat("/proc/%d/stat", pid);
     AUTO_BUF struct buf status = {0};
     AUTO_BUF struct buf boot = {0};

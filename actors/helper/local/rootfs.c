@@ -18,9 +18,9 @@ static bool take_tree(const char *path, bool writable, int *fd, struct error *er
 {
     if (!path || *fd >= 0)
         return true;
-    struct mount_attr attributes = {
-        .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | (writable ? 0 : MOUNT_ATTR_RDONLY),
-        .propagation = MS_PRIVATE};
+    struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+                                                (writable ? 0 : MOUNT_ATTR_RDONLY),
+                                    .propagation = MS_PRIVATE};
     *fd = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
     if (*fd >= 0 &&
         mount_setattr(*fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof(attributes)) == 0)
@@ -35,7 +35,8 @@ static bool take_trees(const struct rootfs *rootfs, struct rootfs_trees *trees, 
         if (!take_tree(rootfs->layers->items[i], false, &trees->layers[i], err))
             return false;
     for (size_t i = 0; rootfs->mounts[i].target; i++)
-        if (!take_tree(rootfs->mounts[i].source, rootfs->mounts[i].writable, &trees->mounts[i], err))
+        if (!take_tree(rootfs->mounts[i].source, rootfs->mounts[i].writable, &trees->mounts[i],
+                       err))
             return false;
     return take_tree(rootfs->upper, true, &trees->upper, err);
 }
@@ -127,7 +128,8 @@ static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees 
     }
     if (rootfs->upper && !add_upper(trees, &options, err))
         return false;
-    if (mount_new("overlay", NEW_ROOT, MS_NODEV | (rootfs->upper ? 0 : MS_RDONLY), options.data, err))
+    if (mount_new("overlay", NEW_ROOT, MS_NODEV | (rootfs->upper ? 0 : MS_RDONLY), options.data,
+                  err))
         return true;
     return err->code == ERROR_FAILED &&
            error_set(err, ERROR_UNAVAILABLE,
@@ -140,8 +142,10 @@ static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees 
 static bool mount_devices(struct error *err)
 {
     static const char *const nodes[] = {"null", "zero", "full", "random", "urandom", "tty"};
-    static const char *const links[][2] = {{"fd", "/proc/self/fd"},       {"stdin", "/proc/self/fd/0"},
-                                           {"stdout", "/proc/self/fd/1"}, {"stderr", "/proc/self/fd/2"},
+    static const char *const links[][2] = {{"fd", "/proc/self/fd"},
+                                           {"stdin", "/proc/self/fd/0"},
+                                           {"stdout", "/proc/self/fd/1"},
+                                           {"stderr", "/proc/self/fd/2"},
                                            {"ptmx", "pts/ptmx"}};
     if (!mount_new("tmpfs", NEW_ROOT "/dev", 0, "mode=755,size=64k", err))
         return false;
@@ -177,13 +181,14 @@ static bool mount_rest(const struct rootfs *rootfs, const struct rootfs_trees *t
 bool rootfs_enter(const struct rootfs *rootfs, const struct rootfs_trees *trees, struct error *err)
 {
     if (rootfs->layer_count == 0)
-        return mount_rest(rootfs, trees, "", err) && (chdir("/") == 0 || error_errno(err, "enter /"));
+        return mount_rest(rootfs, trees, "", err) &&
+               (chdir("/") == 0 || error_errno(err, "enter /"));
     if (!mount_layers(rootfs, trees, err) || !mount_devices(err) ||
         !mount_rest(rootfs, trees, NEW_ROOT, err))
         return false;
     /* This puts the old root on top of the new, from where it can be taken off. */
-    if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
-        chdir("/") < 0)
+    if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+        umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
         return error_errno(err, "enter the image");
     return true;
 }

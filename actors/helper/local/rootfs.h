@@ -7,7 +7,8 @@
 #define ROOTFS_MAX_LAYERS 24
 #define ROOTFS_MAX_MOUNTS 12
 
-/* In the folder `upper`: what a build changes, and the overlay's own work. Root inside owns both. */
+/* In the folder `upper`: what a build changes, and the overlay's own work. Root inside owns both.
+ */
 #define ROOTFS_CHANGES "layer/fs"
 #define ROOTFS_WORK "work"
 
