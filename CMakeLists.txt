@@ -56,6 +56,7 @@ add_subdirectory(actors/computer)
 add_subdirectory(actors/evidence)
 add_subdirectory(actors/helper)
 add_subdirectory(actors/guest)
+add_subdirectory(actors/transfer)
 add_subdirectory(supervisor)
 add_subdirectory(tools)
 

@@ -1,7 +1,7 @@
 # Descriptors are tables whose rows leave out what does not apply.
 add_compile_options(-Wno-missing-field-initializers)
 
-add_library(guest_system STATIC system/link.c system/process.c system/tree.c)
+add_library(guest_system STATIC system/link.c system/process.c)
 target_link_libraries(guest_system PUBLIC files loop)
 
 add_library(guest_protocol STATIC
@@ -40,8 +40,11 @@ add_library(guest_driver STATIC
   driver/changes.c
   driver/driver.c
   driver/exec.c
+  driver/files.c
   driver/readiness.c
-  driver/routes.c)
+  driver/routes.c
+  driver/snapshot.c
+  driver/snapshot_rules.c)
 target_link_libraries(guest_driver PUBLIC senses desktop guest_drawn guest_settings children)
 
 add_library(guest_app STATIC

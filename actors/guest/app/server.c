@@ -13,7 +13,7 @@
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/guest/system/tree.h"
+#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
 #include "proto/text.h"
@@ -115,7 +115,7 @@ static bool run_session_scripts(struct error *err)
         count++;
     }
     for (size_t i = 0; count > 0 && i < app.paths.count; i++)
-        if (!tree_copy(LAYOUT_HOME, app.paths.items[i], LAYOUT_SEED, err))
+        if (!walk_copy(LAYOUT_HOME, app.paths.items[i], LAYOUT_SEED, err))
             return false;
     return count == 0 || file_write(AT_FDCWD, mark, "", 0, 0644, err);
 }

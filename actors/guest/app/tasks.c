@@ -10,8 +10,9 @@
 #include "actors/guest/app/stop.h"
 #include "actors/guest/protocol/data.h"
 #include "actors/guest/protocol/reply.h"
+#include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
-#include "actors/guest/system/tree.h"
+#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 
 struct task {
@@ -42,24 +43,24 @@ static void launch(const struct task *task)
 
 /* Folders that lead to carrel's own files stay, and so does any that the seed has too, since
  * another program may have it as its working folder. */
-static enum tree_step clear(UNUSED void *arg, const struct tree_entry *entry, struct error *err)
+static enum walk_step clear(UNUSED void *arg, const struct walk_entry *entry, struct error *err)
 {
     AUTO_FREE char *seeded = xformat(LAYOUT_SEED "/%s", entry->path);
-    if (tree_is_carrels(entry->path))
-        return TREE_SKIP;
+    if (home_is_carrels(entry->path))
+        return WALK_SKIP;
     if (S_ISDIR(entry->status.st_mode) &&
         (path_within(LAYOUT_LAUNCHERS, entry->path) || file_exists(AT_FDCWD, seeded))) {
         chmod(entry->full, (entry->status.st_mode & ACCESSPERMS) | S_IRWXU);
-        return TREE_ON;
+        return WALK_ON;
     }
-    return file_remove_tree(AT_FDCWD, entry->full, err) ? TREE_SKIP : TREE_FAIL;
+    return file_remove_tree(AT_FDCWD, entry->full, err) ? WALK_SKIP : WALK_FAIL;
 }
 
 static bool restore_paths(struct error *err)
 {
     for (size_t i = 0; i < app.paths.count; i++)
-        if (!tree_walk(LAYOUT_HOME, app.paths.items[i], clear, NULL, err) ||
-            !tree_copy(LAYOUT_SEED, app.paths.items[i], LAYOUT_HOME, err))
+        if (!walk_tree(LAYOUT_HOME, app.paths.items[i], clear, NULL, err) ||
+            !walk_copy(LAYOUT_SEED, app.paths.items[i], LAYOUT_HOME, err))
             return false;
     return true;
 }

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "actors/guest/protocol/extension.h"
+#include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
-#include "actors/guest/system/tree.h"
+#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 #include "proto/limits.h"
 
@@ -17,13 +18,13 @@ struct changes {
     bool hidden; /* whether this pass takes the hidden entries of the home, or the others */
 };
 
-static enum tree_step note(struct changes *changes, json_t *list, const char *path)
+static enum walk_step note(struct changes *changes, json_t *list, const char *path)
 {
     if (json_array_size(list) < LIMIT_CHANGES)
         json_array_append_new(list, json_text(path));
     else
         changes->truncated = true;
-    return TREE_ON;
+    return WALK_ON;
 }
 
 static bool same_content(const char *one, const char *other)
@@ -45,7 +46,7 @@ static bool same_target(const char *one, const char *other)
            strcmp(left, right) == 0;
 }
 
-static bool is_as_seeded(const struct tree_entry *entry, const char *seed, const struct stat *was)
+static bool is_as_seeded(const struct walk_entry *entry, const char *seed, const struct stat *was)
 {
     const struct stat *is = &entry->status;
     if (is->st_mode != was->st_mode || is->st_size != was->st_size)
@@ -62,23 +63,23 @@ static bool is_file(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
 }
 
-static enum tree_step visit_home(void *arg, const struct tree_entry *entry,
+static enum walk_step visit_home(void *arg, const struct walk_entry *entry,
                                  UNUSED struct error *err)
 {
     struct changes *changes = arg;
-    if (tree_is_carrels(entry->path) || (entry->path[0] == '.') != changes->hidden ||
+    if (home_is_carrels(entry->path) || (entry->path[0] == '.') != changes->hidden ||
         (S_ISDIR(entry->status.st_mode) && access(entry->full, R_OK | X_OK) < 0))
-        return TREE_SKIP;
+        return WALK_SKIP;
     if (!is_file(&entry->status))
-        return TREE_ON;
+        return WALK_ON;
     AUTO_FREE char *seed = xformat(LAYOUT_SEED "/%s", entry->path);
     struct stat was;
     if (lstat(seed, &was) < 0 || !is_file(&was))
         return note(changes, changes->added, entry->path);
-    return is_as_seeded(entry, seed, &was) ? TREE_ON : note(changes, changes->changed, entry->path);
+    return is_as_seeded(entry, seed, &was) ? WALK_ON : note(changes, changes->changed, entry->path);
 }
 
-static enum tree_step visit_seed(void *arg, const struct tree_entry *entry,
+static enum walk_step visit_seed(void *arg, const struct walk_entry *entry,
                                  UNUSED struct error *err)
 {
     struct changes *changes = arg;
@@ -86,17 +87,17 @@ static enum tree_step visit_seed(void *arg, const struct tree_entry *entry,
     struct stat is;
     if (is_file(&entry->status) && (lstat(home, &is) < 0 || !is_file(&is)))
         return note(changes, changes->removed, entry->path);
-    return TREE_ON;
+    return WALK_ON;
 }
 
 static json_t *answer_changes(UNUSED const json_t *params, struct error *err)
 {
     struct changes changes = {json_array(), json_array(), json_array()};
     /* Documents come first, so that an app's caches cannot crowd them out. */
-    bool walked = tree_walk(LAYOUT_HOME, "", visit_home, &changes, err);
+    bool walked = walk_tree(LAYOUT_HOME, "", visit_home, &changes, err);
     changes.hidden = true;
-    walked = walked && tree_walk(LAYOUT_HOME, "", visit_home, &changes, err) &&
-             tree_walk(LAYOUT_SEED, "", visit_seed, &changes, err);
+    walked = walked && walk_tree(LAYOUT_HOME, "", visit_home, &changes, err) &&
+             walk_tree(LAYOUT_SEED, "", visit_seed, &changes, err);
     json_auto_t *answer =
         json_pack("{sosososb}", "added", changes.added, "changed", changes.changed, "removed",
                   changes.removed, "truncated", changes.truncated);

@@ -4,6 +4,7 @@
 
 #include "actors/guest/driver/apps.h"
 #include "actors/guest/driver/desktop.h"
+#include "actors/guest/driver/files.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/protocol/card.h"
 #include "actors/guest/protocol/data.h"
@@ -46,6 +47,7 @@ static const struct route {
     {CARD_MCP_PATH, true, desktop_serve_mcp},
     {CARD_PATH, true, apps_serve_card},
     {CARD_DATA_PATH, false, serve_data},
+    {FILES_PATH, false, files_serve},
     {APPS_PROXY_PATH, false, apps_serve_proxy},
     {"/", false, serve_extension},
 };

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "actors/guest/system/layout.h"
-#include "actors/guest/system/tree.h"
+#include "actors/runtime/walk.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "proto/limits.h"
@@ -79,7 +79,7 @@ bool furnish_desktop(const json_t *apps, struct error *err)
             buf_format(&menu, "    prog \"%s\" - " LAYOUT_PROGRAM " launch \"%s\"\n", name, name);
     }
     buf_add_text(&menu, "}\n");
-    return tree_copy(LAYOUT_SHARE, "icewm", LAYOUT_RUN, err) &&
+    return walk_copy(LAYOUT_SHARE, "icewm", LAYOUT_RUN, err) &&
            file_write(AT_FDCWD, WINDOW_MANAGER_FOLDER "/menu", menu.data, menu.size, 0644, err);
 }
 
@@ -131,5 +131,5 @@ bool furnish_home(const json_t *apps, int seed_fd, struct error *err)
             return error_prefix(err, "cannot unpack the seed of %s",
                                 json_get_text(app, "name", ""));
     }
-    return tree_copy(LAYOUT_SEED, "", LAYOUT_HOME, err);
+    return walk_copy(LAYOUT_SEED, "", LAYOUT_HOME, err);
 }

@@ -3,7 +3,7 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
-#include "actors/guest/system/tree.h"
+#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "proto/base64.h"
@@ -167,7 +167,7 @@ static bool write_part(const json_t *part, struct error *err)
     AUTO_BUF struct buf content = {0};
     if (!base64_decode(&content, text, strlen(text)))
         return error_set(err, ERROR_INVALID_PARAMS, "the bytes of %s are not base64", place);
-    return check_inside_home(place, err) && tree_make_parents(places_home(), place, err) &&
+    return check_inside_home(place, err) && walk_make_parents(places_home(), place, err) &&
            file_write(AT_FDCWD, path, content.data, content.size, 0644, err);
 }
 
@@ -203,25 +203,25 @@ static void add_part(struct gathering *all, const char *place, const struct buf 
     json_object_set_new_nocheck(all->seen, place, json_true());
 }
 
-static enum tree_step gather(void *arg, const struct tree_entry *entry, struct error *err)
+static enum walk_step gather(void *arg, const struct walk_entry *entry, struct error *err)
 {
     struct gathering *all = arg;
     for (size_t i = 0; i < all->left_out->count; i++)
         if (path_within(entry->path, all->left_out->items[i]))
-            return TREE_SKIP;
+            return WALK_SKIP;
     if (!S_ISREG(entry->status.st_mode) || json_object_get(all->seen, entry->path))
-        return TREE_ON;
+        return WALK_ON;
     all->bytes += (size_t)entry->status.st_size + strlen(entry->path);
     if (all->bytes > LIMIT_DATA_GET_BYTES) {
         error_fill(err, ERROR_LIMIT_EXCEEDED, "the files are over the limit of %zu MiB for one get",
                    LIMIT_DATA_GET_BYTES / MIB);
-        return TREE_FAIL;
+        return WALK_FAIL;
     }
     AUTO_BUF struct buf content = {0};
     if (!file_read(AT_FDCWD, entry->full, LIMIT_DATA_GET_BYTES, &content, err))
-        return TREE_FAIL;
+        return WALK_FAIL;
     add_part(all, entry->path, &content);
-    return TREE_ON;
+    return WALK_ON;
 }
 
 void data_send_files(struct data_call *call, const struct words *paths,
@@ -235,7 +235,7 @@ void data_send_files(struct data_call *call, const struct words *paths,
     struct error err = {0};
     for (size_t i = 0; i < paths->count; i++) {
         if (!check_inside_home(paths->items[i], &err) ||
-            !tree_walk(places_home(), paths->items[i], gather, &all, &err)) {
+            !walk_tree(places_home(), paths->items[i], gather, &all, &err)) {
             buf_free(&all.reply);
             data_fail(call, &err);
             return;

@@ -1,5 +1,8 @@
 #include "actors/guest/protocol/home.h"
 
+#include "actors/guest/system/layout.h"
+#include "proto/limits.h"
+#include "proto/path.h"
 #include "proto/text.h"
 
 bool home_check_path(const char *path, struct error *err)
@@ -26,4 +29,10 @@ bool home_check_paths(const json_t *paths, struct error *err)
             return false;
     }
     return true;
+}
+
+bool home_is_carrels(const char *home_path)
+{
+    return path_within(home_path, RECORDINGS_FOLDER) ||
+           text_starts(home_path, LAYOUT_LAUNCHER_PREFIX);
 }

@@ -9,3 +9,6 @@ bool home_check_path(const char *path, struct error *err);
 
 /* The same for each item of a list, which may be NULL. */
 bool home_check_paths(const json_t *paths, struct error *err);
+
+/* Whether it is one of the files that carrel itself keeps in the home. */
+bool home_is_carrels(const char *home_path);

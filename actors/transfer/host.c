@@ -1,0 +1,151 @@
+#include "actors/transfer/host.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "actors/runtime/walk.h"
+#include "proto/text.h"
+
+#define VARIABLE "CARREL_HOST_DIRS"
+
+static void add_real(struct words *folders, const char *folder)
+{
+    AUTO_FREE char *real = realpath(folder, NULL);
+    if (real && !words_contain(folders, real))
+        words_add(folders, real);
+}
+
+static void list_allowed(struct words *folders)
+{
+    if (setting_text(VARIABLE)) {
+        AUTO_FREE char *list = xstrdup(setting_text(VARIABLE));
+        for (char *rest = list, *folder; (folder = strsep(&rest, ":"));)
+            add_real(folders, folder);
+        return;
+    }
+    add_real(folders, setting_text("TMPDIR") ? setting_text("TMPDIR") : "/tmp");
+    AUTO_FREE char *here = realpath(".", NULL), *home = realpath(places_home(), NULL);
+    if (here && !text_is(here, "/") && !text_is(home, here))
+        add_real(folders, here);
+}
+
+/* The run folder, which is in the temporary one, holds what belongs to other computers. */
+static bool touches_run_folder(const char *real)
+{
+    AUTO_FREE char *run = places_run(NULL);
+    AUTO_FREE char *real_run = run ? realpath(run, NULL) : NULL;
+    return real_run && (path_within(real, real_run) || path_within(real_run, real));
+}
+
+static bool check_allowed(const char *real, struct error *err)
+{
+    AUTO_WORDS struct words folders = {0};
+    list_allowed(&folders);
+    bool hidden = false;
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = text_is(folders.items[i], "/") ? "" : folders.items[i];
+        if (!path_within(real, folder) || text_is(real, folders.items[i]))
+            continue;
+        hidden = strstr(real + strlen(folder), "/.") != NULL;
+        if (!hidden)
+            return !touches_run_folder(real) ||
+                   error_set(err, ERROR_INVALID_REQUEST,
+                             "%s has carrel's own working files; name another path", real);
+    }
+    if (hidden)
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "%s has a hidden name in it, which a host path may not; name another path",
+                         real);
+    AUTO_FREE char *all = words_join(words_list(&folders), ", ");
+    return error_set(err, ERROR_INVALID_REQUEST,
+                     "%s is not inside a host folder that may be used (%s); name a path inside one, "
+                     "or add its folder to the server's " VARIABLE,
+                     real, *all ? all : "none exists");
+}
+
+/* Follows the links in as much of the path as exists, which is given as *existing. */
+static char *resolve(const char *given, char **existing, struct error *err)
+{
+    AUTO_FREE char *path = text_starts(given, "~/") ? xformat("%s%s", places_home(), given + 1)
+                                                    : xformat("%s%s", *given == '/' ? "/" : "./", given);
+    AUTO_FREE char *start = xstrdup(path);
+    for (char *slash; !(*existing = realpath(*start ? start : "/", NULL)); *slash = '\0') {
+        slash = strrchr(start, '/');
+        if (errno != ENOENT || !slash) {
+            error_fill(err, ERROR_INVALID_REQUEST, "%s: %s", given, strerror(errno));
+            return NULL;
+        }
+    }
+    const char *rest = path + strlen(start);
+    AUTO_FREE char *clean = path_clean(rest + strspn(rest, "/"));
+    if (!clean) {
+        error_fill(err, ERROR_INVALID_REQUEST, "%s has '..' after a folder that is missing", given);
+        return NULL;
+    }
+    AUTO_FREE char *real =
+        xformat("%s%s%s", *existing, *clean && !text_is(*existing, "/") ? "/" : "", clean);
+    return check_allowed(real, err) ? TAKE(real) : NULL;
+}
+
+char *host_source(const char *given, struct error *err)
+{
+    AUTO_FREE char *existing = NULL;
+    AUTO_FREE char *real = resolve(given, &existing, err);
+    if (!real || text_is(real, existing))
+        return TAKE(real);
+    error_fill(err, ERROR_INVALID_REQUEST, "the host has no %s", real);
+    return NULL;
+}
+
+static bool refuse_existing(const char *path, struct error *err)
+{
+    return error_set(err, ERROR_INVALID_REQUEST,
+                     "%s already exists, and nothing on the host is overwritten; name a new path",
+                     path);
+}
+
+bool host_draft_open(struct host_draft *draft, const char *given, struct error *err)
+{
+    AUTO_FREE char *existing = NULL;
+    draft->path = resolve(given, &existing, err);
+    if (!draft->path)
+        return false;
+    /* The first missing name could be a link that leads nowhere yet. */
+    size_t size = strlen(existing) + 1;
+    AUTO_FREE char *first = text_is(draft->path, existing)
+                                ? xstrdup(existing)
+                                : xstrndup(draft->path, size + strcspn(draft->path + size, "/"));
+    if (file_exists(AT_FDCWD, first))
+        return refuse_existing(first, err);
+    AUTO_FREE char *folder = xformat("%s/.carrel-draft-XXXXXX", existing);
+    if (!mkdtemp(folder))
+        return error_errno(err, "write in %s", existing);
+    draft->top = xformat("%s/top", folder);
+    draft->folder = TAKE(folder);
+    return true;
+}
+
+bool host_draft_commit(const struct host_draft *draft, struct error *err)
+{
+    if (!walk_make_parents("/", draft->path, err))
+        return false;
+    if (renameat2(AT_FDCWD, draft->top, AT_FDCWD, draft->path, RENAME_NOREPLACE) == 0)
+        return true;
+    bool lacks_flag = errno == EINVAL; /* as on NFS */
+    if (file_exists(AT_FDCWD, draft->path))
+        return refuse_existing(draft->path, err);
+    return (lacks_flag && rename(draft->top, draft->path) == 0) ||
+           error_errno(err, "write %s", draft->path);
+}
+
+void host_draft_close(struct host_draft *draft)
+{
+    if (draft->folder)
+        file_remove_tree(AT_FDCWD, draft->folder, NULL);
+    free(draft->path);
+    free(draft->folder);
+    free(draft->top);
+}

@@ -1,0 +1,25 @@
+/* The host's side of a transfer: which paths an agent may name, and making one all at once. */
+#pragma once
+
+#include "proto/error.h"
+
+/* The real path of something to read, which the caller frees; or NULL if it is not allowed. */
+char *host_source(const char *given, struct error *err);
+
+/* Something new on the host, which is built in a hidden folder on the same file system. */
+struct host_draft {
+    char *path;   /* where it will be */
+    char *folder; /* the hidden folder */
+    char *top;    /* in that folder: what the caller makes, and what will be moved */
+};
+
+/* Leaves nothing of a draft but what was committed. */
+#define AUTO_DRAFT __attribute__((cleanup(host_draft_close)))
+
+/* Refuses a path that is not allowed, or that exists. */
+bool host_draft_open(struct host_draft *draft, const char *given, struct error *err);
+
+/* Never replaces what has come to be there meanwhile. */
+bool host_draft_commit(const struct host_draft *draft, struct error *err);
+
+void host_draft_close(struct host_draft *draft);

@@ -1,0 +1,67 @@
+/* carrel-transfer: one copy or save, in a process of its own, so that neither its blocking nor what
+ * a computer sends can harm the actor.
+ *
+ * stdin:  {"op", "folder", "socket" or "base_url", "control_token", "arguments": the tool's}
+ * stdout: one line, the result (exit status 0) or {"error", "code"} (1)
+ * SIGTERM cancels it, and nothing partial is left. */
+#include <unistd.h>
+
+#include "actors/runtime/file.h"
+#include "actors/transfer/copy.h"
+#include "actors/transfer/remote.h"
+#include "actors/transfer/save.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+static const struct {
+    const char *name;
+    bool (*run)(const json_t *order, json_t *result, struct error *err);
+} operations[] = {{"copy", copy_run}, {"save", save_run}};
+
+static void on_signal(UNUSED int number)
+{
+    remote_cancelled = true;
+}
+
+static json_t *read_order(void)
+{
+    AUTO_BUF struct buf text = {0};
+    while (text.size < LIMIT_REQUEST_BYTES && !strchr(buf_text(&text), '\n'))
+        if (fd_read_some(STDIN_FILENO, &text, 64 * KIB) <= 0)
+            break;
+    return json_parse(buf_text(&text), text.size);
+}
+
+static bool run(json_t *result, struct error *err)
+{
+    json_auto_t *order = read_order();
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        if (!text_is(json_get_text(order, "op", NULL), operations[i].name))
+            continue;
+        signal(SIGTERM, on_signal);
+        signal(SIGINT, on_signal);
+        signal(SIGHUP, on_signal);
+        remote_open(order);
+        bool done = operations[i].run(order, result, err);
+        remote_close();
+        return done;
+    }
+    return error_set(err, ERROR_FAILED, "carrel-transfer needs an order on stdin; carrel runs it");
+}
+
+int main(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct error err = {0};
+    json_auto_t *result = json_object();
+    bool done = run(result, &err);
+    json_auto_t *failure =
+        json_pack("{soss}", "error", json_format("%s%s", err.text, text_ends(err.text, ".") ? "" : "."),
+                  "code", error_kind(err.code)->name);
+    AUTO_BUF struct buf line = {0};
+    json_write(&line, done ? result : failure);
+    buf_add_text(&line, "\n");
+    fd_write_all(STDOUT_FILENO, line.data, line.size);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

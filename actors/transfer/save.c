@@ -1,0 +1,204 @@
+#include "actors/transfer/save.h"
+
+#include <unistd.h>
+
+#include "actors/runtime/archive.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/tree.h"
+#include "actors/transfer/copy.h"
+#include "actors/transfer/host.h"
+#include "actors/transfer/remote.h"
+#include "proto/declaration.h"
+#include "proto/limits.h"
+#include "proto/path.h"
+#include "proto/text.h"
+
+static const char *const archive_endings[] = {".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst"};
+
+struct save {
+    const json_t *arguments;
+    json_t *result;
+    const char *bundle; /* the new one's folder */
+    struct words apps;  /* the first of them gets the seed */
+};
+
+static int open_folder(const char *path, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        error_fill_errno(err, "read %s", path);
+    return fd;
+}
+
+static bool copy_all_but_seeds(struct save *save, const char *computer_folder, struct error *err)
+{
+    AUTO_FREE char *started = xformat("%s/bundle", computer_folder);
+    AUTO_FD int from_fd = open_folder(started, NULL);
+    if (from_fd < 0 || !file_list(from_fd, "envs", &save->apps, NULL) || save->apps.count == 0)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "this computer has no bundle in carrel's format; the providers local and "
+                         "docker can save");
+    AUTO_WORDS struct words seeds = {0};
+    for (size_t i = 0; i < save->apps.count; i++)
+        words_format(&seeds, "envs/%s/seed", save->apps.items[i]);
+    if (!file_make_folders(AT_FDCWD, save->bundle, 0755, err))
+        return false;
+    AUTO_FD int to_fd = open_folder(save->bundle, err);
+    return to_fd >= 0 && tree_copy(from_fd, to_fd, words_list(&seeds), err);
+}
+
+/* Naming the home itself is asking for the default. */
+static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        const char *text = json_string_value(json_array_get(given, i));
+        AUTO_FREE char *path = remote_path(text ? text : "");
+        if (!path_within(path, REMOTE_HOME))
+            return error_set(err, ERROR_INVALID_REQUEST,
+                             "%s is outside the home, " REMOTE_HOME ", and only the home is saved",
+                             path);
+        if (text_is(path, REMOTE_HOME))
+            return json_array_clear(paths) == 0;
+        json_array_append_new(paths, json_text(path + strlen(REMOTE_HOME "/")));
+    }
+    return true;
+}
+
+static bool fetch_seed(const struct save *save, struct error *err)
+{
+    json_auto_t *params = json_pack("{s[]}", "paths");
+    if (!relate_paths(json_object_get(save->arguments, "paths"), json_object_get(params, "paths"), err))
+        return false;
+    AUTO_FREE char *body = json_show(params);
+    AUTO_BUF struct buf reply = {0};
+    const struct remote_call call = {"snapshot", .body = body, .body_size = strlen(body),
+                                     .reply = &reply, .reply_limit = MIB};
+    bool taken = remote_call(&call, err);
+    json_auto_t *snapshot = json_parse(buf_text(&reply), reply.size);
+    json_copy_member(save->result, snapshot, "paths");
+    json_copy_member(save->result, snapshot, "left_out");
+    json_copy_member(save->result, snapshot, "left_out_count");
+    AUTO_FREE char *seed = xformat("%s/envs/%s/seed", save->bundle, save->apps.items[0]);
+    bool fetched =
+        taken && copy_from_computer(json_get_text(snapshot, "folder", ""), seed, save->result, err);
+    remote_discard();
+    return fetched;
+}
+
+static bool set_arguments(json_t *declaration, const json_t *given, struct error *err)
+{
+    json_t *command = json_object_get(json_object_get(declaration, "launch"), "command");
+    if (!command)
+        return json_array_size(given) == 0 ||
+               error_set(err, ERROR_INVALID_REQUEST, "its app has no launch to give arguments to");
+    /* What follows gtk-launch and its entry is an earlier save's arguments. */
+    for (size_t i = 0; given && i < json_array_size(command); i++)
+        if (text_is(json_string_value(json_array_get(command, i)), "gtk-launch"))
+            while (json_array_size(command) > i + 2)
+                json_array_remove(command, i + 2);
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        const char *word = json_string_value(json_array_get(given, i));
+        json_array_append_new(command, text_starts(word, "~/") ? json_format(REMOTE_HOME "%s", word + 1)
+                                                               : json_text(word));
+    }
+    return true;
+}
+
+static bool is_within_any(const char *path, const json_t *paths)
+{
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (json_is_string(json_array_get(paths, i)) &&
+            path_within(path, json_string_value(json_array_get(paths, i))))
+            return true;
+    return false;
+}
+
+/* A declared path is restored by a reset even if nothing is there yet. */
+static void set_paths(const struct save *save, json_t *declaration)
+{
+    json_t *paths = json_object_get(save->result, "paths");
+    AUTO_WORDS struct words declared = {0};
+    if (json_array_size(json_object_get(save->arguments, "paths")) == 0)
+        json_to_words(json_object_get(declaration, "paths"), &declared);
+    for (size_t i = 0; i < declared.count; i++)
+        if (!is_within_any(declared.items[i], paths))
+            json_array_append_new(paths, json_text(declared.items[i]));
+    json_object_set(declaration, "paths", paths);
+}
+
+static bool write_declaration(const char *path, const json_t *declaration, struct error *err)
+{
+    json_auto_t *checked = declaration_normalise(declaration, err);
+    AUTO_FREE char *text = xcheck(json_dumps(declaration, JSON_INDENT(2)));
+    AUTO_FREE char *lines = xformat("%s\n", text);
+    return checked && file_write(AT_FDCWD, path, lines, strlen(lines), 0644, err);
+}
+
+/* Several apps keep their own launches and paths: nothing tells whose a changed file is. */
+static bool declare(const struct save *save, struct error *err)
+{
+    const json_t *given = json_object_get(save->arguments, "arguments");
+    if (save->apps.count > 1) {
+        json_object_del(save->result, "paths");
+        return json_array_size(given) == 0 ||
+               error_set(err, ERROR_INVALID_REQUEST,
+                         "it has several apps, so leave `arguments` out, and add them to "
+                         "launch.command in the saved app.json");
+    }
+    AUTO_FREE char *path = xformat("%s/envs/%s/app.json", save->bundle, save->apps.items[0]);
+    json_auto_t *declaration = file_read_json(AT_FDCWD, path, err);
+    if (!declaration || !set_arguments(declaration, given, err))
+        return false;
+    json_object_del(declaration, "from_request");
+    json_object_set_new(json_object_get(declaration, "launch"), "at", json_string("boot"));
+    set_paths(save, declaration);
+    return write_declaration(path, declaration, err);
+}
+
+static bool accept_entry(UNUSED void *arg, UNUSED const struct tree_entry *entry,
+                         UNUSED struct error *err)
+{
+    return true;
+}
+
+/* Either way the bundle is walked as a start will walk it, and so is known to be within limits. */
+static bool finish(const struct save *save, const struct host_draft *draft, bool as_archive,
+                   struct error *err)
+{
+    AUTO_FD int folder_fd = open_folder(save->bundle, err);
+    if (folder_fd < 0)
+        return false;
+    if (!as_archive)
+        return tree_walk(folder_fd, NULL, accept_entry, NULL, err);
+    AUTO_FD int fd = open(draft->top, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return fd < 0 ? error_errno(err, "write %s", draft->path)
+                  : archive_pack(folder_fd, fd, draft->path, err);
+}
+
+static bool save_to(const char *path, const json_t *order, json_t *result, struct error *err)
+{
+    AUTO_DRAFT struct host_draft draft = {0};
+    if (!host_draft_open(&draft, path, err))
+        return false;
+    bool as_archive = false;
+    for (size_t i = 0; i < COUNT_OF(archive_endings); i++)
+        as_archive |= text_ends(draft.path, archive_endings[i]);
+    json_object_set_new(result, "path", json_text(draft.path));
+    json_object_set_new(result, "format", json_string(as_archive ? "archive" : "folder"));
+
+    AUTO_FREE char *bundle = as_archive ? xformat("%s/bundle", draft.folder) : xstrdup(draft.top);
+    struct save save = {json_object_get(order, "arguments"), result, bundle, {0}};
+    bool made = copy_all_but_seeds(&save, json_get_text(order, "folder", ""), err) &&
+                fetch_seed(&save, err) && declare(&save, err) &&
+                finish(&save, &draft, as_archive, err);
+    json_object_set_new(result, "apps", json_from_words(words_list(&save.apps)));
+    words_free(&save.apps);
+    return made && (remote_cancelled ? error_set(err, ERROR_CANCELLED, "it was cancelled")
+                                     : host_draft_commit(&draft, err));
+}
+
+bool save_run(const json_t *order, json_t *result, struct error *err)
+{
+    const char *path = json_get_text(json_object_get(order, "arguments"), "path", "");
+    return save_to(path, order, result, err) || error_prefix(err, "Cannot save the computer");
+}
