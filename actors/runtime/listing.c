@@ -20,7 +20,8 @@ static bool admit(struct tally *tally, uint64_t size, size_t listing_bytes, stru
                          LIMIT_LISTING_ITEMS, LIMIT_LISTING_BYTES / MIB);
     if (size > LIMIT_COPY_BYTES - tally->bytes)
         return error_set(err, ERROR_INVALID_REQUEST,
-                         "it is over the limit of %zu GiB; take it in parts", LIMIT_COPY_BYTES / GIB);
+                         "it is over the limit of %zu GiB; take it in parts",
+                         LIMIT_COPY_BYTES / GIB);
     tally->bytes += size;
     return true;
 }

@@ -41,13 +41,15 @@ static bool leave_out(struct copy *copy, const char *path, const char *reason)
 
 static bool copy_items(struct copy *copy, copy_item_fn *copy_item, struct error *err)
 {
-    json_object_update_missing_new(copy->result, json_pack("{s[]si}", "left_out", "left_out_count", 0));
+    json_object_update_missing_new(copy->result,
+                                   json_pack("{s[]si}", "left_out", "left_out_count", 0));
     struct listing_item item;
     for (size_t offset = 0; listing_next(&copy->listing, &offset, &item);) {
         if (!*item.path && item.kind == LISTING_LINK)
-            return error_set(err, ERROR_INVALID_REQUEST,
-                             "it is a link, to %.500s, and no link is followed; name the file itself",
-                             item.target);
+            return error_set(
+                err, ERROR_INVALID_REQUEST,
+                "it is a link, to %.500s, and no link is followed; name the file itself",
+                item.target);
         if (!*item.path && item.kind == LISTING_SPECIAL)
             return error_set(err, ERROR_INVALID_REQUEST, "it is neither a file nor a folder");
         if (item.kind == LISTING_SPECIAL)
@@ -115,7 +117,8 @@ static bool put(const struct listing_item *item, size_t offset, const char *byte
                 struct error *err)
 {
     AUTO_FREE char *query = xformat("&kind=%c&mode=%u&offset=%zu", item->kind, item->mode, offset);
-    return remote_call(&(struct remote_call){"put", item->path, query, bytes, .body_size = size}, err);
+    return remote_call(&(struct remote_call){"put", item->path, query, bytes, .body_size = size},
+                       err);
 }
 
 static bool send_item(struct copy *copy, const struct listing_item *item, struct error *err)

@@ -60,17 +60,19 @@ static bool check_allowed(const char *real, struct error *err)
                          "%s has a hidden name in it, which a host path may not; name another path",
                          real);
     AUTO_FREE char *all = words_join(words_list(&folders), ", ");
-    return error_set(err, ERROR_INVALID_REQUEST,
-                     "%s is not inside a host folder that may be used (%s); name a path inside one, "
-                     "or add its folder to the server's " VARIABLE,
-                     real, *all ? all : "none exists");
+    return error_set(
+        err, ERROR_INVALID_REQUEST,
+        "%s is not inside a host folder that may be used (%s); name a path inside one, "
+        "or add its folder to the server's " VARIABLE,
+        real, *all ? all : "none exists");
 }
 
 /* Follows the links in as much of the path as exists, which is given as *existing. */
 static char *resolve(const char *given, char **existing, struct error *err)
 {
-    AUTO_FREE char *path = text_starts(given, "~/") ? xformat("%s%s", places_home(), given + 1)
-                                                    : xformat("%s%s", *given == '/' ? "/" : "./", given);
+    AUTO_FREE char *path = text_starts(given, "~/")
+                               ? xformat("%s%s", places_home(), given + 1)
+                               : xformat("%s%s", *given == '/' ? "/" : "./", given);
     AUTO_FREE char *start = xstrdup(path);
     for (char *slash; !(*existing = realpath(*start ? start : "/", NULL)); *slash = '\0') {
         slash = strrchr(start, '/');

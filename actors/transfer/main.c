@@ -56,9 +56,9 @@ int main(void)
     struct error err = {0};
     json_auto_t *result = json_object();
     bool done = run(result, &err);
-    json_auto_t *failure =
-        json_pack("{soss}", "error", json_format("%s%s", err.text, text_ends(err.text, ".") ? "" : "."),
-                  "code", error_kind(err.code)->name);
+    json_auto_t *failure = json_pack(
+        "{soss}", "error", json_format("%s%s", err.text, text_ends(err.text, ".") ? "" : "."),
+        "code", error_kind(err.code)->name);
     AUTO_BUF struct buf line = {0};
     json_write(&line, done ? result : failure);
     buf_add_text(&line, "\n");

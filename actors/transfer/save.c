@@ -67,7 +67,8 @@ static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
 static bool fetch_seed(const struct save *save, struct error *err)
 {
     json_auto_t *params = json_pack("{s[]}", "paths");
-    if (!relate_paths(json_object_get(save->arguments, "paths"), json_object_get(params, "paths"), err))
+    if (!relate_paths(json_object_get(save->arguments, "paths"), json_object_get(params, "paths"),
+                      err))
         return false;
     AUTO_FREE char *body = json_show(params);
     AUTO_BUF struct buf reply = {0};
@@ -98,8 +99,9 @@ static bool set_arguments(json_t *declaration, const json_t *given, struct error
                 json_array_remove(command, i + 2);
     for (size_t i = 0; i < json_array_size(given); i++) {
         const char *word = json_string_value(json_array_get(given, i));
-        json_array_append_new(command, text_starts(word, "~/") ? json_format(REMOTE_HOME "%s", word + 1)
-                                                               : json_text(word));
+        json_array_append_new(command, text_starts(word, "~/")
+                                           ? json_format(REMOTE_HOME "%s", word + 1)
+                                           : json_text(word));
     }
     return true;
 }

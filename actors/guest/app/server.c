@@ -13,9 +13,9 @@
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
+#include "actors/runtime/walk.h"
 #include "proto/text.h"
 
 #define LIMIT_SCRIPT_MS 120000

@@ -9,11 +9,11 @@
 #include "actors/guest/app/session.h"
 #include "actors/guest/app/stop.h"
 #include "actors/guest/protocol/data.h"
-#include "actors/guest/protocol/reply.h"
 #include "actors/guest/protocol/home.h"
+#include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/walk.h"
 
 struct task {
     STAILQ_ENTRY(task) link;

@@ -6,8 +6,8 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/walk.h"
 #include "proto/limits.h"
 
 #define LIMIT_CHANGES 1000 /* in each of the three lists */

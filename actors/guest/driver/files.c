@@ -184,7 +184,8 @@ void files_serve(struct exchange *exchange)
         return;
     struct request request = {0};
     struct error err = {ERROR_TARGET_UNAVAILABLE, "there is no such operation on files"};
-    evhttp_parse_query_str(exchange_query(exchange) ? exchange_query(exchange) : "", &request.query);
+    evhttp_parse_query_str(exchange_query(exchange) ? exchange_query(exchange) : "",
+                           &request.query);
     request.path = text_of(&request, "path");
     request.body = exchange_body(exchange, &request.body_size);
     bool served = false;

@@ -44,12 +44,9 @@ static const struct route {
     bool open; /* needs no token */
     void (*serve)(struct exchange *exchange);
 } routes[] = {
-    {CARD_MCP_PATH, true, desktop_serve_mcp},
-    {CARD_PATH, true, apps_serve_card},
-    {CARD_DATA_PATH, false, serve_data},
-    {FILES_PATH, false, files_serve},
-    {APPS_PROXY_PATH, false, apps_serve_proxy},
-    {"/", false, serve_extension},
+    {CARD_MCP_PATH, true, desktop_serve_mcp},   {CARD_PATH, true, apps_serve_card},
+    {CARD_DATA_PATH, false, serve_data},        {FILES_PATH, false, files_serve},
+    {APPS_PROXY_PATH, false, apps_serve_proxy}, {"/", false, serve_extension},
 };
 
 static const struct route *find_route(const char *path)

@@ -40,7 +40,8 @@ static void pause_apps(struct process_list *list)
     process_list_read(list);
     for (struct process *it = list->items; it < list->items + list->count; it++)
         it->chosen = it->state != 'T' && !is_desktops(programs, it->pid) && !kill(it->pid, SIGSTOP);
-    /* A write that has begun still finishes, and only a parent is told when its child has stopped. */
+    /* A write that has begun still finishes, and only a parent is told when its child has stopped.
+     */
     int64_t deadline_ms = loop_now_ms() + LIMIT_PAUSE_WAIT_MS;
     for (const struct process *it = list->items; it < list->items + list->count; it++)
         while (it->chosen && process_busy(it->pid) && loop_now_ms() < deadline_ms)
@@ -86,7 +87,8 @@ static enum walk_step keep(void *arg, const struct walk_entry *entry, struct err
     mode_t mode = entry->status.st_mode;
     if (home_is_carrels(entry->path))
         return WALK_SKIP;
-    const char *reason = text_is(entry->path, snapshot->asked) ? NULL : snapshot_rules_reason(entry);
+    const char *reason =
+        text_is(entry->path, snapshot->asked) ? NULL : snapshot_rules_reason(entry);
     if (reason)
         return leave_out(snapshot, entry->path, reason);
     if (S_ISLNK(mode))
@@ -150,8 +152,9 @@ static bool copy_paths(struct snapshot *snapshot, const struct words *paths, str
         return walk_tree(LAYOUT_HOME, "", keep, snapshot, err);
     for (size_t i = 0; i < paths->count; i++) {
         snapshot->asked = paths->items[i];
-        if (!is_covered(paths, i) && !(walk_make_parents(snapshot->to, snapshot->asked, err) &&
-                                       walk_tree(LAYOUT_HOME, snapshot->asked, keep, snapshot, err)))
+        if (!is_covered(paths, i) &&
+            !(walk_make_parents(snapshot->to, snapshot->asked, err) &&
+              walk_tree(LAYOUT_HOME, snapshot->asked, keep, snapshot, err)))
             return false;
     }
     return true;

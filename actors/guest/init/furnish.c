@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/walk.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/walk.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

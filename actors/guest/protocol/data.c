@@ -3,9 +3,9 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
-#include "actors/runtime/walk.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/walk.h"
 #include "proto/base64.h"
 #include "proto/text.h"
 
