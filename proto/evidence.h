@@ -6,6 +6,7 @@
  * they have one index. Each line of the other journal has one of these members:
  *
  *   computer  {computer_id, environment, provider, base, ...}
+ *   log_error why the action log stops early
  *   asked     {request_id, at}: a recording is about to be asked for
  *   started   {recording_id, started_at, at}: `at` is our time, and `started_at` the computer's
  *   segment   its manifest entry, with `file` for its verified copy here, or `error` if refused
@@ -17,6 +18,7 @@
 #define EVIDENCE_FORMAT 1
 
 #define EVIDENCE_FOLDER "evidence"
+#define EVIDENCE_ARCHIVE_ENDING ".tar" /* a close puts the archive in the spool's place */
 #define EVIDENCE_ACTIONS "actions.jsonl"
 #define EVIDENCE_JOURNAL "recordings.jsonl"
 #define EVIDENCE_SEGMENTS "segments"

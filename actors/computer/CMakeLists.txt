@@ -1,4 +1,5 @@
 carrel_need(isal libisal)
+carrel_need(md libmd)
 
 add_library(computer STATIC
   act.c
@@ -7,6 +8,7 @@ add_library(computer STATIC
   aside.c
   await.c
   close.c
+  fetcher.c
   helper.c
   inside.c
   journal.c
@@ -15,11 +17,13 @@ add_library(computer STATIC
   ready.c
   recorder.c
   reply.c
+  segment.c
   session.c
+  spool.c
   start.c
   tool_call.c
   uplink.c)
-target_link_libraries(computer PUBLIC mcp mailbox http_client children PkgConfig::isal)
+target_link_libraries(computer PUBLIC mcp mailbox http_client children PkgConfig::isal PkgConfig::md)
 
 carrel_inner_program(carrel-actor main.c)
 target_link_libraries(carrel-actor computer)

@@ -1,21 +1,110 @@
 #include "actors/computer/recorder.h"
 
+#include "actors/computer/await.h"
+#include "actors/computer/fetcher.h"
+#include "actors/computer/helper.h"
+#include "actors/computer/journal.h"
 #include "actors/computer/serve.h"
+#include "actors/computer/spool.h"
+#include "actors/computer/uplink.h"
+#include "actors/runtime/job.h"
+#include "actors/runtime/places.h"
+
+/* For the last segments, which from a driver that cannot list them are all; and for the archive. */
+#define LIMIT_LAST_FETCH_MS 120000
+#define LIMIT_PACK_MS 120000
+
+static json_t *describe_computer(void)
+{
+    static const char *const facts[] = {"environment", "provider", "base", "sandbox_id"};
+    json_t *computer = json_pack("{ss}", "computer_id", journal_computer_id());
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        json_copy_member(computer, helper_address(), facts[i]);
+    return computer;
+}
 
 bool recorder_start(struct error *err)
 {
-    return error_set(err, ERROR_UNAVAILABLE, "This build cannot record.");
+    json_auto_t *computer = describe_computer();
+    if (!spool_create(computer, err))
+        return error_prefix(err, "CARREL_STATE_DIR must name a folder that can take evidence");
+    /* An end that was asked for by a call since cancelled comes first. */
+    if (!await_flag(&fetcher_settled, AWAIT_FOREVER, err) || !fetcher_start(err) ||
+        !await_flag(&fetcher_settled, AWAIT_FOREVER, err))
+        return false;
+    return spool.recording_id ||
+           error_set(err, ERROR_UNAVAILABLE, "%s",
+                     json_get_text(spool.ending, "error", "the recording ended"));
 }
 
 void recorder_resume(void)
 {
+    if (spool_resume() && spool.request_id)
+        fetcher_start(NULL);
 }
 
-void recorder_finish(UNUSED json_t *result)
+static bool stop(struct error *err)
 {
+    uplink_set_phase("fetching the recording");
+    fetcher_stop();
+    if (await_flag(&fetcher_settled, LIMIT_LAST_FETCH_MS, err))
+        return true;
+    if (err->code == ERROR_TIMEOUT)
+        error_fill(err, ERROR_FAILED, "the last segments took over %d ms (LIMIT_LAST_FETCH_MS)",
+                   LIMIT_LAST_FETCH_MS);
+    return false;
 }
 
-bool serve_record(UNUSED json_t *arguments, struct reply *reply)
+bool serve_record(json_t *arguments, struct reply *reply)
 {
-    return recorder_start(&reply->err);
+    if (!(json_get_bool(arguments, "on") ? recorder_start(&reply->err) : stop(&reply->err)))
+        return false;
+    json_object_set_new(reply->result, "recording", json_boolean(spool.recording_id));
+    json_object_set_new(reply->result, "segments", json_integer(spool.segments));
+    json_copy_member(reply->result, spool.ending, "error");
+    return true;
+}
+
+/* The line that carrel-evidence prints, or NULL. */
+static json_t *seal(struct error *err)
+{
+    AUTO_FREE char *program = places_program("carrel-evidence");
+    const struct job_spec spec = {
+        .child.argv = (const char *[]){program, "seal", journal_computer_id(), NULL},
+        .timeout_ms = LIMIT_PACK_MS,
+    };
+    struct job_result result;
+    if (!job_run(&spec, &result, err))
+        return NULL;
+    json_t *line = json_parse(result.out.data, result.out.size);
+    error_fill(err, ERROR_FAILED, "carrel-evidence %s", child_ending(result.status).text);
+    job_result_free(&result);
+    return line;
+}
+
+void recorder_finish(json_t *result)
+{
+    struct error err;
+    if (!spool.open && !spool_has_evidence())
+        return;
+    if (spool.request_id && !stop(&err))
+        fetcher_abandon(err.text);
+    spool_close();
+    if (!spool_has_evidence())
+        return;
+
+    uplink_set_phase("packing the evidence");
+    json_auto_t *summary = seal(&err);
+    json_auto_t *problems = json_array();
+    json_copy_member(result, summary, "evidence");
+    json_array_extend(problems, json_object_get(summary, "refused"));
+    json_array_extend(problems, json_object_get(summary, "errors"));
+    if (!json_object_get(summary, "evidence"))
+        json_array_append_new(
+            problems,
+            json_format("no archive was written, but `carrelctl evidence %s FILE` can "
+                        "pack the spool later: %s",
+                        journal_computer_id(), json_get_text(summary, "error", err.text)));
+    if (json_array_size(problems) > 0)
+        json_object_set(result, "evidence_problems", problems);
 }

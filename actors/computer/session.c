@@ -29,7 +29,7 @@ static struct {
 struct request {
     struct fetch *fetch;
     int64_t rpc_id; /* 0 for a route, or a notification */
-    bool has_image;
+    bool has_image, raw;
     request_done_fn *done;
     void *arg;
 };
@@ -122,11 +122,16 @@ static void describe_status(const struct fetch_result *result, struct error *err
                    json_string_value(text));
 }
 
-static json_t *read_body(const struct request *request, const struct fetch_result *result,
+static json_t *read_body(const struct request *request, struct fetch_result *result,
                          struct response *response)
 {
     const char *bytes = buf_text(&result->body);
     size_t size = result->body.size;
+    if (request->raw) {
+        response->images = result->body;
+        result->body = (struct buf){0};
+        return json_object();
+    }
     if (request->rpc_id) {
         json_t *reply =
             client_read_reply(bytes, size, text_starts(result->type, "text/event-stream"),
@@ -172,6 +177,7 @@ static struct request *send_to(const char *verb, const char *url, struct words *
         words_add(headers, "Content-Type: application/json");
     struct request *request = xalloc(sizeof(*request));
     request->has_image = spec->has_image;
+    request->raw = spec->raw;
     request->fetch = fetch_start(
         &(struct fetch_spec){
             .verb = verb,

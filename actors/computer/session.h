@@ -33,6 +33,7 @@ struct request_spec {
     int64_t timeout_ms; /* 0 for LIMIT_DRIVER_CALL_MS */
     size_t limit;       /* 0 for a default, which suits any image and any command's output */
     bool has_image;     /* a route's answer has base64 as "data", which goes to `images` */
+    bool raw; /* a route's answer goes whole and unredacted to `images`, and the body is empty */
 };
 
 struct response {

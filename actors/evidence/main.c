@@ -15,7 +15,6 @@
 #include "proto/evidence.h"
 #include "proto/text.h"
 
-#define ARCHIVE_ENDING ".tar"
 #define LIMIT_NAMED_PROBLEMS 16
 
 /* The one computer with evidence whose id holds that text. The caller frees it. */
@@ -25,8 +24,8 @@ static char *find_computer(const char *folder, const char *part, struct error *e
     file_list(AT_FDCWD, folder, &names, NULL);
     for (size_t i = 0; i < names.count; i++) {
         char *id = names.items[i];
-        if (text_ends(id, ARCHIVE_ENDING))
-            id[strlen(id) - strlen(ARCHIVE_ENDING)] = '\0';
+        if (text_ends(id, EVIDENCE_ARCHIVE_ENDING))
+            id[strlen(id) - strlen(EVIDENCE_ARCHIVE_ENDING)] = '\0';
         if (text_is(id, part))
             return xstrdup(id);
         if (strchr(id, '.') || words_contain(&ids, id))
@@ -57,6 +56,7 @@ static json_t *summarise(const char *id, const char *path, const json_t *manifes
 {
     json_t *refused = json_array(), *errors = json_array();
     size_t segments = 0;
+    add_problem(errors, json_object_get(manifest, "log_error"));
     const json_t *recordings = json_object_get(manifest, "recordings");
     for (size_t i = 0; i < json_array_size(recordings); i++) {
         const json_t *recording = json_array_get(recordings, i);
@@ -80,7 +80,7 @@ static json_t *pack(const char *short_id, const char *path, struct error *err)
     if (!id)
         return NULL;
     AUTO_FREE char *spool = xformat("%s/%s", folder, id);
-    AUTO_FREE char *sealed = xformat("%s" ARCHIVE_ENDING, spool);
+    AUTO_FREE char *sealed = xformat("%s" EVIDENCE_ARCHIVE_ENDING, spool);
 
     /* An archive has its name only once it is whole, and its spool may be half removed by then. */
     json_auto_t *manifest = file_exists(AT_FDCWD, sealed)

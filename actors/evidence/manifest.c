@@ -32,6 +32,7 @@ static void take_event(void *arg, json_t *event)
     struct reading *reading = arg;
     json_t *asked = json_object_get(event, "asked"), *started = json_object_get(event, "started");
     json_copy_member(reading->manifest, event, "computer");
+    json_copy_member(reading->manifest, event, "log_error");
     if (asked) {
         reading->recording = json_pack("{sO?s[]s[]}", "asked_at", json_object_get(asked, "at"),
                                        "segments", "refused");

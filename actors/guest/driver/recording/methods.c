@@ -51,8 +51,8 @@ static void try_to_answer(void *arg)
 static void on_change(UNUSED void *arg)
 {
     struct waiter *waiter, *next;
-    LIST_FOREACH_SAFE(waiter, &waiters, link, next)
-    try_to_answer(waiter);
+    LIST_FOREACH_SAFE (waiter, &waiters, link, next)
+        try_to_answer(waiter);
 }
 
 static void on_hangup(void *arg)
