@@ -34,9 +34,10 @@ json_t *computer_describe(const struct computer *computer)
 static json_t *describe_for_operator(const struct computer *computer)
 {
     json_t *row = computer_describe(computer);
-    json_object_update_new(row, json_pack("{sisisisi}", "server_pid", getpid(), "actor_pid",
-                                          computer->actor.pid, "restarts", computer->restarts,
-                                          "queue", (int)computer->call_count));
+    json_object_update_new(row,
+                           json_pack("{sisisisisb}", "server_pid", getpid(), "actor_pid",
+                                     computer->actor.pid, "restarts", computer->restarts, "queue",
+                                     (int)computer->call_count, "held", computer->held));
     json_object_update_missing(row, computer->facts);
     json_object_update_missing_new(row, json_pack("{si}", "helper_pid", 0));
     return row;

@@ -3,6 +3,8 @@
 import base64
 import io
 import json
+import os
+import subprocess
 from contextlib import ExitStack
 
 from anyio.from_thread import start_blocking_portal
@@ -11,7 +13,7 @@ from PIL import Image
 
 from mcp import Client, StdioServerParameters
 
-from .host import BUILD
+from .host import BUILD, descendants
 from .place import Place
 
 
@@ -80,6 +82,23 @@ class Computer:
             if argv and argv[0].endswith(program) and str(self.folder) in argv:
                 return pid
         return None
+
+    def pid_inside(self, word):
+        """The host's pid of a process of this local computer, by its program or role; or None."""
+        for pid, argv in descendants(self.pid_of("carrel-helper")).items():
+            if word in [os.path.basename(part) for part in argv[:1] + argv[-1:]]:
+                return pid
+        return None
+
+    def _ask_carrelctl(self, command):
+        argv = [BUILD / "carrelctl", command, self.id, "--json"]
+        return json.loads(subprocess.check_output(argv, env=self.server.env))
+
+    def status(self):
+        return self._ask_carrelctl("status")[0]
+
+    def log(self):
+        return self._ask_carrelctl("log")["entries"]
 
 
 class Server(Place):
