@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "proto/limits.h"
 #include "proto/path.h"
 #include "proto/shape.h"
 #include "proto/text.h"

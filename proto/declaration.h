@@ -6,6 +6,7 @@
 
 #include "proto/error.h"
 #include "proto/json.h"
+#include "proto/limits.h"
 
 #define DECLARATION_FORMAT 1
 

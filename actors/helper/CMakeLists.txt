@@ -8,13 +8,16 @@ add_custom_command(OUTPUT assets.c
 
 add_library(helper STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/assets.c
+  ahead.c
   greeting.c
   lifeline.c
+  listings.c
   output.c
   plan.c
   progress.c
   provider.c
   removal.c
+  table.c
   up.c
   bundle/bundle.c
   bundle/import.c
@@ -30,9 +33,11 @@ add_library(helper STATIC
   image/recipe.c
   local/builder.c
   local/caps.c
+  local/doctor.c
   local/filter.c
   local/ids.c
   local/local.c
+  local/network.c
   local/rootfs.c
   local/sandbox.c
   local/store.c)

@@ -12,3 +12,10 @@ struct invocation {
 int command_up(const struct invocation *invocation);
 int command_remove(const struct invocation *invocation);
 int command_sweep(const struct invocation *invocation);
+
+/* For people, through carrelctl: listings.c and ahead.c. */
+int command_doctor(const struct invocation *invocation);
+int command_images(const struct invocation *invocation);
+int command_prune(const struct invocation *invocation);
+int command_check(const struct invocation *invocation);
+int command_prepare(const struct invocation *invocation);

@@ -13,7 +13,9 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/local/builder.h"
 #include "actors/helper/local/caps.h"
+#include "actors/helper/local/doctor.h"
 #include "actors/helper/local/ids.h"
+#include "actors/helper/local/network.h"
 #include "actors/helper/local/sandbox.h"
 #include "actors/helper/local/store.h"
 #include "actors/helper/output.h"
@@ -129,7 +131,8 @@ static bool start_init(int listen_fd, struct error *err)
 
 static bool up(const struct plan *plan, json_t *answer, struct error *err)
 {
-    if (!caps_read(&computer.caps, plan->sandbox_id, err) || !prepare(plan, err))
+    if (!caps_read(&computer.caps, plan->sandbox_id, err) ||
+        (plan->outbound && !network_check(err)) || !prepare(plan, err))
         return false;
     progress_phase("Starting the computer");
     AUTO_FREE char *socket_path = xformat("%s/driver.sock", plan->folder);
@@ -139,8 +142,9 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
         return false;
     caps_make_cgroup(&computer.caps);
     /* Init starts nothing before it is greeted, so by then all its bounds are in place. */
-    return start_init(listen_fd, err) &&
-           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err) && record(plan, err);
+    return start_init(listen_fd, err) && record(plan, err) &&
+           (!plan->outbound || network_open(computer.init.pid, err)) &&
+           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err);
 }
 
 /* Process 1 of a namespace ends only after all the others have. */
@@ -159,6 +163,7 @@ static bool fail_to_kill(pid_t pid, struct error *err)
 
 static bool down(struct error *err)
 {
+    network_close();
     pid_t pid = computer.init.pid;
     if (pid && !kill_and_confirm(computer.init.pidfd))
         return fail_to_kill(pid, err);
@@ -197,6 +202,7 @@ const struct provider local_provider = {
     .remove = remove_recorded,
     .removal = "kill",
     .sweep = store_sweep,
+    .doctor = doctor_examine,
     .images = store_list,
     .prune = store_prune,
 };

@@ -1,0 +1,163 @@
+/* The commands that do a part of a start ahead of time: check and prepare. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "actors/helper/commands.h"
+#include "actors/helper/image/recipe.h"
+#include "actors/helper/lifeline.h"
+#include "actors/helper/progress.h"
+#include "actors/helper/provider.h"
+#include "actors/helper/table.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/log.h"
+#include "actors/runtime/places.h"
+#include "proto/declaration.h"
+#include "proto/document.h"
+#include "proto/text.h"
+
+typedef bool plan_fn(const struct plan *plan, const struct invocation *invocation,
+                     struct error *err);
+
+/* The plan's folder lies in the run folder, where a sweep finds it if we are killed. */
+static bool with_plan(json_t *given, plan_fn *fn, const struct invocation *invocation,
+                      struct error *err)
+{
+    lifeline_open(-1);
+    char suffix[13];
+    text_random_hex(suffix, sizeof(suffix) - 1);
+    AUTO_FREE char *run = places_run(err);
+    AUTO_FREE char *folder = run ? xformat("%s/ahead-%s", run, suffix) : NULL;
+    AUTO_FD int owner_fd = folder ? places_own(folder, err) : -1;
+    if (owner_fd < 0)
+        return false;
+    struct plan plan;
+    bool done = plan_load(&plan, folder, given, err) && fn(&plan, invocation, err);
+    progress_end(done);
+    plan_free(&plan);
+    file_remove_tree(AT_FDCWD, folder, NULL);
+    return done;
+}
+
+static json_t *plan_of_bundle(const char *path)
+{
+    return json_pack("{s{ssso}}", "source", "kind", "bundle", "path", json_text(path));
+}
+
+static char *joined(const json_t *list)
+{
+    AUTO_WORDS struct words words = {0};
+    json_to_words(list, &words);
+    return words.count ? words_join(words_list(&words), " ") : xstrdup("-");
+}
+
+static void print_apps(const struct plan *plan)
+{
+    struct table table = {.alignment = "lllll"};
+    words_add(&table.cells, "APP", "LAUNCH", "SEED", "PATHS", "PACKAGES");
+    for (const struct app *app = plan->bundle.apps; app < plan->bundle.apps + plan->bundle.count;
+         app++) {
+        const json_t *install = json_object_get(app->declaration, "install");
+        AUTO_FREE char *paths = joined(json_object_get(app->declaration, "paths"));
+        AUTO_FREE char *packages =
+            joined(json_object_get(json_object_get(install, "packages"), "apt"));
+        words_add(&table.cells, app->name,
+                  json_get_text(json_object_get(app->declaration, "launch"), "at", "-"),
+                  app->seed_bytes ? "yes" : "-", paths, packages);
+    }
+    table_print(&table);
+    printf("\nThe bundle is valid, and runs on %s.\n", plan->base->name);
+}
+
+static bool report_bundle(const struct plan *plan, const struct invocation *invocation,
+                          struct error *err)
+{
+    if (plan->bundle.foreign_path)
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "This is an agentenv bundle. Check it with `agent-env run --dry-run`.");
+    struct recipe recipe;
+    bool buildable = recipe_make(&recipe, plan, err);
+    recipe_free(&recipe);
+    if (!buildable)
+        return false;
+    progress_end(true);
+    if (!invocation->json) {
+        print_apps(plan);
+        return true;
+    }
+    json_t *apps = json_array();
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        json_array_append_new(apps, json_pack("{sssO}", "name", plan->bundle.apps[i].name,
+                                              "declaration", plan->bundle.apps[i].declaration));
+    json_auto_t *report =
+        json_pack("{sbssso}", "valid", true, "base", plan->base->name, "apps", apps);
+    AUTO_FREE char *text = json_show(report);
+    puts(text);
+    return true;
+}
+
+int command_check(const struct invocation *invocation)
+{
+    struct error err;
+    json_auto_t *given = plan_of_bundle(invocation->operand);
+    if (with_plan(given, report_bundle, invocation, &err))
+        return EXIT_SUCCESS;
+    json_auto_t *report = json_pack("{sbso}", "valid", false, "error", json_text(err.text));
+    AUTO_FREE char *text = json_show(report);
+    if (invocation->json)
+        puts(text);
+    else
+        log_line("%s", err.text);
+    return EXIT_FAILURE;
+}
+
+/* The operand is JSON, a file of JSON, or a bundle. The JSON is a source, or has one as a member,
+ * beside the base and the provider. */
+static json_t *plan_of_operand(const char *operand, struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    if (operand[strspn(operand, " \t\r\n")] == '{')
+        buf_add_text(&text, operand);
+    else if (!file_read(AT_FDCWD, operand, LIMIT_DECLARATION_BYTES, &text, NULL))
+        return plan_of_bundle(operand);
+    json_auto_t *value = document_parse(text.data, text.size, err);
+    if (value)
+        return json_object_get(value, "source") ? json_incref(value)
+                                                : json_pack("{sO}", "source", value);
+    if (memchr(buf_text(&text), '\0', text.size) && !text_ends(operand, ".json"))
+        return plan_of_bundle(operand);
+    error_fill_prefix(err, "The source is not JSON");
+    return NULL;
+}
+
+static bool try_prepare(const struct provider *provider, const struct plan *plan, void *arg,
+                        struct error *err)
+{
+    *(const struct provider **)arg = provider;
+    bool prepared = provider->prepare(plan, err);
+    provider->down(NULL);
+    return prepared;
+}
+
+static bool prepare_image(const struct plan *plan, UNUSED const struct invocation *invocation,
+                          struct error *err)
+{
+    const struct provider *provider;
+    if (!provider_choose(plan, try_prepare, &provider, err))
+        return false;
+    progress_end(true);
+    AUTO_FREE char *environment = plan_environment(plan);
+    printf("The image of %s is ready: %s, %s provider.\n",
+           *environment ? environment : "the bundle", plan->base->name, provider->name);
+    return true;
+}
+
+int command_prepare(const struct invocation *invocation)
+{
+    struct error err;
+    progress_use_bar();
+    json_auto_t *given = plan_of_operand(invocation->operand, &err);
+    if (given && with_plan(given, prepare_image, invocation, &err))
+        return EXIT_SUCCESS;
+    log_line("%s", err.text);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,146 @@
+/* The commands that ask every provider, and print a table or JSON: doctor, images and prune. */
+#include <stdio.h>
+
+#include "actors/helper/commands.h"
+#include "actors/helper/provider.h"
+#include "actors/helper/table.h"
+#include "actors/runtime/log.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define SHORT_ID_DIGITS 12
+
+static void print_json(const json_t *value)
+{
+    AUTO_FREE char *text = json_show(value);
+    puts(text);
+}
+
+static void add_rows(json_t *all, json_t *rows, const struct provider *provider)
+{
+    size_t i;
+    json_t *row;
+    json_array_foreach (rows, i, row)
+        json_object_set_new(row, "provider", json_string(provider->name));
+    json_array_extend(all, rows);
+}
+
+static bool none_broken(const json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (text_is(json_get_text(json_array_get(findings, i), "state", NULL), "broken"))
+            return false;
+    return true;
+}
+
+static void print_findings(const json_t *findings, const struct words *usable)
+{
+    struct table table = {.alignment = "llsl"};
+    words_add(&table.cells, "PROVIDER", "CHECK", "STATE", "DETAIL");
+    size_t i;
+    const json_t *row;
+    json_array_foreach (findings, i, row)
+        words_add(&table.cells, json_get_text(row, "provider", ""), json_get_text(row, "check", ""),
+                  json_get_text(row, "state", ""), json_get_text(row, "detail", ""));
+    table_print(&table);
+    AUTO_FREE char *names = words_join(words_list(usable), ", ");
+    printf("\nProviders that can start a computer: %s\n", *names ? names : "none");
+}
+
+int command_doctor(const struct invocation *invocation)
+{
+    json_auto_t *all = json_array();
+    AUTO_WORDS struct words usable = {0};
+    for (const struct provider *const *provider = providers; *provider; provider++) {
+        json_auto_t *findings = json_array();
+        if ((*provider)->doctor)
+            (*provider)->doctor(findings);
+        if (none_broken(findings))
+            words_add(&usable, (*provider)->name);
+        add_rows(all, findings, *provider);
+    }
+    if (invocation->json)
+        print_json(all);
+    else
+        print_findings(all, &usable);
+    return usable.count > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static char *size_text(int64_t bytes)
+{
+    if (bytes >= (int64_t)GIB)
+        return xformat("%.1f GiB", (double)bytes / (double)GIB);
+    bool large = bytes >= (int64_t)MIB;
+    return xformat("%.0f %s", (double)bytes / (double)(large ? MIB : KIB), large ? "MiB" : "KiB");
+}
+
+/* A parent is listed before its children. */
+static int depth_of(const json_t *rows, size_t index)
+{
+    const char *parent = json_get_text(json_array_get(rows, index), "parent", NULL);
+    while (parent && index-- > 0)
+        if (text_is(json_get_text(json_array_get(rows, index), "id", NULL), parent))
+            return 1 + depth_of(rows, index);
+    return 0;
+}
+
+static void print_images(const json_t *rows, const char *summary)
+{
+    struct table table = {.alignment = "lllrll"};
+    words_add(&table.cells, "PROVIDER", "ID", "BASE", "SIZE", "USED (UTC)", "CONTENT");
+    int64_t total = 0;
+    size_t i;
+    const json_t *row;
+    json_array_foreach (rows, i, row) {
+        const char *used = json_get_text(row, "used", NULL);
+        AUTO_FREE char *size = size_text(json_get_int(row, "bytes", 0));
+        words_add(&table.cells, json_get_text(row, "provider", ""));
+        words_format(&table.cells, "%.*s", SHORT_ID_DIGITS, json_get_text(row, "id", ""));
+        words_add(&table.cells, json_get_text(row, "base", "-"), size);
+        if (json_get_bool(row, "in_use"))
+            words_add(&table.cells, "in use");
+        else if (used && strchr(used, 'T'))
+            words_format(&table.cells, "%.10s %.5s", used, strchr(used, 'T') + 1);
+        else
+            words_add(&table.cells, "-");
+        words_format(&table.cells, "%*s%s", 2 * depth_of(rows, i), "",
+                     json_get_text(row, "content", ""));
+        total += json_get_int(row, "bytes", 0);
+    }
+    table_print(&table);
+    AUTO_FREE char *size = size_text(total);
+    printf("\n%s %s\n", size, summary);
+}
+
+static int list_images(const struct invocation *invocation, bool prune)
+{
+    json_auto_t *all = json_array();
+    int status = EXIT_SUCCESS;
+    for (const struct provider *const *provider = providers; *provider; provider++) {
+        bool (*list)(json_t *, struct error *) = prune ? (*provider)->prune : (*provider)->images;
+        json_auto_t *rows = json_array();
+        struct error err;
+        if (list && !list(rows, &err)) {
+            log_line("%s: %s", (*provider)->name, err.text);
+            status = EXIT_FAILURE;
+        }
+        add_rows(all, rows, *provider);
+    }
+    if (invocation->json)
+        print_json(all);
+    else if (json_array_size(all) == 0)
+        puts(prune ? "Nothing to remove." : "No images are cached.");
+    else
+        print_images(all, prune ? "freed" : "in all");
+    return status;
+}
+
+int command_images(const struct invocation *invocation)
+{
+    return list_images(invocation, false);
+}
+
+int command_prune(const struct invocation *invocation)
+{
+    return list_images(invocation, true);
+}

@@ -1,0 +1,207 @@
+#include "actors/helper/local/network.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "actors/helper/lifeline.h"
+#include "actors/helper/output.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/job.h"
+#include "actors/runtime/places.h"
+#include "proto/text.h"
+
+#define SETUP_TIMEOUT_MS 20000
+
+/* slirp4netns's own: its gateway stands for the host, and its resolver asks the host's. */
+#define SLIRP_RANGE "10.0.2.0/24"
+#define SLIRP_RESOLVER "10.0.2.3"
+
+#define NEVER "0.0.0.0/8, 127.0.0.0/8, 224.0.0.0/3, " SLIRP_RANGE
+#define PRIVATE                                                                                    \
+    "10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.0.0.0/24, 192.168.0.0/16, "     \
+    "198.18.0.0/15"
+
+static struct {
+    struct child_watch relay;
+    struct output complaints;
+    int exit_fd; /* the relay ends when this closes, so with the helper at the latest */
+    bool ready;
+} network = {.exit_fd = -1};
+
+static bool read_allowed(struct words *ranges, struct error *err)
+{
+    const char *setting = setting_text("CARREL_NETWORK_ALLOW");
+    AUTO_FREE char *copy = xstrdup(setting ? setting : "");
+    for (char *rest = copy, *range; (range = strsep(&rest, ", "));) {
+        if (!*range)
+            continue;
+        struct in_addr parsed;
+        AUTO_FREE char *address = xstrndup(range, strcspn(range, "/"));
+        if (inet_pton(AF_INET, address, &parsed) != 1 ||
+            !text_matches(range, "^[0-9.]+(/([12]?[0-9]|3[0-2]))?$"))
+            return error_set(err, ERROR_FAILED,
+                             "CARREL_NETWORK_ALLOW has \"%s\". It takes IPv4 addresses and ranges, "
+                             "such as 192.168.1.0/24, separated by commas.",
+                             range);
+        words_add(ranges, range);
+    }
+    return true;
+}
+
+/* An ordinary user's PATH often lacks sbin. */
+static char *find_nft(void)
+{
+    char *found = child_find("nft");
+    return found || access("/usr/sbin/nft", X_OK) < 0 ? found : xstrdup("/usr/sbin/nft");
+}
+
+bool network_check(struct error *err)
+{
+    AUTO_WORDS struct words allowed = {0};
+    AUTO_FREE char *relay = child_find("slirp4netns");
+    AUTO_FREE char *nft = find_nft();
+    if (!relay || !nft)
+        return error_set(
+            err, ERROR_FAILED,
+            "The outbound network needs slirp4netns and nft. Run `sudo apt-get install "
+            "slirp4netns nftables`.");
+    if (access("/dev/net/tun", R_OK | W_OK) < 0)
+        return error_set(err, ERROR_FAILED,
+                         "The outbound network needs /dev/net/tun. Run `sudo modprobe tun` and "
+                         "`sudo chmod 666 /dev/net/tun`.");
+    return read_allowed(&allowed, err);
+}
+
+static bool refuse_host(struct buf *rules, struct error *err)
+{
+    struct ifaddrs *all;
+    if (getifaddrs(&all) < 0)
+        return error_errno(err, "list the host's addresses");
+    for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+        char text[INET_ADDRSTRLEN];
+        if (one->ifa_addr && one->ifa_addr->sa_family == AF_INET)
+            buf_format(rules, "ip daddr %s goto refuse;",
+                       inet_ntop(AF_INET, &((struct sockaddr_in *)one->ifa_addr)->sin_addr, text,
+                                 sizeof(text)));
+    }
+    freeifaddrs(all);
+    return true;
+}
+
+static bool write_rules(struct buf *rules, struct error *err)
+{
+    AUTO_WORDS struct words allowed = {0};
+    buf_add_text(rules, "table inet carrel {"
+                        "chain refuse { meta l4proto tcp reject with tcp reset; reject; };"
+                        "chain out { type filter hook output priority 0;"
+                        "oifname lo accept;"
+                        "meta nfproto != ipv4 goto refuse;"
+                        "ip daddr " SLIRP_RESOLVER " meta l4proto { tcp, udp } th dport 53 accept;"
+                        "ip daddr { " NEVER " } goto refuse;");
+    if (!refuse_host(rules, err) || !read_allowed(&allowed, err))
+        return false;
+    for (size_t i = 0; i < allowed.count; i++)
+        buf_format(rules, "ip daddr %s accept;", allowed.items[i]);
+    buf_add_text(rules, "ip daddr { " PRIVATE " } goto refuse; }; }");
+    return true;
+}
+
+static bool raise_firewall(const char *pid, struct error *err)
+{
+    AUTO_BUF struct buf rules = {0};
+    AUTO_FREE char *nft = find_nft();
+    if (!write_rules(&rules, err))
+        return false;
+    struct job_spec spec = {.child.argv =
+                                (const char *const[]){"nsenter", "--target", pid, "--user", "--net",
+                                                      nft, rules.data, NULL},
+                            .timeout_ms = SETUP_TIMEOUT_MS};
+    struct job_result result;
+    if (!job_run(&spec, &result, err))
+        return false;
+    const char *said = buf_text(&result.err);
+    bool raised =
+        job_succeeded(&result) ||
+        error_set(err, ERROR_FAILED, "The computer's firewall cannot be set up: nft %s: %.*s",
+                  child_ending(result.status).text, (int)strcspn(said, "\n"), said);
+    job_result_free(&result);
+    return raised;
+}
+
+/* Later, the computer goes on without its network. */
+static void on_relay_exit(UNUSED void *arg, int status)
+{
+    output_close(&network.complaints);
+    AUTO_FREE char *said = text_last_line(buf_text(&network.complaints.kept));
+    if (!network.ready)
+        lifeline_cut("The outbound network cannot be set up: slirp4netns %s: %s",
+                     child_ending(status).text, said);
+}
+
+static void on_ready(UNUSED void *arg)
+{
+    network.ready = true;
+}
+
+static void on_timeout(UNUSED void *arg)
+{
+    lifeline_cut("The outbound network was not set up within %d s.", SETUP_TIMEOUT_MS / 1000);
+}
+
+static bool await_relay(int ready_fd, struct error *err)
+{
+    struct watch watch = {0};
+    struct timer timer = {0};
+    watch_start(&watch, ready_fd, EV_READ, on_ready, NULL);
+    timer_start(&timer, SETUP_TIMEOUT_MS, on_timeout, NULL);
+    bool going;
+    while ((going = lifeline_check(err)) && !network.ready)
+        loop_turn();
+    watch_stop(&watch);
+    timer_stop(&timer);
+    return going;
+}
+
+static bool start_relay(const char *pid, struct error *err)
+{
+    int ready[2], ending[2];
+    if (pipe2(ready, O_CLOEXEC) < 0 || pipe2(ending, O_CLOEXEC) < 0)
+        return error_errno(err, "make a pipe");
+    AUTO_FD int ready_fd = ready[0];
+    AUTO_FD int its_ready_fd = ready[1]; /* kept open, so that only its word wakes us */
+    AUTO_FD int its_exit_fd = ending[0];
+    network.exit_fd = ending[1];
+    if (!output_open(&network.complaints, false, err))
+        return false;
+    struct child_spec spec = {
+        .argv = (const char *const[]){"slirp4netns", "--configure", "--mtu=65520",
+                                      ("--cidr=" SLIRP_RANGE), "--disable-host-loopback",
+                                      "--enable-sandbox", "--enable-seccomp", "--ready-fd=3",
+                                      "--exit-fd=4", pid, "tap0", NULL},
+        .fds = {-1, -1, network.complaints.write_fd, its_ready_fd, its_exit_fd},
+        .fd_count = 5};
+    pid_t relay = child_spawn(&spec, err);
+    return relay > 0 &&
+           (child_watch(&network.relay, relay, on_relay_exit, NULL) ||
+            error_errno(err, "watch slirp4netns")) &&
+           await_relay(ready_fd, err);
+}
+
+bool network_open(pid_t pid, struct error *err)
+{
+    AUTO_FREE char *number = xformat("%d", pid);
+    return raise_firewall(number, err) && start_relay(number, err);
+}
+
+void network_close(void)
+{
+    pid_t relay = network.relay.pid;
+    fd_close(&network.exit_fd);
+    child_signal(&network.relay, SIGKILL);
+    child_unwatch(&network.relay);
+    if (relay)
+        waitpid(relay, NULL, 0);
+    output_free(&network.complaints);
+}
