@@ -84,6 +84,17 @@ class Driver:
         return self.extension("computer-exec/run", {"argv": argv, "request_id": uuid.uuid4().hex})
 
 
+def driver_at(path: os.PathLike, token: str = "") -> Driver:
+    """Without the token, only the tools work."""
+
+    def connect() -> socket.socket:
+        link = socket.socket(socket.AF_UNIX)
+        link.connect(str(path))
+        return link
+
+    return Driver(connect, token)
+
+
 @contextlib.contextmanager
 def running(command: list, **options) -> Iterator[subprocess.Popen]:
     with subprocess.Popen(command, text=True, **options) as process:
@@ -126,13 +137,7 @@ def computer_driver(folder, bundle: os.PathLike) -> Iterator[Driver]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as helper:
         line = json.loads(helper.stdout.readline())
         assert "error" not in line, line
-
-        def connect() -> socket.socket:
-            link = socket.socket(socket.AF_UNIX)
-            link.connect(line["socket"])
-            return link
-
-        driver = Driver(connect, line["control_token"])
+        driver = driver_at(line["socket"], line["control_token"])
         status = driver.extension("carrel/wait_ready", {"timeout_ms": 50_000})
         assert status["ready"], status
         yield driver
