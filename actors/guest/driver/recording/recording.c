@@ -97,7 +97,10 @@ static void on_exit_status(void *arg, int status)
 {
     struct recording *recording = arg;
     read_news(recording);
-    if (!recording->cause.text[0] && (status != 0 || recording->state != RECORDING_ENDING))
+    if (status == 0 && recording->state != RECORDING_ENDING)
+        error_fill(&recording->cause, ERROR_INTERNAL,
+                   "something in the computer stopped the recorder");
+    else if (status != 0 && !recording->cause.text[0])
         error_fill(&recording->cause, ERROR_INTERNAL, "the recorder %s", child_ending(status).text);
     recording->state = RECORDING_ENDED;
     timer_stop(&recording->deadline);
