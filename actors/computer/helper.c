@@ -219,12 +219,21 @@ const json_t *helper_address(void)
     return helper.address;
 }
 
+static bool is_stopped(pid_t pid)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/status", (int)pid);
+    AUTO_BUF struct buf status = {0};
+    return file_read(AT_FDCWD, path, 64 * KIB, &status, NULL) && strstr(status.data, "\nState:\tT");
+}
+
 bool helper_await_end(int64_t patience_ms)
 {
     if (helper.unspawned) {
         close_its_ends();
         helper.ended = helper.status_settled = true;
     }
+    if (helper.process.pid > 0 && is_stopped(helper.process.pid))
+        patience_ms = 0;
     if (!await_flag_anyway(&helper.ended, patience_ms) && helper.process.pid > 0) {
         kill(-helper.process.pid, SIGKILL);
         await_flag_anyway(&helper.ended, KILLED_WAIT_MS);
