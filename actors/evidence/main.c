@@ -7,7 +7,7 @@
  * It prints one line of JSON: {computer_id, evidence, actions, segments, refused, errors}, and
  * exits with 0; or {error, code}, and exits with 1. */
 #include <stdio.h>
-#include <unistd.h>
+#include <sys/file.h>
 
 #include "actors/evidence/pack.h"
 #include "actors/runtime/file.h"
@@ -81,6 +81,11 @@ static json_t *pack(const char *short_id, const char *path, struct error *err)
         return NULL;
     AUTO_FREE char *spool = xformat("%s/%s", folder, id);
     AUTO_FREE char *sealed = xformat("%s" EVIDENCE_ARCHIVE_ENDING, spool);
+
+    /* A seal removes the spool, so it waits for all who read that, and they for it. */
+    AUTO_FD int lock_fd = open(spool, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock_fd >= 0)
+        flock(lock_fd, path ? LOCK_SH : LOCK_EX);
 
     /* An archive has its name only once it is whole, and its spool may be half removed by then. */
     json_auto_t *manifest = file_exists(AT_FDCWD, sealed)
