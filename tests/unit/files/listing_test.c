@@ -1,0 +1,42 @@
+#include "actors/runtime/listing.h"
+
+#include "tests/unit/unit.h"
+
+/* In these texts "|" stands for NUL. */
+static void check_accepts_only_a_sound_tree(UNUSED void **state)
+{
+    static const struct {
+        const char *name, *text;
+        bool sound;
+    } cases[] = {
+        {"a file", "f 644 3 ||", true},
+        {"a tree", "d 755 0 ||d 755 0 a||d 755 0 a/b||f 644 1 a/c d||l 777 0 e|a|", true},
+        {"nothing", "", false},
+        {"no top", "f 644 3 a||", false},
+        {"a second top", "d 755 0 ||d 755 0 ||", false},
+        {"below a file", "f 644 0 ||f 644 0 a||", false},
+        {"below a link", "d 755 0 ||l 777 0 a|.|f 644 0 a/b||", false},
+        {"below a folder not listed", "d 755 0 ||d 755 0 ab||f 644 0 a/b||", false},
+        {"upwards", "d 755 0 ||f 644 0 ..||", false},
+        {"absolute", "d 755 0 ||f 644 0 /a||", false},
+        {"not clean", "d 755 0 ||f 644 0 ./a||", false},
+        {"an unknown kind", "x 644 0 ||", false},
+        {"cut in the path", "d 755 0 ||f 644 0 a", false},
+        {"cut in the target", "d 755 0 ||l 777 0 a|b", false},
+        {"too large", "f 644 1073741825 ||", false},
+        {"a size that wraps", "d 755 0 ||f 644 1 a||f 644 -1 b||", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUF struct buf listing = {0};
+        for (const char *at = cases[i].text; *at; at++)
+            buf_add(&listing, *at == '|' ? "" : at, 1);
+        if (listing_check(&listing, NULL) != cases[i].sound)
+            fail_msg("%s", cases[i].name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(check_accepts_only_a_sound_tree)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
