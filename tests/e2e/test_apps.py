@@ -34,11 +34,11 @@ def drive(server, tmp_path):
 
 
 def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["result"]["windows"]]
+    return [window["title"] for window in computer.inspect("windows")["windows"]]
 
 
 def output(computer):
-    return computer.inspect("output")["result"]["apps"][0]
+    return computer.inspect("output")["apps"][0]
 
 
 def programs(driver):
@@ -75,7 +75,7 @@ def test_the_editor_example_takes_text_at_once_and_resets(server):
     seed = (bundle / "envs/notes/seed" / NOTES).read_text()
     wait_until(lambda: computer.read(NOTES) == "first " + seed, "the saved text")
     computer.run("touch", "Documents/new.txt", "Desktop/outside.txt")
-    changes = computer.inspect("changes")["result"]
+    changes = computer.inspect("changes")
     assert changes["changed"] == [NOTES]
     assert changes["added"][:2] == ["Desktop/outside.txt", "Documents/new.txt"]
 
@@ -89,7 +89,7 @@ def test_the_editor_example_takes_text_at_once_and_resets(server):
     wait_until(lambda: computer.read(NOTES) == "second " + seed, "the text typed after the reset")
 
     computer.run("rm", NOTES)
-    assert computer.inspect("changes")["result"]["removed"] == [NOTES]
+    assert computer.inspect("changes")["removed"] == [NOTES]
     computer.close()
     assert fingerprint(bundle) == before
 
@@ -121,7 +121,7 @@ def test_the_first_frame_shows_the_app(server, tmp_path, dark, rounds):
     for _ in range(rounds):
         computer = server.start(source)
         firsts = [computer.started.image, computer.act("reset", screenshot=True).image]
-        (window,) = computer.inspect("windows")["result"]["windows"]
+        (window,) = computer.inspect("windows")["windows"]
         left, top, right, _ = window["box"]
         menus = (left, top, right, top + 24)
         rested = computer.act("screenshot", settle=True).image.crop(menus)

@@ -82,7 +82,7 @@ def test_a_refused_copy_names_the_cause_and_leaves_nothing(servers, tmp_path):
     (allowed / "away").symlink_to(other)
     (allowed / "dangling").symlink_to(other / "new")
     computer = servers(env={"CARREL_HOST_DIRS": allowed}).start(apps.MOUSEPAD)
-    script = "touch f; truncate -s 1025M big; mkdir d; touch d/a d/b; chmod 0 d/b"
+    script = "touch f; truncate -s 1025M big; mkdir d; echo | tee d/a d/b; chmod 0 d/b"
     computer.run("sh", "-c", script)
     before = fingerprint(tmp_path)
     refusals = [

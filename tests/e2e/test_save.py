@@ -13,7 +13,7 @@ SETTING = "/org/xfce/mousepad/preferences/view/show-line-numbers"
 
 
 def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["result"]["windows"]]
+    return [window["title"] for window in computer.inspect("windows")["windows"]]
 
 
 def save(computer, path, **arguments):
@@ -132,7 +132,7 @@ def test_a_failed_save_leaves_nothing(server, tmp_path):
 
 def names(computer, query):
     return [
-        each["name"] for each in computer.inspect("elements", query=query)["result"]["elements"]
+        each["name"] for each in computer.inspect("elements", query=query)["elements"]
     ]
 
 
