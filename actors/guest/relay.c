@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "actors/guest/protocol/fetch.h"
@@ -54,6 +55,13 @@ static bool move(struct direction *way)
 
 bool relay_main(UNUSED char **arguments, struct error *err)
 {
+    prctl(PR_SET_DUMPABLE, 0); /* the token passes through */
+    /* A relay may be kept in reserve, and a connection made now would go stale with the driver. */
+    struct pollfd first = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(&first, 1, -1)) < 0)
+        return error_errno(err, "wait for input");
+    if (!(first.revents & POLLIN))
+        return true;
     AUTO_FD int fd = connect_to_driver();
     if (fd < 0)
         return error_errno(err, "connect to " LAYOUT_DRIVER_SOCKET);

@@ -363,12 +363,14 @@ def test_a_noisy_app_neither_stalls_nor_fills_memory(start):
 
 def test_an_idle_computer_does_not_wake(server):
     computer = server.start(apps.MOUSEPAD)
-    count = "for p in 1 $(pgrep -P 1); do grep ^voluntary /proc/$p/status; done"
+    script = """
+        count() { for pid in 1 $(pgrep -P 1); do grep ^voluntary /proc/$pid/status; done; }
+        before=$(count); sleep 1; printf '%s|%s' "$before" "$(count)"
+    """
 
     def rests():
-        done = computer.run("sh", "-c", f'a=$({count}); sleep 1; b=$({count}); echo "$a\n\n$b"')
-        before, after = done["stdout"].split("\n\n")
-        return before.count("\n") >= 3 and before == after.strip()
+        before, after = computer.run("sh", "-c", script)["stdout"].split("|")
+        return len(before.splitlines()) == 6 and before == after
 
     wait_until(rests, "a second without a wake-up", timeout=15)
     assert "-extension GLX" in computer.run("pgrep", "-a", "Xvfb")["stdout"]
