@@ -1,0 +1,142 @@
+/* `record`, `restart` and `close`. */
+#include "proto/calls.h"
+#include "proto/text.h"
+#include "tools/carrelctl/commands.h"
+#include "tools/carrelctl/link.h"
+#include "tools/carrelctl/terminal.h"
+
+struct closing {
+    const struct seat *seat;
+    struct outcome outcome;
+};
+
+static void print_id(const struct seat *seat)
+{
+    terminal_print(TONE_PLAIN, "%.*s: ", SHORT_ID_LENGTH, seat->id);
+}
+
+int manage_record(const struct invocation *call, struct error *err)
+{
+    const char *verb = command_operand(call, 1);
+    bool on = text_is(verb, "start");
+    if (!on && !text_is(verb, "stop")) {
+        error_fill(err, ERROR_INVALID_REQUEST, "record takes start or stop, not \"%s\".", verb);
+        return command_failure(err);
+    }
+    struct link *link = link_find(command_operand(call, 0), err);
+    json_auto_t *state = link ? link_call(link, "record", json_pack("{sb}", "on", on), err) : NULL;
+    if (!state)
+        return command_failure(err);
+    if (command_option(call, "--json")) {
+        terminal_print_json(state);
+    } else {
+        print_id(link_seat(link));
+        if (json_get_bool(state, "recording"))
+            puts("recording");
+        else
+            printf("not recording; segments kept: %lld\n",
+                   (long long)json_get_int(state, "segments", 0));
+    }
+    if (on || !json_get_text(state, "error", NULL))
+        return EXIT_DONE;
+    error_fill(err, ERROR_FAILED, "The recording ended badly: %s",
+               json_get_text(state, "error", ""));
+    return command_failure(err);
+}
+
+int manage_restart(const struct invocation *call, struct error *err)
+{
+    struct link *link = link_find(command_operand(call, 0), err);
+    json_auto_t *before = link ? link_call(link, "restart", NULL, err) : NULL;
+    /* Only an actor can answer for the log, and the old one has been killed. */
+    json_auto_t *log =
+        before ? link_call(link, "log", json_pack("{si}", "from", INT32_MAX), err) : NULL;
+    json_auto_t *after = log ? link_call(link, "status", NULL, err) : NULL;
+    if (!after)
+        return command_failure(err);
+    if (command_option(call, "--json")) {
+        terminal_print_json(after);
+    } else {
+        print_id(link_seat(link));
+        printf("restarted; its actor is now pid %lld\n",
+               (long long)json_get_int(after, "actor_pid", 0));
+    }
+    return EXIT_DONE;
+}
+
+static void add_closing(struct buf *list, const struct seat *seat)
+{
+    const struct closing *closings = (const struct closing *)list->data;
+    for (size_t i = 0; i < list->size / sizeof(*closings); i++)
+        if (closings[i].seat == seat)
+            return;
+    buf_add(list, &(struct closing){.seat = seat}, sizeof(struct closing));
+}
+
+/* Every id is checked before anything is closed. */
+static bool choose(const struct invocation *call, struct buf *list, struct error *err)
+{
+    bool all = command_option(call, "--all");
+    const struct seat *seat = NULL;
+    if (all == (call->operands.count > 0))
+        return error_set(err, ERROR_INVALID_REQUEST, "close takes either ids or --all.");
+    if (all && !roster_list(&seat, err))
+        return false;
+    for (; seat; seat = seat->next)
+        add_closing(list, seat);
+    for (size_t i = 0; i < call->operands.count; i++) {
+        if (!(seat = roster_find(command_operand(call, i), err)))
+            return false;
+        add_closing(list, seat);
+    }
+    return true;
+}
+
+static void print_closed(const struct seat *seat, const json_t *result)
+{
+    const json_t *problems = json_object_get(result, "evidence_problems");
+    print_id(seat);
+    terminal_print(TONE_PLAIN, "closed (teardown: %s)\n",
+                   json_get_text(result, "teardown", "none"));
+    if (json_get_text(result, "evidence", NULL)) {
+        print_id(seat);
+        terminal_print(TONE_PLAIN, "its evidence is %s\n", json_get_text(result, "evidence", ""));
+    }
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        if (json_is_string(json_array_get(problems, i)))
+            terminal_note("%s", json_string_value(json_array_get(problems, i)));
+}
+
+int manage_close(const struct invocation *call, struct error *err)
+{
+    AUTO_BUF struct buf list = {0};
+    if (!choose(call, &list, err))
+        return command_failure(err);
+    struct closing *closings = (struct closing *)list.data;
+    size_t count = list.size / sizeof(*closings);
+    for (size_t i = 0; i < count; i++)
+        link_begin(link_open(closings[i].seat), CALL_CLOSE, NULL, &closings[i].outcome);
+
+    int status = EXIT_DONE;
+    json_auto_t *results = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct seat *seat = closings[i].seat;
+        struct error why;
+        if (!link_await(&closings[i].outcome, &why)) {
+            terminal_note("%.*s: %s", SHORT_ID_LENGTH, seat->id, why.text);
+            json_array_append_new(results, json_pack("{soso}", "computer_id", json_text(seat->id),
+                                                     "error", json_text(why.text)));
+            status = command_failure(&why);
+        } else if (command_option(call, "--json")) {
+            json_array_append(results, closings[i].outcome.result);
+        } else {
+            print_closed(seat, closings[i].outcome.result);
+        }
+        outcome_free(&closings[i].outcome);
+    }
+    if (command_option(call, "--json"))
+        terminal_print_json(results);
+    else if (count == 0)
+        puts("No computer is running.");
+    return status;
+}

@@ -1,0 +1,27 @@
+/* The computers of this user's living servers, found without asking any server.
+ *
+ * With CARREL_RUN_DIR set they are those of that run folder. Otherwise they are those of the usual
+ * one, and of any other that a running actor names. All that is returned lives for good. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/error.h"
+
+/* How much of an id the tables show. */
+#define SHORT_ID_LENGTH 8
+
+struct seat {
+    const struct seat *next;
+    const char *id, *folder;
+    pid_t server_pid, actor_pid, helper_pid; /* as /proc has them; 0 where it does not */
+};
+
+/* Sets *first, to NULL if there are none. */
+bool roster_list(const struct seat **first, struct error *err);
+
+/* The one computer whose id starts so; else NULL, with an error that names the candidates. */
+const struct seat *roster_find(const char *short_id, struct error *err);
+
+/* Looks again: whether the computer is still there, and its server alive. */
+bool roster_is_live(const struct seat *seat);
