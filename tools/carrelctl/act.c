@@ -94,7 +94,8 @@ bool act_keep_frame(json_t *arguments, struct error *err)
     if (json_object_get(arguments, "frame_id"))
         return error_set(err, ERROR_INVALID_REQUEST,
                          "An operator's points are pixels of the screen. Leave out frame_id.");
-    if (variant_takes(action, "frame_id"))
+    bool has_points = json_object_get(arguments, "x") || json_object_get(arguments, "path");
+    if (has_points && variant_takes(action, "frame_id"))
         json_object_set_new(arguments, "frame_id", json_string("screen"));
     return true;
 }

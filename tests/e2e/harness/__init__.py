@@ -3,6 +3,7 @@
 from . import apps
 from .client import Computer, Reply, Server, ToolError
 from .host import BUILD, LIBEXEC, ROOT, alive, descendants, need, wait_until
+from .operator import Operator
 from .wire import Wire
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "LIBEXEC",
     "ROOT",
     "Computer",
+    "Operator",
     "Reply",
     "Server",
     "ToolError",
