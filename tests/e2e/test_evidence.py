@@ -12,11 +12,12 @@ import socket
 import socketserver
 import subprocess
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from harness import BUILD, LIBEXEC, ToolError, alive, apps, need, wait_until
+from harness.driver import Display, LoneDriver, Refused
 from PIL import Image, ImageChops
 from test_inspect import click, find
 
@@ -150,6 +151,7 @@ def test_bad_segments_are_refused_by_name_and_good_ones_kept(server, tmp_path):
     cut_segment(computer)
     for tampering in faults:
         cut_segment(computer, tampering)
+    assert ".agentenv-recordings" not in json.dumps(computer.inspect("changes"))
     closed = computer.close()
 
     evidence = Evidence(closed["evidence"], tmp_path)
@@ -170,6 +172,18 @@ def test_a_recording_over_the_limit_is_not_read(servers, tmp_path):
     assert "CARREL_MAX_RECORDING_BYTES allows 1000" in problem
     evidence = Evidence(closed["evidence"], tmp_path)
     assert (evidence.segments, len(evidence.actions)) == ([], 1)
+
+
+def test_a_recording_leaves_a_small_disk_to_the_apps(servers, tmp_path):
+    server = servers(env={"CARREL_DISK_MIB": 48})
+    computer = server.start(apps.MOUSEPAD, record=True, screen="640x480")
+    assert computer.run("fallocate", "-l", "20M", "ballast")["exit_code"] == 0
+    journal = server.state_dir / "evidence" / computer.id / "recordings.jsonl"
+    computer.run("sh", "-c", TAMPER, ":")
+    wait_until(lambda: "LIMIT_RECORDING_FREE_BYTES" in journal.read_text(), "the refusal")
+    closed = computer.close()
+    assert "LIMIT_RECORDING_FREE_BYTES" in closed["evidence_problems"][-1]
+    assert len(Evidence(closed["evidence"], tmp_path).segments) == 1
 
 
 @pytest.mark.parametrize(
@@ -221,6 +235,17 @@ def test_recording_goes_on_after_the_driver_is_killed(server, tmp_path):
     evidence = Evidence(computer.close()["evidence"], tmp_path)
     assert [each["ended_by"] for each in evidence.recordings] == ["error", "end"]
     assert evidence.recordings[1]["segments"]
+
+
+def test_a_lost_computer_still_gives_its_evidence(server, tmp_path):
+    computer = server.start(apps.MOUSEPAD, record=True, screen="640x480")
+    cut_segment(computer)
+    os.kill(computer.pid_of("carrel-helper"), signal.SIGTERM)
+    wait_until(lambda: not computer.pid_of("carrel-helper"), "the end of the computer")
+    closed = computer.close()
+    evidence = Evidence(closed["evidence"], tmp_path)
+    assert len(evidence.segments) == 1
+    assert evidence.recordings[1]["error"] in closed["evidence_problems"]
 
 
 @contextmanager
@@ -296,3 +321,45 @@ def test_the_page_plays_in_chromium(server, tmp_path):
     # The page is dark, so what is white is Mousepad's window in the video.
     x0, y0, x1, y1 = find(viewer, "landmark recording")["box"]
     assert sum(shot.crop((x0, y0, x1, y1)).convert("L").histogram()[240:]) > 50_000
+
+
+@pytest.mark.parametrize("x_options", [(), ("-extension", "MIT-SHM")], ids=["shared", "copied"])
+def test_the_driver_alone_keeps_to_the_recording_protocol(tmp_path, x_options):
+    need(shutil.which("Xvfb"), "Xvfb")
+    with ExitStack() as stack:
+        driver = LoneDriver(stack, Display(stack, *x_options, screen="801x601x24"), tmp_path)
+
+        def call(method, **body):
+            return driver.extension(f"computer-recording/{method}", body)
+
+        def refusal(method, **body):
+            with pytest.raises(Refused) as caught:
+                call(method, **body)
+            return caught.value.code
+
+        whole = call("start", request_id="a", fps=5)
+        small = call("start", request_id="b", max_edge=200, cursor=False)
+        assert call("start", request_id="a") == whole
+        assert refusal("start", request_id="c") == "limit_exceeded"
+        assert refusal("start", request_id="c", scope="window") == "unsupported"
+        assert refusal("start", request_id="c", fps=31) == "invalid_argument"
+        assert refusal("end", recording_id="rec-0") == "invalid_argument"
+        listed = driver.extension("computer-recording/list")["recordings"]
+        assert [each["recording_id"] for each in listed] == [
+            whole["recording_id"],
+            small["recording_id"],
+        ]
+
+        first = call("end", recording_id=whole["recording_id"])
+        assert call("end", recording_id=whole["recording_id"], reason="reset") == first
+        [second] = call("end_all", reason="teardown")["manifests"]
+
+    # The screen is black, but for the pointer.
+    expected = [(first, "end", (800, 600), True), (second, "teardown", (200, 150), False)]
+    for manifest, reason, size, has_pointer in expected:
+        segment = manifest["segments"][-1]
+        path = tmp_path / ".agentenv-recordings" / segment["path"]
+        picture = Image.open(io.BytesIO(ffmpeg("-i", path, "-frames", "1", "-f", "apng", "-")))
+        assert manifest["ended_by"] == reason
+        assert picture.size == size == (segment["width"], segment["height"])
+        assert (picture.convert("L").getextrema()[1] > 128) == has_pointer

@@ -19,11 +19,6 @@ def click(computer, element):
     computer.act("click", x=(x0 + x1) // 2, y=(y0 + y1) // 2, settle=True)
 
 
-def signal_app(computer, program, signal):
-    pid = computer.run("pgrep", "-x", program)["stdout"].strip()
-    assert computer.run("kill", f"-{signal}", pid)["exit_code"] == 0
-
-
 def test_gtk_app_is_driven_by_its_elements(server):
     computer = server.start(apps.opened(apps.MOUSEPAD))
     computer.act("type", text="Grüße <b>東京</b>")
@@ -33,14 +28,15 @@ def test_gtk_app_is_driven_by_its_elements(server):
 
     click(computer, find(computer, "file", role="menu", name="File"))
     click(computer, find(computer, "item save as"))
-    save = find(computer, "button save", name="Save")
+    find(computer, "button save", name="Save")
+    wait_until(lambda: computer.inspect("windows")["windows"][0]["focused"], "the dialog's focus")
     dialog, main = computer.inspect("windows")["windows"]
     assert (dialog["title"], dialog["focused"]) == ("Save As", True)
     assert (main["class"], main["focused"]) == ("Mousepad", False)
 
     computer.act("key", keys=["ctrl", "a"])
     computer.act("type", text="/tmp/found.txt", settle=True)
-    click(computer, save)
+    click(computer, find(computer, "button save", name="Save"))
     wait_until(lambda: computer.read("/tmp/found.txt") == "Grüße <b>東京</b>", "the saved file")
 
 
@@ -101,14 +97,15 @@ def test_a_stopped_app_is_named_and_holds_nothing_up(server):
     find(computer, "kept")
     [window] = computer.inspect("windows")["windows"]
 
-    signal_app(computer, "mousepad", "STOP")
+    pid = computer.run("pgrep", "-x", "mousepad")["stdout"].strip()
+    computer.run("kill", "-STOP", pid)
     answer = computer.inspect("elements")
     assert (answer["elements"], answer["unresponsive"]) == ([], [window["title"]])
     with pytest.raises(ToolError, match="LIMIT_CLIPBOARD_MS"):
         computer.inspect("clipboard")
     assert computer.inspect("windows")["windows"] == [window]
 
-    signal_app(computer, "mousepad", "CONT")
+    computer.run("kill", "-CONT", pid)
     find(computer, "kept")
 
 
@@ -116,6 +113,29 @@ def test_an_app_without_elements_is_named(server):
     computer = server.start(apps.opened(apps.XTERM))
     answer = computer.inspect("elements")
     assert answer["elements"] == [] and len(answer["without_elements"]) == 1
+
+
+def test_a_long_list_gives_only_the_rows_in_view(server):
+    computer = server.start(apps.opened(apps.MOUSEPAD))
+    computer.run("sh", "-c", "for i in $(seq 1000 1999); do echo $i >f$i; done")
+    computer.act("key", keys=["ctrl", "o"], settle=True)
+    click(computer, find(computer, "home", role="label", name="Home"))
+    wait_until(lambda: find(computer, "cell f1")["name"] == "f1000", "the sorted list")
+    computer.act("wait", ms=0, settle=True)
+    row = find(computer, "cell", name="f1005")
+    names = [each["name"] for each in computer.inspect("elements", query="cell f1")["elements"]]
+    assert len(names) < 60 and names == [f"f{1000 + i}" for i in range(len(names))]
+    click(computer, row)
+    click(computer, find(computer, "button", name="Open"))
+    find(computer, "1005", role="text", value="1005\n")
+
+
+@pytest.mark.slow
+def test_gtk4_windows_and_menus_are_placed_on_the_screen(server):
+    computer = server.start(apps.opened(apps.request("gnome-text-editor", "org.gnome.TextEditor")))
+    click(computer, find(computer, "button", name="Menu"))
+    click(computer, find(computer, "item", name="New Window"))
+    wait_until(lambda: len(computer.inspect("windows")["windows"]) == 2, "a second window")
 
 
 @pytest.mark.slow
