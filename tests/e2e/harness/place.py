@@ -19,6 +19,7 @@ class Place:
         reports = f"log_path={self.folder}/sanitizer"
         env = {
             **{name: os.environ.get(name) for name in PASSED_ON},
+            "CARREL_PROVIDER": "local",  # or a fault of that would end in a pull by Docker
             "CARREL_RUN_DIR": self.folder / "run",
             "CARREL_STATE_DIR": self.folder / "state",
             "ASAN_OPTIONS": reports,
