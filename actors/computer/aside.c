@@ -87,7 +87,10 @@ static void on_route_answered(void *arg, struct response *response)
     struct aside *aside = arg;
     aside->request = NULL;
     if (!response->body) {
-        error_fill_prefix(&response->err, "The computer's driver failed");
+        bool refused = response->status / 100 == 4;
+        error_fill(&response->err, refused ? ERROR_INVALID_REQUEST : ERROR_FAILED,
+                   "The computer's driver %s: %s", refused ? "refused" : "failed",
+                   response->err.text);
         refuse(aside, &response->err);
         return;
     }
