@@ -9,7 +9,7 @@ TEXTS = {
     "more characters than spare keys": cjk(300),
     "case and accents": "ÀÉÑÜ Spaß Čecha",
     "beyond the BMP": "a😀👩\u200d💻b",
-    "printable ASCII": "".join(map(chr, range(32, 127))),
+    "printable ASCII": "".join(map(chr, range(126, 31, -1))),  # editors copy a leading space
     "shell words": "--help\n-1\t$(id) 'q'",
     "JSON": "[1,2]",
 }

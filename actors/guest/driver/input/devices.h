@@ -20,6 +20,11 @@ enum button {
     BUTTON_END
 };
 
+static inline bool button_is_wheel(enum button button)
+{
+    return button >= BUTTON_WHEEL_UP && button <= BUTTON_WHEEL_RIGHT;
+}
+
 /* Whether input can be sent. Nothing else here may be called unless it can. */
 bool devices_check(struct error *err);
 

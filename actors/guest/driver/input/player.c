@@ -169,7 +169,7 @@ static bool play_button(struct step step)
     devices_button(step.button, down);
     play.button = down ? step.button : 0;
     play.sent = past.focus_may_move = true;
-    if (step.button >= BUTTON_WHEEL_UP && step.button <= BUTTON_WHEEL_RIGHT)
+    if (button_is_wheel(step.button))
         return true;
     play.clicked = true;
     if (down) {
@@ -275,8 +275,10 @@ static bool play_caps_off(UNUSED struct step step)
     return true;
 }
 
+/* It counts from when the server has the input, since that is when events get their times. */
 static bool play_pause(struct step step)
 {
+    x11_sync();
     timer_start(&play.pause, step.ms, resume, NULL);
     return false;
 }

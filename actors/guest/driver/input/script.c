@@ -6,6 +6,9 @@
 #include "actors/guest/driver/settings.h"
 #include "proto/text.h"
 
+/* Chromium takes two presses with the same time for one event, seen twice. */
+#define MULTI_CLICK_PAUSE_MS 2
+
 #define DRAG_STRIDE 20 /* pixels */
 
 /* Chromium drops only after three motions inside the target, each in a frame of its own. */
@@ -44,6 +47,8 @@ void script_pause(struct script *script, int ms)
 void script_click(struct script *script, enum button button, int count)
 {
     for (int i = 0; i < count; i++) {
+        if (i > 0 && !button_is_wheel(button))
+            script_pause(script, MULTI_CLICK_PAUSE_MS);
         script_add(script, STEP_BUTTON_DOWN, .button = button);
         script_add(script, STEP_BUTTON_UP, .button = button);
     }
