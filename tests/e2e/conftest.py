@@ -1,9 +1,10 @@
 """Fixtures. Each server is checked, after its test, for leftovers and sanitizer reports."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
-from harness import Server, Wire
+from harness import Server, Wire, debian
+from harness.cache import Cache
 
 
 @pytest.fixture
@@ -28,3 +29,23 @@ def server(servers):
 @pytest.fixture
 def wire(servers):
     return servers(wire=True)
+
+
+@pytest.fixture
+def cache():
+    """An image cache of the test's own. Ask for it before `servers`, so that it outlasts them."""
+    made = Cache()
+    yield made
+    made.remove()
+
+
+@pytest.fixture
+def site():
+    with debian.serving() as served:
+        yield served
+
+
+@pytest.fixture(scope="session")
+def signer():
+    with closing(debian.Signer()) as made:
+        yield made

@@ -25,6 +25,11 @@ static char *query(const char *const *argv)
     return text;
 }
 
+const char *host_keyring(void)
+{
+    return setting_text("CARREL_APT_KEYRING");
+}
+
 struct mirrors {
     char *main, *security;
 };
@@ -81,7 +86,8 @@ static void add_source(struct buf *sources, struct buf *auth, const struct base 
                        const char *url, const char *pocket)
 {
     AUTO_FREE char *bare = split_credentials(url, auth);
-    buf_format(sources, "deb %s %s%s %s\n", bare, base->suite, pocket, base->components);
+    const char *trust = host_keyring() ? "[signed-by=" BUILD_HOST "/keyring.gpg] " : "";
+    buf_format(sources, "deb %s%s %s%s %s\n", trust, bare, base->suite, pocket, base->components);
 }
 
 static bool write_sources(const struct base *base, struct buf *sources, struct buf *auth,
@@ -160,6 +166,9 @@ bool host_stage(const struct base *base, const char *folder, struct error *err)
     if (!write_sources(base, &sources, &auth, err) ||
         !file_make_folders(AT_FDCWD, folder, 0755, err))
         return false;
+    AUTO_BUF struct buf keys = {0};
+    if (host_keyring() && !file_read(AT_FDCWD, host_keyring(), LIMIT_HOST_FILE_BYTES, &keys, err))
+        return error_prefix(err, "CARREL_APT_KEYRING");
     write_settings(&conf, &certificates);
     add_host_credentials(&auth);
     add_host_certificates(&certificates);
@@ -167,6 +176,7 @@ bool host_stage(const struct base *base, const char *folder, struct error *err)
     return file_write(fd, "sources.list", sources.data, sources.size, 0644, err) &&
            file_write(fd, "apt.conf", conf.data, conf.size, 0644, err) &&
            file_write(fd, "auth.conf", auth.data, auth.size, 0644, err) &&
+           file_write(fd, "keyring.gpg", keys.data, keys.size, 0644, err) &&
            file_write(fd, "ca.crt", certificates.data, certificates.size, 0644, err);
 }
 

@@ -10,8 +10,12 @@
  *                 knows none, and the image's own sources then apply
  *   apt.conf      the host's Acquire settings, and the way to the next two
  *   auth.conf     credentials
+ *   keyring.gpg   host_keyring()'s content
  *   ca.crt        the certificates that the host trusts */
 bool host_stage(const struct base *base, const char *folder, struct error *err);
+
+/* The file of keys that sign the mirror in place of the distribution's own, or NULL. */
+const char *host_keyring(void);
 
 /* Adds the NAME=value words that a download needs. They may hold credentials. */
 void host_environment(struct words *env);

@@ -11,7 +11,6 @@
 #include "actors/helper/local/store.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
 #include "proto/limits.h"
 
 #define BOOTSTRAP_ROOT "/run/build/root"
@@ -30,8 +29,7 @@ struct site {
 
 static const char *keyring_of(const struct base *base)
 {
-    const char *chosen = setting_text("CARREL_APT_KEYRING");
-    return chosen ? chosen : base->keyring;
+    return host_keyring() ? host_keyring() : base->keyring;
 }
 
 bool builder_can_bootstrap(const struct base *base, struct error *err)

@@ -187,6 +187,7 @@ static bool remove_recorded(const json_t *recorded, struct words *resources, str
         words_format(resources, "process %d", pid);
         return fail_to_kill(pid, err);
     }
+    store_sweep(); /* its helper may have died in a build */
     const char *cgroup = json_get_text(recorded, "cgroup", NULL);
     if (caps_remove_cgroup(cgroup, err))
         return true;

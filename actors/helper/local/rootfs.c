@@ -14,6 +14,9 @@
 #define SCAFFOLD "/tmp"
 #define NEW_ROOT SCAFFOLD "/root"
 
+/* The kernel's usual 3,072 are shared by all, and so last for 64 computers. */
+#define LIMIT_TERMINALS "48"
+
 static bool take_tree(const char *path, bool writable, int *fd, struct error *err)
 {
     if (!path || *fd >= 0)
@@ -161,7 +164,7 @@ static bool mount_devices(struct error *err)
             return error_errno(err, "make /dev/%s", links[i][0]);
     }
     return mount_new("devpts", NEW_ROOT "/dev/pts", MS_NOEXEC,
-                     "newinstance,ptmxmode=0666,mode=620,gid=5,max=48", err);
+                     "newinstance,ptmxmode=0666,mode=620,gid=5,max=" LIMIT_TERMINALS, err);
 }
 
 static bool mount_rest(const struct rootfs *rootfs, const struct rootfs_trees *trees,
