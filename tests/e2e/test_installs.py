@@ -12,7 +12,7 @@ from contextlib import closing
 
 import pytest
 from harness import BUILD, ToolError, apps, debian, need, wait_until
-from harness.cache import Cache
+from harness.cache import Cache, write_bundle
 from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, Signer
 
 NODE = f"node-v24.22.1-linux-{'x64' if ARCHITECTURE == 'amd64' else 'arm64'}"
@@ -88,7 +88,7 @@ def test_flat_repository_missing_entry_and_electron(server, cache, site, signer,
 
 
 def test_package_file_fails_by_cause_and_works_once_corrected(server, cache, site):
-    # It needs "tree" without saying so, and says that it needs "hello", which the caller leaves out.
+    # It needs "tree" without saying so, and names "hello", which the caller leaves out.
     app = Package(files={"DEBIAN/preinst": "#!/bin/sh\ntree --version\n"}, Depends="hello")
     good = {**site.package_file(app), "dependencies": ["tree"]}
     with socket.socket() as unused:
@@ -172,14 +172,14 @@ def test_full_disk(cache, servers, site):
     assert arguments_of(servers(env=cache.env).start(source), app.name) == ["--own"]
 
 
-def test_mirror_credentials_stay_out_of_the_image(cache, servers, site):
+def test_mirror_credentials_stay_out_of_the_image(cache, servers, site, tmp_path):
     site.elsewhere = debian.host_mirror()
     need(site.elsewhere, "a Debian mirror in the host's apt settings", could_have=False)
     site.authorization = "Basic " + base64.b64encode(b"name:pass@w0rd").decode()
     mirror = site.url.replace("//", "//name:pass%40w0rd@")
     server = servers(env={**cache.env, "CARREL_APT_MIRROR": mirror})
-    app = Package(Depends="hello")
-    computer = server.start(request(app.name, site.package_file(app)), base="debian-12")
+    bundle = write_bundle(tmp_path, app={"install": {"packages": {"apt": ["hello"]}}})
+    computer = server.start(apps.bundle(bundle), base="debian-12")
     assert any(path.startswith("pool/main/h/hello/") for path in site.requests)
     assert computer.run("grep", "-rs", "w0rd", "/etc", "/var/log", "/opt/agentenv")["stdout"] == ""
     # The search passes over the links to the borrowed base.

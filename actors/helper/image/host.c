@@ -50,10 +50,10 @@ static void find_mirrors(const struct base *base, struct mirrors *mirrors)
     }
 }
 
-/* In auth.conf, apt takes a word literally unless it is quoted. */
+/* auth.conf has no escapes. */
 static void add_decoded(struct buf *out, const char *name, const char *text)
 {
-    buf_format(out, " %s \"", name);
+    buf_format(out, " %s ", name);
     for (; *text; text++) {
         char letter = *text;
         if (letter == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
@@ -62,7 +62,6 @@ static void add_decoded(struct buf *out, const char *name, const char *text)
         }
         buf_add(out, &letter, 1);
     }
-    buf_add_text(out, "\"");
 }
 
 /* Gives the address without its user and password, which go to `auth`. */
