@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import os
-import subprocess
 from contextlib import ExitStack
 
 from anyio.from_thread import start_blocking_portal
@@ -14,6 +13,7 @@ from PIL import Image
 from mcp import Client, StdioServerParameters
 
 from .host import BUILD, descendants
+from .operator import Operator
 from .place import Place
 
 
@@ -90,15 +90,11 @@ class Computer:
                 return pid
         return None
 
-    def _ask_carrelctl(self, command):
-        argv = [BUILD / "carrelctl", command, self.id, "--json"]
-        return json.loads(subprocess.check_output(argv, env=self.server.env))
-
     def status(self):
-        return self._ask_carrelctl("status")[0]
+        return Operator(self.server).row(self.id)
 
     def log(self):
-        return self._ask_carrelctl("log")["entries"]
+        return Operator(self.server).json("log", self.id)
 
 
 class Server(Place):
