@@ -28,7 +28,9 @@ def drive(server, tmp_path):
             folder = server.folder / "own"
             folder.mkdir()
             bundle = write(tmp_path / "bundle", **declared)
-            return stack.enter_context(computer_driver(folder, bundle))
+            driver = stack.enter_context(computer_driver(folder, bundle))
+            stack.callback(assert_no_sanitizer_report, driver)
+            return driver
 
         yield make
 
@@ -43,6 +45,13 @@ def output(computer):
 
 def programs(driver):
     return {each["name"]: each for each in driver.extension("carrel/tail", {})["programs"]}
+
+
+def assert_no_sanitizer_report(driver):
+    """Inside a computer a crash is restarted, and shows only in the program's output."""
+    for name in programs(driver):
+        text = driver.extension("carrel/tail", {"program": name})["text"]
+        assert "Sanitizer" not in text and "runtime error" not in text, text
 
 
 def details(driver):
@@ -140,6 +149,10 @@ FAILED_STARTS = {
         app(["sh", "-c", "sh -c 'echo late >&2; exit 4' &"], window="Never"),
         ["exited with status 4", "late"],
     ),
+    "the app fails and leaves a helper": (
+        app(["sh", "-c", "sleep infinity & exit 6"], window="Never"),
+        ["exited with status 6"],
+    ),
     "its program is missing": (
         app(["no-such-program"]),
         ["its server failed to start", "its launch failed", "no-such-program"],
@@ -173,9 +186,19 @@ def test_a_window_that_never_opens_fails_the_start_at_the_deadline(server, start
 
 
 def test_a_launch_that_opens_the_wrong_window_names_the_open_ones(start):
-    wrong = app(["xterm"], packages=["xterm"], window="Other", at="demand", timeout_s=2)
-    with pytest.raises(ToolError, match="no window with class 'Other'.*of class 'XTerm'"):
-        start(wrong=wrong).act("launch")
+    computer = start(
+        wrong=app(["xterm"], packages=["xterm"], window="Other", at="demand", timeout_s=1)
+    )
+    with pytest.raises(ToolError, match="not ready after .* no window with class 'Other'"):
+        computer.act("launch")
+    wait_until(lambda: titles(computer), "its window")
+    with pytest.raises(ToolError, match="open windows are .* of class 'XTerm'"):
+        computer.act("launch")
+
+
+def test_an_app_that_never_rests_becomes_ready(start):
+    busy = app(["sh", "-c", "xterm & while :; do :; done"], packages=["xterm"], window="XTerm")
+    assert len(titles(start(busy=busy))) == 1
 
 
 def test_several_apps_launch_and_reset_each_by_itself(start):

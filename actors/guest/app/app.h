@@ -16,7 +16,7 @@ struct app {
     pid_t pid;
     int64_t clock_ms; /* the last launch, or else the server's start */
     bool running;     /* some process of some launch lives */
-    char failure[48]; /* how the last launch ended, if that was a failure and nothing runs */
+    char failure[48]; /* how the last launch ended, if that was a failure */
 };
 
 extern struct app app;

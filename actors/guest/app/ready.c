@@ -24,11 +24,12 @@ static bool awaits_launch(void)
     return app.launch && app.launches == 0;
 }
 
+/* An app that has failed may have left a helper running, or only its wrapper may have gone. */
 static bool is_final(void)
 {
-    bool final = *app.failure && checks.count > 0;
-    for (size_t i = 0; i < checks.count; i++)
-        final |= checks.items[i].hopeless;
+    bool final = false;
+    for (const struct check *check = checks.items; check < checks.items + checks.count; check++)
+        final |= check->hopeless || (*app.failure && (check->problem || !app.running));
     return final && !paused;
 }
 
@@ -82,8 +83,8 @@ static void answer(void *arg)
     free(asker);
 
     bool anyone_waits = false;
-    LIST_FOREACH(asker, &askers, link)
-    anyone_waits |= asker->waits;
+    LIST_FOREACH (asker, &askers, link)
+        anyone_waits |= asker->waits;
     checks_repeat(anyone_waits);
 }
 
@@ -102,8 +103,7 @@ static bool can_answer(const struct asker *asker)
 static void answer_those_due(UNUSED void *arg)
 {
     struct asker *asker, *next;
-    LIST_FOREACH_SAFE(asker, &askers, link, next)
-    {
+    LIST_FOREACH_SAFE (asker, &askers, link, next) {
         if (can_answer(asker))
             answer(asker);
     }

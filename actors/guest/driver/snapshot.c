@@ -33,19 +33,19 @@ static bool is_desktops(const json_t *programs, pid_t pid)
     return pid == 1;
 }
 
-/* Leaves chosen the processes that it stopped. */
+/* Leaves chosen the processes that it stopped. Older ones stop first and go on last, so that a
+ * shell never sees its job stopped. Only a parent is told when a process has stopped, hence the
+ * spin. */
 static void pause_apps(struct process_list *list)
 {
     json_auto_t *programs = link_call("programs", NULL, NULL);
     process_list_read(list);
-    for (struct process *it = list->items; it < list->items + list->count; it++)
+    for (struct process *it = list->items; it < list->items + list->count; it++) {
         it->chosen = it->state != 'T' && !is_desktops(programs, it->pid) && !kill(it->pid, SIGSTOP);
-    /* A write that has begun still finishes, and only a parent is told when its child has stopped.
-     */
-    int64_t deadline_ms = loop_now_ms() + LIMIT_PAUSE_WAIT_MS;
-    for (const struct process *it = list->items; it < list->items + list->count; it++)
+        int64_t deadline_ms = loop_now_ms() + LIMIT_PAUSE_WAIT_MS;
         while (it->chosen && process_busy(it->pid) && loop_now_ms() < deadline_ms)
             sched_yield();
+    }
 }
 
 static void resume_apps(const struct process_list *list)

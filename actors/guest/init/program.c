@@ -140,6 +140,7 @@ bool program_start(struct program *program, struct error *err)
     program->sessions[program->session_count++] = program->pid = pid;
     program->alive = true;
     program->status = 0;
+    program->failed_alone = false;
     program->starts++;
     program->started_ms = loop_now_ms();
     return true;
@@ -180,8 +181,10 @@ void program_hold(struct program *program, bool held)
 static void note_end(struct program *program, pid_t pid, int status)
 {
     read_output(program);
-    if (pid == program->pid)
+    if (pid == program->pid) {
         program->alive = false;
+        program->failed_alone = status != 0 && program->session_count == 1;
+    }
     if (program->kind != PROGRAM_APP || status != 0)
         program->status = status;
     if (program->kind != PROGRAM_APP && program->kind != PROGRAM_SCREEN) {

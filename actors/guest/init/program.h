@@ -37,9 +37,10 @@ struct program {
     char *cwd;
     program_prepare_fn *prepare;
 
-    pid_t pid;  /* of the latest start, or 0 */
-    bool alive; /* that process has not ended */
-    int status; /* how it ended, as from waitpid; for an app, see program_reap() */
+    pid_t pid;         /* of the latest start, or 0 */
+    bool alive;        /* that process has not ended */
+    int status;        /* how it ended, as from waitpid; for an app, see program_reap() */
+    bool failed_alone; /* that process itself failed, with no earlier start still running */
     int starts;
     int64_t started_ms;
     pid_t sessions[LIMIT_RUNNING_LAUNCHES]; /* of the starts that still have a process */

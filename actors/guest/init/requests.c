@@ -29,9 +29,9 @@ void requests_open(const json_t *boot)
 static void tell(const char *app)
 {
     const struct peer *peer;
-    LIST_FOREACH(peer, &peers, link)
-    if (peer->greeted && peer->program->alive && peer->program->app == app)
-        kill(peer->program->pid, LINK_SIGNAL);
+    LIST_FOREACH (peer, &peers, link)
+        if (peer->greeted && peer->program->alive && peer->program->app == app)
+            kill(peer->program->pid, LINK_SIGNAL);
 }
 
 static void hold_services(const char *app, bool held)
@@ -131,7 +131,7 @@ static json_t *answer_app(struct peer *peer, const json_t *request, struct error
                   (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
                   list_pids(PROGRAM_SERVICE, app->app), "server_failures",
                   program_find(PROGRAM_SERVER, name)->quick_failures);
-    if (app->starts > 0 && !running)
+    if (app->starts > 0 && (!running || app->failed_alone))
         describe_end(answer, app);
     return answer;
 }
@@ -228,9 +228,9 @@ static void on_readable(struct bufferevent *line, void *arg)
 static struct peer *peer_of(struct program *program)
 {
     struct peer *peer;
-    LIST_FOREACH(peer, &peers, link)
-    if (peer->program == program)
-        return peer;
+    LIST_FOREACH (peer, &peers, link)
+        if (peer->program == program)
+            return peer;
     peer = xalloc(sizeof(*peer));
     peer->program = program;
     LIST_INSERT_HEAD(&peers, peer, link);

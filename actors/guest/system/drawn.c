@@ -47,7 +47,7 @@ static enum paint read_paint(xcb_window_t window)
 }
 
 /* The manager counts too, as it is the one that gives the focus. */
-static bool is_busy(const struct drawn_wait *wait)
+static bool is_busy(struct drawn_wait *wait)
 {
     AUTO_PROCESSES struct process_list list = {0};
     process_list_read(&list);
@@ -56,10 +56,18 @@ static bool is_busy(const struct drawn_wait *wait)
     process_choose(&list, window_pid(wait->window));
     process_choose_descendants(&list);
     process_choose(&list, window_pid(window_manager()));
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i].chosen && process_busy(list.items[i].pid))
-            return true;
-    return false;
+    bool busy = false;
+    int64_t cpu_ms = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i].chosen) {
+            busy = busy || process_busy(list.items[i].pid);
+            cpu_ms += list.items[i].cpu_ms;
+        }
+    }
+    if (wait->cpu_ms > 0)
+        wait->cpu_worked_ms += MAX(cpu_ms - wait->cpu_ms, 0);
+    wait->cpu_ms = cpu_ms;
+    return busy;
 }
 
 static void on_ping(void *arg, bool answered)
@@ -73,17 +81,19 @@ static void on_ping(void *arg, bool answered)
 
 static bool is_done(struct drawn_wait *wait)
 {
+    int64_t waited_ms = loop_now_ms() - wait->started_ms;
     wait->quiet_samples = is_busy(wait) ? 0 : wait->quiet_samples + 1;
     if (wait->quiet_samples < QUIET_SAMPLES)
-        return false;
+        return MIN(wait->cpu_worked_ms, waited_ms) >= LIMIT_DRAWN_MS ||
+               waited_ms >= LIMIT_DRAWN_WALL_MS;
     wait->quiet_samples = 0;
-    return read_paint(wait->window) != PAINT_BLANK;
+    return waited_ms >= LIMIT_DRAWN_MS || read_paint(wait->window) != PAINT_BLANK;
 }
 
 static void on_sample(void *arg)
 {
     struct drawn_wait *wait = arg;
-    if (!is_done(wait) && loop_now_ms() < wait->deadline_ms)
+    if (!is_done(wait))
         timer_start(&wait->sample, SAMPLE_MS, on_sample, wait);
     else if (ping_supported(wait->window))
         ping_start(&wait->ping, wait->window, PING_AGAIN_MS, on_ping, wait);
@@ -95,11 +105,8 @@ void drawn_wait_start(struct drawn_wait *wait, xcb_window_t window, drawn_choose
                       loop_fn *fn, void *arg)
 {
     drawn_wait_stop(wait);
-    *wait = (struct drawn_wait){.window = window,
-                                .deadline_ms = loop_now_ms() + LIMIT_DRAWN_MS,
-                                .choose = choose,
-                                .fn = fn,
-                                .arg = arg};
+    *wait = (struct drawn_wait){
+        .window = window, .started_ms = loop_now_ms(), .choose = choose, .fn = fn, .arg = arg};
     timer_start(&wait->sample, 0, on_sample, wait);
 }
 

@@ -7,8 +7,10 @@
 #include "actors/guest/system/process.h"
 #include "actors/guest/x11/ping.h"
 
-/* A window of one colour, or an app that never rests, passes after this long. */
+/* A window of one colour passes after this long. So does an app that never rests, but that is
+ * counted in its own processor time, which a loaded host does not use up. */
 #define LIMIT_DRAWN_MS 3000
+#define LIMIT_DRAWN_WALL_MS 20000
 
 /* Chooses the processes that work for the window, beside its owner and the owner's children. */
 typedef void drawn_choose_fn(void *arg, struct process_list *list);
@@ -18,7 +20,8 @@ struct drawn_wait {
     struct timer sample;
     struct ping ping;
     xcb_window_t window;
-    int64_t deadline_ms;
+    int64_t started_ms;
+    int64_t cpu_ms, cpu_worked_ms; /* at the last sample; and since the first */
     int quiet_samples;
     drawn_choose_fn *choose;
     loop_fn *fn;

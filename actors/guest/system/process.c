@@ -8,7 +8,15 @@
 
 #define LIMIT_ENVIRONMENT_BYTES MIB
 
-/* The line is "pid (name) state parent group session ...", and the name may hold anything. */
+enum stat_field {
+    FIELD_PARENT = 0,
+    FIELD_SESSION = 2,
+    FIELD_USER_TICKS = 10,
+    FIELD_SYSTEM_TICKS = 11,
+    FIELD_COUNT
+};
+
+/* The line is "pid (name) state" and then those numbers, and the name may hold anything. */
 static bool read_stat(const char *path, struct process *process)
 {
     char line[256] = {0};
@@ -20,9 +28,14 @@ static bool read_stat(const char *path, struct process *process)
         return false;
     *process = (struct process){.pid = (pid_t)strtol(line, NULL, 10), .state = rest[2]};
     snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - name - 1), name + 1);
-    process->parent = (pid_t)strtol(rest + 3, &rest, 10);
-    strtol(rest, &rest, 10);
-    process->session = (pid_t)strtol(rest, NULL, 10);
+    long fields[FIELD_COUNT];
+    rest += strlen(") S");
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        fields[i] = strtol(rest, &rest, 10);
+    process->parent = (pid_t)fields[FIELD_PARENT];
+    process->session = (pid_t)fields[FIELD_SESSION];
+    process->cpu_ms =
+        (fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS]) * 1000 / sysconf(_SC_CLK_TCK);
     return process->state != 'Z' && process->state != 'X';
 }
 
@@ -30,6 +43,11 @@ bool process_read(pid_t pid, struct process *process)
 {
     AUTO_FREE char *path = xformat("/proc/%d/stat", (int)pid);
     return read_stat(path, process);
+}
+
+static int compare_pids(const void *left, const void *right)
+{
+    return ((const struct process *)left)->pid - ((const struct process *)right)->pid;
 }
 
 void process_list_read(struct process_list *list)
@@ -43,6 +61,7 @@ void process_list_read(struct process_list *list)
         if (pid > 0 && process_read(pid, &list->items[list->count]))
             list->count++;
     }
+    qsort(list->items, list->count, sizeof(*list->items), compare_pids);
 }
 
 void process_list_free(struct process_list *list)

@@ -12,6 +12,7 @@ struct process {
     pid_t pid, parent, session;
     char state;    /* as ps shows it */
     char name[16]; /* cut to 15 bytes by the kernel */
+    int64_t cpu_ms;
     bool chosen;
 };
 
@@ -23,7 +24,7 @@ struct process_list {
 
 #define AUTO_PROCESSES __attribute__((cleanup(process_list_free)))
 
-/* None is chosen at first. */
+/* In the order of their pids. None is chosen at first. */
 void process_list_read(struct process_list *list);
 void process_list_free(struct process_list *list);
 
