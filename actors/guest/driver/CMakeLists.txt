@@ -30,5 +30,5 @@ add_library(desktop STATIC
   tools/pointer_tools.c
   tools/screen_tools.c
   tools/tool.c)
-target_link_libraries(desktop PUBLIC guest_protocol guest_settings mcp x11 m
+target_link_libraries(desktop PUBLIC guest_protocol guest_settings guest_system mcp x11 m
   PkgConfig::isal PkgConfig::jpeg PkgConfig::xcb_damage PkgConfig::xcb_shm PkgConfig::xcb_xtest)

@@ -5,6 +5,7 @@
 
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/damage.h"
+#include "actors/guest/system/process.h"
 #include "actors/guest/x11/ping.h"
 #include "actors/guest/x11/window.h"
 
@@ -14,12 +15,17 @@
 #define PING_EVERY_MS 10
 #define SLOW_PING_MS 20
 
+/* A browser answers pings while its other processes draw the page, and xterm answers none. Since
+ * such work may also have nothing to do with the screen, it is waited for only so long. */
+#define WORK_PATIENCE_MS 1000
+#define WORK_POLL_MS 10
+
 struct settle {
     struct picture before, latest; /* these own their pixels */
     struct damage_watch damage;
     struct ping ping;
     struct timer quiet, next_ping, limit;
-    int64_t limit_ms, pinged_ms;
+    int64_t limit_ms, pinged_ms, quiet_since_ms;
     settle_fn *fn;
     void *arg;
 };
@@ -90,21 +96,48 @@ static void on_limit(void *arg)
     finish(arg, false);
 }
 
+static bool app_is_working(void)
+{
+    xcb_window_t window = window_focused();
+    if (!window)
+        return false;
+    AUTO_PROCESSES struct process_list list = {0};
+    process_list_read(&list);
+    process_choose(&list, window_pid(window));
+    process_choose_descendants(&list);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].chosen && process_busy(list.items[i].pid))
+            return true;
+    return false;
+}
+
+static void on_quiet(void *arg);
+
+static void restart_quiet(struct settle *settle)
+{
+    settle->quiet_since_ms = loop_now_ms();
+    timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
+}
+
+/* The pixels are compared last, so that work which has just ended has been drawn. */
 static void on_quiet(void *arg)
 {
     struct settle *settle = arg;
-    if (has_changed(settle))
-        timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
-    else if (!ping_running(&settle->ping))
+    if (ping_running(&settle->ping))
+        return; /* its answer decides */
+    if (loop_now_ms() - settle->quiet_since_ms < WORK_PATIENCE_MS && app_is_working())
+        timer_start(&settle->quiet, WORK_POLL_MS, on_quiet, settle);
+    else if (has_changed(settle))
+        restart_quiet(settle);
+    else
         finish(settle, true);
-    /* Otherwise the answer to that ping decides. */
 }
 
 static void on_damage(void *arg)
 {
     struct settle *settle = arg;
     if (has_changed(settle))
-        timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
+        restart_quiet(settle);
 }
 
 static void send_ping(void *arg);
@@ -114,7 +147,7 @@ static void on_ping(void *arg, UNUSED bool answered)
     struct settle *settle = arg;
     timer_start(&settle->next_ping, PING_EVERY_MS, send_ping, settle);
     if (loop_now_ms() - settle->pinged_ms > SLOW_PING_MS)
-        timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
+        restart_quiet(settle);
     else if (!timer_running(&settle->quiet))
         on_quiet(settle);
 }
@@ -153,7 +186,7 @@ void settle_start(struct settle *settle, int64_t limit_ms, settle_fn *fn, void *
     settle->fn = fn;
     settle->arg = arg;
     timer_start(&settle->limit, limit_ms, on_limit, settle);
-    timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
+    restart_quiet(settle);
     copy_picture(&settle->latest, &settle->before);
     damage_watch_start(&settle->damage, COMPARE_EVERY_MS, on_damage, settle);
     send_ping(settle);
