@@ -38,6 +38,12 @@ const struct command commands[] = {
                  {"--raw", "Leave control characters as they are, except on a terminal"}},
      .details = "There is no shell, and no stdin. It exits as the command did, with 124 if that\n"
                 "timed out, or with 125 if it could not be run."},
+    {"view", "ID", "Watch a computer in a browser, and take it over", view_command,
+     .options = {{"--json", "Print the address as JSON"},
+                 {"--port", "Listen on this port of 127.0.0.1; the default is a free one", "PORT"},
+                 {"--view-only", "Let nobody take over the mouse and keyboard"}},
+     .details = "It prints the page's address, which holds a secret, and serves the page until it\n"
+                "is interrupted or the computer is closed."},
     {"record", "ID start|stop", "Start or stop recording the screen", manage_record,
      .options = {JSON_OPTION}},
     {"evidence", "ID FILE", "Pack a computer's recording and log", inner_evidence,

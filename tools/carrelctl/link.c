@@ -238,6 +238,13 @@ const struct seat *link_seat(const struct link *link)
     return link->seat;
 }
 
+bool link_is_broken(const struct link *link, struct error *why)
+{
+    if (link->broken)
+        *why = link->why;
+    return link->broken;
+}
+
 void link_send(struct link *link, const char *tool, json_t *arguments, link_done_fn *done,
                void *arg)
 {

@@ -35,6 +35,9 @@ struct link *link_find(const char *short_id, struct error *err);
 
 const struct seat *link_seat(const struct link *link);
 
+/* Whether the link is of no more use, and why. It changes only as the loop turns. */
+bool link_is_broken(const struct link *link, struct error *why);
+
 /* These take the reference of `arguments`, which may be NULL. `done` is called once, later. */
 void link_send(struct link *link, const char *tool, json_t *arguments, link_done_fn *done,
                void *arg);
