@@ -174,8 +174,7 @@ def test_a_person_watches_then_types_and_saves(server):
 def test_the_mouse_lands_on_the_screens_pixels_and_the_agents_frame_stays(server):
     computer = server.start(apps.bundle(BUNDLE))
     app = EventLog(computer)
-    pane = next(iter(app.boxes))
-    start, end = app.pair(pane), app.pair(pane, 160, 300)
+    start, end = app.pair("left"), app.pair("left", 160, 290)
     computer.act("screenshot", region=[*start, *end])
     with viewing(computer) as view, browse(view.url) as page:
         take_over(page)
@@ -191,4 +190,11 @@ def test_the_mouse_lands_on_the_screens_pixels_and_the_agents_frame_stays(server
             new PointerEvent("pointer" + kind, {{pointerId: 1, clientX: {x}, clientY: {y}}}))""")
         hand_back(page)
     computer.act("click", x=1, y=1, button="middle")
-    print(app.take())
+
+    events = app.take()
+    presses = events.of("press")
+    assert presses.column("button", "count") == [(3, 1), (1, 1), (5, 1), (1, 1), (1, 2), (2, 1)]
+    right, drag, _, double, _, agents = presses.column("at")
+    assert right == drag == double == start
+    assert events.of("release").column("at")[1] == end
+    assert agents == [start[0] + 1, start[1] + 1], "still relative to the agent's crop"
