@@ -116,7 +116,7 @@ static bool is_scope(const char *text)
 
 static const struct shape
     flag = {.kind = SHAPE_FLAG, .wanted = "true or false"},
-    format = {.kind = SHAPE_WHOLE, .least = 1, .most = DECLARATION_FORMAT, .wanted = "1"},
+    format = {.kind = SHAPE_WHOLE, .least = 1, .most = DECLARATION_FORMAT, .wanted = "the number 1"},
     port = {.kind = SHAPE_WHOLE, .least = 1, .most = 65535, .wanted = "a port from 1 to 65535"},
     seconds = {.kind = SHAPE_NUMBER, .least = 1, .most = LIMIT_READY_TIMEOUT_S,
                .wanted = "a number of seconds from 1 to 3600"},

@@ -57,6 +57,8 @@ static const char *likely_slip(const struct buf *text, const json_error_t *probl
         return " Remove the trailing comma before it.";
     if (*last == '/' || *last == '#')
         return " JSON has no comments.";
+    if (*last == '`')
+        return " Remove the Markdown fence.";
     if (*last == '\'' || strstr(problem->text, "“") || strstr(problem->text, "”"))
         return " JSON takes only straight double quotes.";
     if (strstr(problem->text, "'\u00A0'"))

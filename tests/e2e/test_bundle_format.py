@@ -200,6 +200,7 @@ MISTAKES = [
         "Options",
     ),
     ({"envs/app/app.json": {"base": "arch"}}, '"arch" is unknown', "debian-13"),
+    ({"tasks/smoke.json": [{"type": "deploy-env"}]}, "[0].type", 'spelled "deploy_env"'),
     ({"tasks/smoke.json": "[]"}, "smoke.json", "deploy_env"),
     ({"tasks/smoke.json": [{"type": "deploy_env", "env_id": "../x"}]}, "smoke.json", "[0].env_id"),
     ({"tasks/smoke.json": [{"type": "deploy_env", "env_id": "x"}]}, "envs/x", "is missing"),

@@ -56,8 +56,10 @@ static bool read_step(const json_t *step, size_t index, struct words *names, str
     const char *name = json_get_text(step, "env_id", "");
     if (!type)
         return refuse(err, "[%zu] must be an object with a \"type\".", index);
+    /* Other steps are for other programs, but a slip must not drop an app in silence. */
     if (strcasecmp(type, "deploy_env") != 0)
-        return true;
+        return !strcasestr(type, "deploy") || !strcasestr(type, "env") ||
+               refuse(err, "[%zu].type must be spelled \"deploy_env\".", index);
     if (!declaration_name_valid(name))
         return refuse(err,
                       "[%zu].env_id must name a folder under envs/, in at most %d letters, digits, "
