@@ -80,9 +80,9 @@ static const char *find_name(const char *piece)
 static json_t *translate_piece(const char *bytes, size_t size)
 {
     AUTO_FREE char *piece = xstrndup(bytes, size);
-    const char *name = size > 1 ? find_name(piece) : piece;
-    if (name)
-        return json_text(name);
+    const char *name = find_name(piece);
+    if (name || size <= 1)
+        return json_text(name ? name : piece);
     if (text_matches(piece, "^[Kk][Pp]_[0-9]$"))
         return json_text(piece + strlen("kp_"));
     if (text_matches(piece, "^f([1-9]|1[0-9]|2[0-4])$"))
