@@ -130,6 +130,23 @@ def test_a_long_list_gives_only_the_rows_in_view(server):
     find(computer, "1005", role="text", value="1005\n")
 
 
+def test_a_long_web_page_gives_what_is_in_view_within_the_limit(server):
+    form = "<input type=password value=hunter2><select><option>tea<option selected>milk</select>"
+    buttons = "".join(f"<button style='font-size:6px'>b{i}</button>" for i in range(600))
+    page = f"{form}<br>{buttons}" + "".join(f"<p>line {i}</p>" for i in range(600))
+    computer = server.start(apps.CHROMIUM)
+    script = 'echo "$0" >a.html; chromium --no-sandbox --kiosk ~/a.html >/dev/null 2>&1 &'
+    computer.run("sh", "-c", script, page)
+    find(computer, "combo", value="milk")
+    assert "value" not in find(computer, "password")
+    find(computer, "line 2", role="paragraph")
+    assert computer.inspect("elements", query="line 599")["elements"] == []
+
+    answer = computer.inspect("elements")
+    assert (len(answer["elements"]), answer["truncated"]) == (500, True)
+    find(computer, "button b599")
+
+
 @pytest.mark.slow
 def test_gtk4_windows_and_menus_are_placed_on_the_screen(server):
     computer = server.start(apps.opened(apps.request("gnome-text-editor", "org.gnome.TextEditor")))

@@ -8,24 +8,30 @@
 
 #define NULL_PATH "/org/a11y/atspi/null"
 
+/* An app goes on answering after we have stopped listening, so it is never sent many at once. */
+#define CALLS_IN_FLIGHT 128
+
+struct call {
+    STAILQ_ENTRY(call) link;
+    DBusMessage *message;
+    bus_reply_fn *fn;
+    void *arg;
+};
+
+STAILQ_HEAD(calls, call);
+
 struct peer {
     SLIST_ENTRY(peer) link;
     char *name;
-    size_t owed;
+    struct calls unsent, sent;
+    size_t owed; /* the length of `sent` */
     int64_t heard_ms;
     bool silent;
-};
-
-struct call {
-    struct peer *peer; /* NULL once answered */
-    bus_reply_fn *fn;
-    void *arg;
 };
 
 static struct {
     DBusConnection *connection;
     SLIST_HEAD(, peer) peers;
-    struct buf calls; /* of struct call, by serial number */
 } bus;
 
 static void disconnect(DBusConnection *connection)
@@ -94,13 +100,23 @@ bool bus_open(struct error *err)
     return bus.connection != NULL;
 }
 
+static void free_call(struct call *call)
+{
+    dbus_message_unref(call->message);
+    free(call);
+}
+
 void bus_close(void)
 {
     disconnect(bus.connection);
-    buf_free(&bus.calls);
     while (!SLIST_EMPTY(&bus.peers)) {
         struct peer *peer = SLIST_FIRST(&bus.peers);
         SLIST_REMOVE_HEAD(&bus.peers, link);
+        STAILQ_CONCAT(&peer->sent, &peer->unsent);
+        for (struct call *call = STAILQ_FIRST(&peer->sent), *next; call; call = next) {
+            next = STAILQ_NEXT(call, link);
+            free_call(call);
+        }
         free(peer->name);
         free(peer);
     }
@@ -115,6 +131,8 @@ struct peer *bus_peer(const char *name)
         return peer;
     peer = xalloc(sizeof(*peer));
     peer->name = xstrdup(name);
+    STAILQ_INIT(&peer->unsent);
+    STAILQ_INIT(&peer->sent);
     SLIST_INSERT_HEAD(&bus.peers, peer, link);
     return peer;
 }
@@ -129,10 +147,16 @@ bool bus_peer_silent(const struct peer *peer)
     return peer->silent;
 }
 
-static struct call *call_numbered(uint32_t serial)
+static void send_more(struct peer *peer)
 {
-    return serial < bus.calls.size / sizeof(struct call) ? (struct call *)bus.calls.data + serial
-                                                         : NULL;
+    while (peer->owed < CALLS_IN_FLIGHT && !STAILQ_EMPTY(&peer->unsent)) {
+        struct call *call = STAILQ_FIRST(&peer->unsent);
+        STAILQ_REMOVE_HEAD(&peer->unsent, link);
+        STAILQ_INSERT_TAIL(&peer->sent, call, link);
+        dbus_connection_send(bus.connection, call->message, NULL);
+        if (peer->owed++ == 0)
+            peer->heard_ms = loop_now_ms();
+    }
 }
 
 static void append_arguments(DBusMessage *message, const char *signature, va_list args)
@@ -159,15 +183,10 @@ void bus_call(const struct object *object, const char *interface, const char *me
     va_start(args, signature);
     append_arguments(message, signature, args);
     va_end(args);
-    uint32_t serial = 0;
-    dbus_connection_send(bus.connection, message, &serial);
-    dbus_message_unref(message);
-
-    while (!call_numbered(serial))
-        buf_add(&bus.calls, &(struct call){0}, sizeof(struct call));
-    *call_numbered(serial) = (struct call){peer, fn, arg};
-    if (peer->owed++ == 0)
-        peer->heard_ms = loop_now_ms();
+    struct call *call = xalloc(sizeof(*call));
+    *call = (struct call){.message = message, .fn = fn, .arg = arg};
+    STAILQ_INSERT_TAIL(&peer->unsent, call, link);
+    send_more(peer);
 }
 
 void bus_get(const struct object *object, const char *interface, const char *property,
@@ -176,16 +195,29 @@ void bus_get(const struct object *object, const char *interface, const char *pro
     bus_call(object, DBUS_INTERFACE_PROPERTIES, "Get", fn, arg, "ss", interface, property);
 }
 
+/* The call that has that serial number, taken from its peer; or NULL. */
+static struct call *take_call(uint32_t serial)
+{
+    for (struct peer *peer = SLIST_FIRST(&bus.peers); peer; peer = SLIST_NEXT(peer, link)) {
+        struct call *found = peer->silent ? NULL : STAILQ_FIRST(&peer->sent);
+        while (found && dbus_message_get_serial(found->message) != serial)
+            found = STAILQ_NEXT(found, link);
+        if (found) {
+            STAILQ_REMOVE(&peer->sent, found, call, link);
+            peer->owed--;
+            peer->heard_ms = loop_now_ms();
+            send_more(peer);
+            return found;
+        }
+    }
+    return NULL;
+}
+
 static void deliver(DBusMessage *message)
 {
-    struct call *slot = call_numbered(dbus_message_get_reply_serial(message));
-    if (!slot || !slot->peer || slot->peer->silent)
+    struct call *call = take_call(dbus_message_get_reply_serial(message));
+    if (!call)
         return;
-    struct call call = *slot;
-    slot->peer = NULL;
-    call.peer->owed--;
-    call.peer->heard_ms = loop_now_ms();
-
     DBusMessageIter outer, inner, *value = NULL;
     if (dbus_message_get_type(message) == DBUS_MESSAGE_TYPE_METHOD_RETURN &&
         dbus_message_iter_init(message, &outer))
@@ -194,7 +226,8 @@ static void deliver(DBusMessage *message)
         dbus_message_iter_recurse(&outer, &inner);
         value = &inner;
     }
-    call.fn(call.arg, value);
+    call->fn(call->arg, value);
+    free_call(call);
 }
 
 /* Gives up on the silent, and says how long the others still have: 0 if nothing is owed. */

@@ -60,6 +60,22 @@ static void on_number(void *arg, DBusMessageIter *value)
         node->value = xformat("%.10g", number);
 }
 
+static void on_choice(void *arg, DBusMessageIter *value)
+{
+    struct node *node = arg;
+    struct object choice;
+    if (bus_read_object(value, &choice))
+        bus_get(&choice, ATSPI("Accessible"), "Name", on_text, node);
+}
+
+/* In a browser, it is a combo box's closed menu that knows what is chosen. */
+static void on_menu(void *arg, DBusMessageIter *value)
+{
+    struct object menu;
+    if (bus_read_object(value, &menu))
+        bus_call(&menu, ATSPI("Selection"), "GetSelectedChild", on_choice, arg, "i", 0);
+}
+
 static void on_other_name(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
@@ -86,16 +102,19 @@ static void on_interfaces(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
     DBusMessageIter names;
-    bool has_number = false, listed = bus_read_container(value, &names);
+    bool has_number = false, has_choice = false, listed = bus_read_container(value, &names);
     while (listed && bus_has_more(&names)) {
         const char *name = bus_read_text(&names);
         node->has_text |= text_is(name, ATSPI("Text"));
         has_number |= text_is(name, ATSPI("Value"));
+        has_choice |= text_is(name, ATSPI("Selection"));
     }
     if (has_number && (node->role->traits & ROLE_RANGE))
         bus_get(&node->object, ATSPI("Value"), "CurrentValue", on_number, node);
     else if (node->has_text && !(node->role->traits & ROLE_SECRET))
         bus_get(&node->object, ATSPI("Text"), "CharacterCount", on_length, node);
+    if (!has_choice && node->child_count > 0 && text_is(node->role->name, "combo box"))
+        bus_call(&node->object, ATSPI("Accessible"), "GetChildAtIndex", on_menu, node, "i", 0);
 }
 
 void content_read(struct node *node)

@@ -73,7 +73,7 @@ static bool is_worth_telling(const struct node *node, const struct node *above, 
     if ((traits & ROLE_NOISE) || ((traits & ROLE_CAPTION) && repeats(node, above)))
         return false;
     if (node->depth == 1)
-        return true;
+        return node->window || node->name;
     if (is_covered(node, area_common(node->box, node->clip)))
         return false;
     if (state_in(node->states, STATE_FOCUSED))

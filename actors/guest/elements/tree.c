@@ -5,8 +5,10 @@
 #include "actors/guest/elements/sweep.h"
 #include "proto/text.h"
 
-/* An app may freeze while it lists more: a spreadsheet claims two thousand million. */
-#define LIMIT_LISTED_CHILDREN 500
+/* A table makes its cells only when asked, and may freeze over it: a spreadsheet claims two
+ * thousand million. Other containers, such as a long web page, have their children at hand. */
+#define LIMIT_LISTED_CELLS 500
+#define LIMIT_LISTED_CHILDREN 10000
 
 static void read_children(struct node *node);
 
@@ -169,11 +171,15 @@ static void list_children(struct node *node)
 
 static void read_children(struct node *node)
 {
+    bool made_on_demand = state_in(node->states, STATE_MANAGES_DESCENDANTS);
+    int64_t limit = made_on_demand ? LIMIT_LISTED_CELLS : LIMIT_LISTED_CHILDREN;
     /* A negative count is one that overflowed. */
-    if (node->child_count > LIMIT_LISTED_CHILDREN || node->child_count < 0)
+    if (node->child_count > limit || node->child_count < 0) {
         sweep_start(node);
-    else if (node->child_count > 0)
+        node->tree->incomplete |= !made_on_demand; /* browsers only guess what is at a point */
+    } else if (node->child_count > 0) {
         list_children(node);
+    }
 }
 
 void tree_walk(struct tree *tree, int64_t deadline_ms)

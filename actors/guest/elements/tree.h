@@ -5,7 +5,7 @@
 #include "actors/guest/elements/bus.h"
 #include "actors/guest/x11/window.h"
 
-#define LIMIT_ELEMENTS_VISITED 10000
+#define LIMIT_ELEMENTS_VISITED 20000
 #define LIMIT_ELEMENT_DEPTH 100
 #define LIMIT_ELEMENT_TEXT_BYTES 1024
 
