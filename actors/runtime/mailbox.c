@@ -65,8 +65,7 @@ static void flush(void *arg)
 {
     struct mailbox *box = arg;
     struct letter *letter;
-    while ((letter = STAILQ_FIRST(&box->outbox)) &&
-           nng_sendmsg(box->socket, letter->bytes, NNG_FLAG_NONBLOCK) == 0) {
+    while ((letter = STAILQ_FIRST(&box->outbox)) && wire_send(box->socket, letter->bytes)) {
         STAILQ_REMOVE_HEAD(&box->outbox, link);
         free(letter);
     }

@@ -3,7 +3,13 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "actors/runtime/file.h"
 #include "proto/text.h"
@@ -69,6 +75,26 @@ bool wire_unpack(const char *folder, nng_msg *in, struct msg *msg, struct error 
     AUTO_MSG struct msg note = *msg;
     *msg = (struct msg){0};
     return read_spill(folder, json_get_text(note.body, "file", NULL), msg, err);
+}
+
+/* nng 1.5 takes EPIPE for the closing of its own listener, so a peer that left before it was
+ * greeted would be the last ever heard. nng has no hook for this, but it does write through this
+ * function, which takes the place of the C library's. */
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+    ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
+    if (sent < 0 && errno == EPIPE)
+        errno = ECONNRESET;
+    return sent;
+}
+
+bool wire_send(nng_socket socket, nng_msg *bytes)
+{
+#ifdef __SANITIZE_ADDRESS__
+    /* nng 1.5 leaks the one message that it is passing on as a connection ends. */
+    __lsan_ignore_object(bytes);
+#endif
+    return nng_sendmsg(socket, bytes, NNG_FLAG_NONBLOCK) == 0;
 }
 
 bool wire_open(nng_socket *socket, int (*open_socket)(nng_socket *), const char *folder,
