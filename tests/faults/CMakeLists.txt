@@ -1,0 +1,29 @@
+add_executable(carrel-faults
+  campaign.c
+  catalogue.c
+  client_faults.c
+  cue.c
+  dice.c
+  driver.c
+  driver_faults.c
+  helper.c
+  judge.c
+  main.c
+  operator.c
+  patience.c
+  processes.c
+  proxy.c
+  raw.c
+  rig.c
+  rogue.c
+  server.c
+  signal_faults.c
+  spoil.c
+  stage.c
+  trial.c)
+target_link_libraries(carrel-faults mailbox children)
+target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+set_target_properties(carrel-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_test(NAME faults COMMAND carrel-faults)
+set_tests_properties(faults PROPERTIES TIMEOUT 900 RUN_SERIAL ON)

@@ -1,0 +1,27 @@
+#include "tests/faults/patience.h"
+
+#include "actors/runtime/loop.h"
+
+#define LONGEST_PAUSE_MS 100
+
+struct patience patience_begin(int64_t ms)
+{
+    return (struct patience){loop_now_ms() + ms, 1};
+}
+
+static void lengthen(void *arg)
+{
+    struct patience *patience = arg;
+    patience->pause_ms = MIN(patience->pause_ms * 3 / 2 + 1, LONGEST_PAUSE_MS);
+}
+
+bool patience_spend(struct patience *patience)
+{
+    if (loop_now_ms() > patience->deadline_ms)
+        return false;
+    struct timer pause = {0};
+    timer_start(&pause, patience->pause_ms, lengthen, patience);
+    loop_turn();
+    timer_stop(&pause);
+    return true;
+}

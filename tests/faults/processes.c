@@ -1,0 +1,116 @@
+#include "tests/faults/processes.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "actors/runtime/file.h"
+#include "proto/text.h"
+
+struct process_file {
+    char text[512];
+    size_t size;
+};
+
+static struct process_file read_file(pid_t pid, const char *name)
+{
+    struct process_file file = {0};
+    AUTO_FREE char *path = xformat("/proc/%d/%s", pid, name);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? 0 : read(fd, file.text, sizeof(file.text) - 1);
+    file.size = got > 0 ? (size_t)got : 0;
+    return file;
+}
+
+/* 0 for a process that has gone. */
+static pid_t parent_of(pid_t pid, char *state)
+{
+    const struct process_file status = read_file(pid, "stat");
+    const char *name_end = strrchr(status.text, ')');
+    if (!name_end || strlen(name_end) < strlen(") S 1"))
+        return 0;
+    *state = name_end[2];
+    return (pid_t)strtol(name_end + 3, NULL, 10);
+}
+
+static bool is_below(pid_t pid, pid_t root, char *state)
+{
+    char ancestor_state;
+    pid_t parent = parent_of(pid, state);
+    while (parent > 1 && parent != root)
+        parent = parent_of(parent, &ancestor_state);
+    return parent == root;
+}
+
+static struct process_file command_of(pid_t pid)
+{
+    struct process_file command = read_file(pid, "cmdline");
+    for (size_t i = 0; i + 1 < command.size; i++)
+        if (command.text[i] == '\0')
+            command.text[i] = ' ';
+    return command;
+}
+
+/* Zombies too, since one that nobody reaps is a leftover. The list ends in 0. */
+static pid_t *list_below(pid_t root)
+{
+    AUTO_WORDS struct words names = {0};
+    file_list(AT_FDCWD, "/proc", &names, NULL);
+    pid_t *pids = xalloc((names.count + 1) * sizeof(*pids));
+    for (size_t i = 0, found = 0; i < names.count; i++) {
+        char state;
+        pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
+        if (pid > 0 && is_below(pid, root, &state))
+            pids[found++] = pid;
+    }
+    return pids;
+}
+
+pid_t processes_find(pid_t root, const char *pattern)
+{
+    if (root <= 0)
+        return 0;
+    AUTO_FREE pid_t *pids = list_below(root);
+    const pid_t *pid = pids;
+    while (*pid && !text_matches(command_of(*pid).text, pattern))
+        pid++;
+    return *pid;
+}
+
+bool processes_signal(pid_t pid, int signal_number)
+{
+    /* Opened before the check, so that the signal cannot reach one that takes the pid after it. */
+    AUTO_FD int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    char state = 'Z';
+    return pidfd >= 0 && is_below(pid, getpid(), &state) && state != 'Z' &&
+           syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
+}
+
+void processes_describe_others(const pid_t *expected, struct buf *out)
+{
+    AUTO_FREE pid_t *pids = list_below(getpid());
+    for (const pid_t *pid = pids; *pid; pid++) {
+        const pid_t *known = expected;
+        while (*known && *known != *pid)
+            known++;
+        char state = '?';
+        if (!*known && parent_of(*pid, &state))
+            buf_format(out, "\n  process %d (%c): %s", *pid, state, command_of(*pid).text);
+    }
+}
+
+bool processes_kill_all(void)
+{
+    AUTO_FREE pid_t *pids = list_below(getpid());
+    for (const pid_t *pid = pids; *pid; pid++)
+        processes_signal(*pid, SIGKILL);
+    return pids[0] != 0;
+}
+
+size_t processes_count_descriptors(pid_t pid)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
+    AUTO_WORDS struct words names = {0};
+    file_list(AT_FDCWD, path, &names, NULL);
+    return names.count;
+}

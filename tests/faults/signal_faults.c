@@ -1,0 +1,174 @@
+/* Killing and stopping each kind of process. */
+#include <signal.h>
+
+#include "tests/faults/patience.h"
+#include "tests/faults/processes.h"
+#include "tests/faults/trial.h"
+
+#define IN_LIFE (IN(BOOTING) | IN_USE | IN(CLOSING))
+
+/* Longer than the supervisor's patience with an actor, which a pause of its own must not use up. */
+#define SERVER_PAUSE_MS 6500
+
+/* A process of a real computer. */
+struct part {
+    const char *name;
+    const char *command; /* a pattern; NULL for the helper */
+    enum fate if_killed;
+};
+
+static bool kill_actor(struct trial *trial)
+{
+    return processes_signal(trial->cue->actor, SIGKILL);
+}
+
+static bool stop_actor(struct trial *trial)
+{
+    return processes_signal(trial->cue->actor, SIGSTOP);
+}
+
+/* The second dies as it takes over. */
+static bool kill_two_actors(struct trial *trial)
+{
+    int actors = trial->cue->actors;
+    if (!kill_actor(trial))
+        return false;
+    AWAIT(trial->cue->actors > actors || (trial->close && trial->close->answered));
+    AWAIT_WITHIN(dice_between(&trial->dice, 0, 100), false);
+    kill_actor(trial);
+    return true;
+}
+
+static bool is_starting(const struct trial *trial)
+{
+    return !trial->start->answered && !server.ended;
+}
+
+/* In a start, as soon as it exists. */
+static pid_t find_part(const struct trial *trial)
+{
+    const struct part *part = trial->fault->detail;
+    pid_t pid = 0;
+    if (!part || !part->command)
+        return trial->cue->helper;
+    AWAIT_WITHIN(BUILD_PATIENCE_MS,
+                 (pid = processes_find(trial->cue->helper, part->command)) || !is_starting(trial));
+    return pid;
+}
+
+static bool kill_part(struct trial *trial)
+{
+    return processes_signal(find_part(trial), SIGKILL);
+}
+
+static bool kill_actor_and_helper(struct trial *trial)
+{
+    return kill_actor(trial) && kill_part(trial);
+}
+
+/* It is either continued soon, or closed as it is. */
+static bool stop_part(struct trial *trial)
+{
+    pid_t pid = find_part(trial);
+    if (!processes_signal(pid, SIGSTOP))
+        return false;
+    if (dice_below(&trial->dice, 2))
+        trial->frozen = pid;
+    else
+        trial_abandon(trial);
+    return true;
+}
+
+static bool pause_server(struct trial *trial)
+{
+    processes_signal(server.pid, SIGSTOP);
+    AWAIT_WITHIN(dice_below(&trial->dice, 4) ? 300 : SERVER_PAUSE_MS, false);
+    return processes_signal(server.pid, SIGCONT);
+}
+
+static bool end_server(struct trial *trial, int signal_number)
+{
+    server_sync();
+    trial->abandoned = true;
+    processes_signal(server.pid, signal_number);
+    trial_open_gate(trial);
+    rig_await_end();
+    if (signal_number == SIGKILL)
+        server_write_off();
+    else if (server.status != 0)
+        rig_fail("the server has not ended well");
+    return true;
+}
+
+static bool terminate_server(struct trial *trial)
+{
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
+    return end_server(trial, DICE_PICK(&trial->dice, signals));
+}
+
+static bool kill_server(struct trial *trial)
+{
+    return end_server(trial, SIGKILL);
+}
+
+/* Nobody is left to clear up but the next server. */
+static bool kill_everything(struct trial *trial)
+{
+    processes_signal(server.pid, SIGSTOP);
+    kill_actor_and_helper(trial);
+    trial->abandoned = true;
+    processes_signal(server.pid, SIGKILL);
+    rig_await_end();
+    server_write_off();
+    rig_open();
+    return true;
+}
+
+static void enlist_parts(void)
+{
+    static const struct part parts[] = {
+        {"helper", NULL, FATE_LOST},
+        {"init", "carrel-guest init$", FATE_LOST},
+        {"x-server", "^(/usr/bin/)?Xvfb ", FATE_LOST},
+        {"driver", "carrel-guest driver$", FATE_SHAKEN},
+        {"app-server", "carrel-guest app ", FATE_SHAKEN},
+        {"window-manager", "^(/usr/bin/)?icewm$", FATE_SHAKEN},
+        {"bus", "^(/usr/bin/)?dbus-daemon --session", FATE_SHAKEN},
+    };
+    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+        struct fault killed = {part->name, IN_LIFE,   part->if_killed, TRAIT_REAL,
+                               NULL,       kill_part, .detail = part};
+        struct fault stopped = {part->name, IN_LIFE,   FATE_UNHARMED, TRAIT_REAL,
+                                NULL,       stop_part, .detail = part};
+        catalogue_add("real/kill", &killed, 1);
+        catalogue_add("real/stop", &stopped, 1);
+    }
+}
+
+void signal_faults_enlist(void)
+{
+    static const struct fault real[] = {
+        {"actor", IN_LIFE, FATE_KEPT, TRAIT_REAL | TRAIT_NEW_ACTOR, "SIGKILL", kill_actor},
+        {"server", IN_LIFE, FATE_OPEN, TRAIT_REAL, NULL, kill_server},
+        {"everything", IN_LIFE, FATE_OPEN, TRAIT_REAL, NULL, kill_everything},
+    };
+    static const struct fault stops[] = {
+        {"server", IN_ANY, FATE_UNHARMED, 0, NULL, pause_server},
+        {"helper", IN_ANY, FATE_UNHARMED, 0, NULL, stop_part},
+        {"actor", IN_ANY, FATE_KEPT, TRAIT_NEW_ACTOR, "it was stopped", stop_actor},
+    };
+    static const struct fault kills[] = {
+        {"actor", IN_ANY, FATE_KEPT, TRAIT_NEW_ACTOR, "SIGKILL", kill_actor},
+        {"two-actors", IN_START | IN(IDLE) | IN(CLOSING), FATE_KEPT, TRAIT_NEW_ACTOR, "SIGKILL",
+         kill_two_actors},
+        {"helper", IN_ANY, FATE_LOST, 0, NULL, kill_part},
+        {"actor-and-helper", IN_ANY, FATE_LOST, TRAIT_NEW_ACTOR, "SIGKILL", kill_actor_and_helper},
+        {"server", IN_ANY, FATE_OPEN, 0, NULL, kill_server},
+        {"server-politely", IN_ANY, FATE_UNHARMED, 0, NULL, terminate_server},
+        {"everything", IN_ANY, FATE_OPEN, 0, NULL, kill_everything},
+    };
+    enlist_parts();
+    catalogue_add("real/kill", real, COUNT_OF(real));
+    catalogue_add("stop", stops, COUNT_OF(stops));
+    catalogue_add("kill", kills, COUNT_OF(kills));
+}
