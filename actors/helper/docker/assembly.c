@@ -1,0 +1,270 @@
+#include "actors/helper/docker/assembly.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "actors/helper/docker/engine.h"
+#include "actors/helper/docker/leftovers.h"
+#include "actors/helper/docker/repository.h"
+#include "actors/helper/greeting.h"
+#include "actors/helper/image/build.h"
+#include "actors/helper/image/host.h"
+#include "actors/helper/image/recipe.h"
+#include "actors/helper/progress.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "actors/runtime/tree.h"
+#include "proto/text.h"
+
+#define BUILD_VOLUME "/run/build"
+
+/* The volume may be from an earlier try, of which only the downloads are wanted. */
+#define UNPACK_INPUTS                                                                              \
+    "rm -rf " BUILD_IN " " BUILD_SCRATCH " && mkdir -p " BUILD_DOWNLOADS " " BUILD_SCRATCH         \
+    " && tar -x --no-same-owner -C " BUILD_VOLUME
+
+/* The recipe's layers, then the guest's. */
+struct pile {
+    struct recipe recipe;
+    struct layer guest;
+};
+
+/* One try at one layer. Its downloads share one container and its other steps another, and the two
+ * share a volume. The host's credentials are only in the memory of the first. */
+struct site {
+    const struct plan *plan;
+    const struct pile *pile;
+    size_t index;
+    struct container *container;
+    bool entered, downloading;
+    char *folder, *volume;
+};
+
+static const struct layer *layer_at(const struct pile *pile, size_t index)
+{
+    return index < pile->recipe.count ? &pile->recipe.layers[index] : &pile->guest;
+}
+
+/* The image that has the first `count` layers. */
+static char *image_of(const struct site *site, size_t count)
+{
+    return count ? repository_image(layer_at(site->pile, count - 1)->key)
+                 : xstrdup(site->plan->base->image);
+}
+
+static bool note_file(void *listing, const struct tree_entry *entry, UNUSED struct error *err)
+{
+    if (entry->fd >= 0)
+        buf_format(listing, "%s %lld %lld.%ld\n", entry->path, (long long)entry->status.st_size,
+                   (long long)entry->status.st_mtim.tv_sec, entry->status.st_mtim.tv_nsec);
+    return true;
+}
+
+/* Its key comes from a listing, since reading all of the guest would slow each start. */
+static bool make_guest_layer(struct layer *layer, const char *key_below, struct error *err)
+{
+    AUTO_FREE char *folder = places_program("guest");
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "open %s", folder);
+    layer->title = xstrdup("carrel's guest");
+    words_add(&layer_step(layer, false, "Adding %s", layer->title)->argv, "cp", "-R",
+              (BUILD_IN "/guest/."), GUEST_FOLDER);
+    if (!tree_walk(fd, NULL, note_file, layer_input(layer, "listing"), err) ||
+        !layer_seal(layer, key_below, err))
+        return false;
+    layer_input_path(layer, "guest", folder);
+    return true;
+}
+
+static bool find_image(const char *image, bool *found, struct error *err)
+{
+    AUTO_WORDS struct words ids = {0};
+    bool answered = engine_ask(ARGUMENTS("images", "--quiet", image), &ids, err);
+    *found = ids.count > 0;
+    return answered;
+}
+
+static bool pull(const struct base *base, struct error *err)
+{
+    progress_phase("Pulling %s", base->image);
+    if (engine_work(ARGUMENTS("pull", base->image), -1, err))
+        return true;
+    AUTO_FREE char *cause = xstrdup(err->text);
+    if (err->code == ERROR_FAILED)
+        error_fill(err, ERROR_UNAVAILABLE,
+                   "The Docker engine has no image %s, and could not pull it: %s Load or tag an "
+                   "image of %s under that name.",
+                   base->image, cause, base->name);
+    return false;
+}
+
+/* The guest is built for this host, so it runs on no other architecture. */
+static bool get_base(const struct base *base, struct error *err)
+{
+    bool found;
+    AUTO_WORDS struct words lines = {0};
+    if (!find_image(base->image, &found, err) || (!found && !pull(base, err)) ||
+        !engine_ask(ARGUMENTS("image", "inspect", "--format={{.Architecture}}", base->image),
+                    &lines, err))
+        return false;
+    return words_contain(&lines, base_architecture()) ||
+           error_set(err, ERROR_UNAVAILABLE,
+                     "The Docker engine's %s is for %s, but this carrel is built for %s. Use an "
+                     "engine and an image of that architecture.",
+                     base->image, lines.count ? lines.items[0] : "?", base_architecture());
+}
+
+static bool send_inputs(const struct site *site, struct error *err)
+{
+    int ends[2];
+    AUTO_FD int folder_fd = open(site->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "pack %s", site->folder);
+    AUTO_FD int read_fd = ends[0], write_fd = ends[1];
+    AUTO_FREE char *program = places_program("carrel-archive");
+    struct child_spec spec = {.argv = ARGUMENTS(program, "pack"),
+                              .fds = {-1, -1, STDERR_FILENO, write_fd, folder_fd},
+                              .fd_count = 5,
+                              .death_signal = SIGKILL};
+    pid_t pid = child_spawn(&spec, err);
+    if (pid < 0)
+        return false;
+    fd_close(&write_fd);
+    bool sent = engine_work(
+        ARGUMENTS("exec", "--interactive", site->container->name, "sh", "-c", (UNPACK_INPUTS)),
+        read_fd, err);
+    if (!sent)
+        kill(pid, SIGKILL);
+    int status = -1;
+    waitpid(pid, &status, 0);
+    return sent && (status == 0 || error_set(err, ERROR_FAILED, "Packing a build's inputs %s.",
+                                             child_ending(status).text));
+}
+
+/* Downloads see the network of the engine's host, as they see this host's on the local provider. */
+static bool enter(struct site *site, bool download, struct error *err)
+{
+    const struct layer *layer = layer_at(site->pile, site->index);
+    AUTO_FREE char *image = image_of(site, download ? layer->tool_layers : site->index);
+    AUTO_WORDS struct words options = {0};
+    words_add(&options, "--user=0:0", "--tmpfs=/run:exec,mode=755", "--tmpfs=/tmp:exec");
+    words_format(&options, "--pids-limit=%d", LIMIT_BUILD_PROCESSES);
+    words_format(&options, "--mount=type=volume,volume-nocopy,src=%s,dst=" BUILD_VOLUME,
+                 site->volume);
+    if (download) {
+        words_add(&options, "--network=host", ("--tmpfs=" BUILD_HOST));
+    } else {
+        words_add(&options, "--network=none");
+        repository_label(&options, site->plan->base, layer,
+                         site->index ? layer_at(site->pile, site->index - 1)->key : NULL);
+    }
+    struct container_spec spec = {.sandbox_id = site->plan->sandbox_id,
+                                  .image = image,
+                                  .options = words_list(&options),
+                                  .command = ARGUMENTS("cat"),
+                                  .with_proxies = download};
+    bool first = !site->entered;
+    site->entered = true;
+    site->downloading = download;
+    return container_stop(site->container, err) && container_start(site->container, &spec, err) &&
+           (!first || send_inputs(site, err));
+}
+
+/* The environment goes by a file, since a proxy's address may hold a password. */
+static pid_t start_step(void *arg, const struct step *step, const char *const *env,
+                        const int fds[3], struct error *err)
+{
+    struct site *site = arg;
+    if ((!site->entered || site->downloading != step->download) &&
+        !enter(site, step->download, err))
+        return -1;
+    AUTO_FREE char *path = xformat("%s/environment", site->folder);
+    AUTO_FREE char *lines = words_join(env, "\n");
+    if (!file_write(AT_FDCWD, path, lines, strlen(lines), 0600, err))
+        return -1;
+    AUTO_WORDS struct words command = {0};
+    words_add(&command, "exec", "--env-file", path);
+    if (step->feed)
+        words_add(&command, "--interactive");
+    words_add(&command, site->container->name);
+    words_add_list(&command, words_list(&step->argv));
+    return engine_spawn(words_list(&command), fds, SIGKILL, err);
+}
+
+static bool stage(const struct site *site, const struct layer *layer, struct error *err)
+{
+    AUTO_FREE char *in = xformat("%s/in", site->folder);
+    AUTO_FREE char *host = xformat("%s/host", site->folder);
+    return layer_stage(layer, in, err) &&
+           (!layer->steps[0].download || host_stage(site->plan->base, host, err));
+}
+
+/* An image inherits its container's labels, and none may pass for part of this sandbox. */
+static bool publish(const struct site *site, const struct layer *layer, struct error *err)
+{
+    AUTO_FREE char *image = repository_image(layer->key);
+    progress_phase("Saving the image with %s", layer->title);
+    return engine_work(ARGUMENTS("commit", ("--change=LABEL " LEFTOVERS_LABEL "=\"\""),
+                                 "--change=CMD [\"bash\"]", site->container->name, image),
+                       -1, err);
+}
+
+static bool build(struct site *site, const struct layer *layer, struct error *err)
+{
+    bool built = stage(site, layer, err) &&
+                 build_layer(layer, site->plan->base, start_step, site, err) &&
+                 publish(site, layer, err);
+    struct error later;
+    bool stopped = container_stop(site->container, built ? err : &later);
+    if (stopped && site->entered &&
+        (built || !layer->steps[0].download || err->code == ERROR_RESOURCE))
+        engine_insist(ARGUMENTS("volume", "rm", site->volume), NULL, NULL);
+    file_remove_tree(AT_FDCWD, site->folder, NULL);
+    return built && stopped;
+}
+
+static bool get_layer(const struct plan *plan, const struct pile *pile, size_t index,
+                      struct container *container, struct error *err)
+{
+    const struct layer *layer = layer_at(pile, index);
+    AUTO_FREE char *image = repository_image(layer->key);
+    AUTO_FD int claim_fd = repository_claim(layer, err);
+    bool found;
+    if (claim_fd < 0 || !find_image(image, &found, err))
+        return false;
+    if (found)
+        return true;
+    AUTO_FREE char *folder = xformat("%s/build", plan->folder);
+    AUTO_FREE char *volume = repository_volume(layer->key);
+    struct site site = {plan, pile, index, container, .folder = folder, .volume = volume};
+    return (index > 0 || get_base(plan->base, err)) && build(&site, layer, err);
+}
+
+static char *get_pile(const struct plan *plan, const struct pile *pile, struct container *container,
+                      struct error *err)
+{
+    AUTO_FREE char *top = repository_image(pile->guest.key);
+    bool found;
+    if (!find_image(top, &found, err)) {
+        engine_unreachable(err);
+        return NULL;
+    }
+    for (size_t i = 0; !found && i <= pile->recipe.count; i++)
+        if (!get_layer(plan, pile, i, container, err))
+            return NULL;
+    return TAKE(top);
+}
+
+char *assembly_get(const struct plan *plan, struct container *container, struct error *err)
+{
+    struct pile pile = {0};
+    char *top = NULL;
+    if (recipe_make(&pile.recipe, plan, err) &&
+        make_guest_layer(&pile.guest, pile.recipe.layers[pile.recipe.count - 1].key, err))
+        top = get_pile(plan, &pile, container, err);
+    layer_free(&pile.guest);
+    recipe_free(&pile.recipe);
+    return top;
+}

@@ -1,0 +1,220 @@
+#include "actors/helper/docker/repository.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <sha2.h>
+
+#include "actors/helper/docker/engine.h"
+#include "actors/helper/lifeline.h"
+#include "actors/helper/progress.h"
+#include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
+#include "proto/limits.h"
+#include "proto/text.h"
+
+#define LABEL "carrel."
+#define ID_DIGITS 10
+
+static char *lock_folder(void)
+{
+    AUTO_FREE char *cache = places_cache();
+    return xformat("%s/docker", cache);
+}
+
+static const char *name(void)
+{
+    static char text[sizeof("carrel-") + ID_DIGITS];
+    if (*text)
+        return text;
+    AUTO_FREE char *folder = lock_folder();
+    AUTO_FREE char *real = realpath(folder, NULL);
+    AUTO_BUF struct buf identity = {0};
+    file_read(AT_FDCWD, "/etc/machine-id", KIB, &identity, NULL);
+    buf_add_text(&identity, real ? real : folder);
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+    SHA256Data((const uint8_t *)identity.data, identity.size, digest);
+    memcpy(stpcpy(text, "carrel-"), digest, ID_DIGITS);
+    return text;
+}
+
+char *repository_image(const char *key)
+{
+    return xformat("%s:%s", name(), key);
+}
+
+char *repository_volume(const char *key)
+{
+    return xformat("%s-%s", name(), key);
+}
+
+void repository_label(struct words *options, const struct base *base, const struct layer *layer,
+                      const char *parent_key)
+{
+    words_format(options, "--label=" LABEL "repository=%s", name());
+    words_format(options, "--label=" LABEL "key=%s", layer->key);
+    words_format(options, "--label=" LABEL "parent=%s", parent_key ? parent_key : "");
+    words_format(options, "--label=" LABEL "base=%s", base->name);
+    words_format(options, "--label=" LABEL "content=%s", layer->title);
+}
+
+static int lock(const char *path, int flags, int kind, const char *waiting_for, struct error *err)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | flags, 0644);
+    if (fd < 0) {
+        error_fill_errno(err, "open %s", path);
+        return -1;
+    }
+    if (flock(fd, kind | LOCK_NB) < 0)
+        progress_phase("Waiting for %s", waiting_for);
+    return lifeline_wait_lock(fd, kind, err) ? fd_take(&fd) : -1;
+}
+
+int repository_hold(struct error *err)
+{
+    AUTO_FREE char *folder = lock_folder();
+    if (!file_make_folders(AT_FDCWD, folder, 0755, err))
+        return -1;
+    return lock(folder, O_DIRECTORY, LOCK_SH, "the cache to be pruned", err);
+}
+
+int repository_claim(const struct layer *layer, struct error *err)
+{
+    AUTO_FREE char *folder = lock_folder();
+    AUTO_FREE char *path = xformat("%s/%s", folder, layer->key);
+    AUTO_FREE char *other = xformat("another start to build %s", layer->title);
+    return lock(path, O_CREAT, LOCK_EX, other, err);
+}
+
+static json_t *describe(const char *line)
+{
+    json_auto_t *image = json_parse(line, strlen(line));
+    const json_t *labels = json_object_get(image, "labels");
+    const char *parent = json_get_text(labels, LABEL "parent", "");
+    return json_pack("{ss ss* ss ss sI ss sb}", "id", json_get_text(labels, LABEL "key", "?"),
+                     "parent", *parent ? parent : NULL, "base",
+                     json_get_text(labels, LABEL "base", "?"), "content",
+                     json_get_text(labels, LABEL "content", "?"), "bytes",
+                     (json_int_t)json_get_int(image, "size", 0), "used",
+                     json_get_text(image, "created", ""), "in_use", false);
+}
+
+/* Gives an object with a row for each key. An image's size includes all that is below it. */
+static json_t *read_images(struct error *err)
+{
+    AUTO_WORDS struct words command = {0};
+    AUTO_WORDS struct words lines = {0};
+    words_add(&command, "image", "inspect", "--format",
+              ("{\"labels\":{{json .Config.Labels}},\"size\":{{json .Size}},"
+               "\"created\":{{json .Created}}}"));
+    size_t bare = command.count;
+    if (!engine_ask(ARGUMENTS("images", "--quiet", name()), &command, err) ||
+        (command.count > bare && !engine_ask(words_list(&command), &lines, err)))
+        return NULL;
+    json_t *images = json_object();
+    for (size_t i = 0; i < lines.count; i++) {
+        json_t *row = describe(lines.items[i]);
+        json_object_set_new(images, json_get_text(row, "id", "?"), row);
+    }
+    return images;
+}
+
+/* A container has the labels of its image. */
+static bool mark_used(json_t *images, struct error *err)
+{
+    AUTO_FREE char *ours = xformat("label=" LABEL "repository=%s", name());
+    AUTO_WORDS struct words keys = {0};
+    if (!engine_ask(
+            ARGUMENTS("ps", "-a", "--filter", ours, "--format", ("{{.Label \"" LABEL "key\"}}")),
+            &keys, err))
+        return false;
+    for (size_t i = 0; i < keys.count; i++)
+        for (json_t *row = json_object_get(images, keys.items[i]);
+             row && !json_get_bool(row, "in_use");
+             row = json_object_get(images, json_get_text(row, "parent", "")))
+            json_object_set_new(row, "in_use", json_true());
+    return true;
+}
+
+/* Adds the rows that rest on `parent`, each before those that rest on it. */
+static void add_above(json_t *images, const json_t *parent, json_t *rows)
+{
+    const char *key;
+    json_t *image;
+    json_object_foreach (images, key, image) {
+        if (json_object_get(images, json_get_text(image, "parent", "")) != parent)
+            continue;
+        json_t *row = json_copy(image);
+        int64_t bytes = json_get_int(image, "bytes", 0) - json_get_int(parent, "bytes", 0);
+        json_object_set_new(row, "bytes", json_integer(MAX(bytes, 0)));
+        json_array_append_new(rows, row);
+        add_above(images, image, rows);
+    }
+}
+
+static bool has_been_used(void)
+{
+    AUTO_FREE char *folder = lock_folder();
+    return file_exists(AT_FDCWD, folder);
+}
+
+bool repository_list(json_t *rows, struct error *err)
+{
+    if (!has_been_used())
+        return true;
+    json_auto_t *images = engine_choose_current(err) ? read_images(err) : NULL;
+    if (!images || !mark_used(images, err))
+        return engine_unreachable(err);
+    add_above(images, NULL, rows);
+    return true;
+}
+
+static bool prune_images(json_t *rows, struct error *err)
+{
+    json_auto_t *all = json_array();
+    if (!repository_list(all, err))
+        return false;
+    size_t first = json_array_size(rows);
+    for (size_t i = json_array_size(all); i-- > 0;) {
+        json_t *row = json_array_get(all, i);
+        AUTO_FREE char *image = repository_image(json_get_text(row, "id", ""));
+        if (json_get_bool(row, "in_use"))
+            continue;
+        if (!engine_ask(ARGUMENTS("rmi", image), NULL, err))
+            return false;
+        json_array_insert(rows, first, row);
+    }
+    return true;
+}
+
+static bool prune_volumes(json_t *rows, struct error *err)
+{
+    AUTO_FREE char *prefix = repository_volume("");
+    AUTO_WORDS struct words volumes = {0};
+    if (!engine_ask(ARGUMENTS("volume", "ls", "--quiet", "--filter=dangling=true"), &volumes, err))
+        return false;
+    for (size_t i = 0; i < volumes.count; i++) {
+        if (!text_starts(volumes.items[i], prefix))
+            continue;
+        if (!engine_ask(ARGUMENTS("volume", "rm", volumes.items[i]), NULL, err))
+            return false;
+        json_array_append_new(rows, json_pack("{sssssi}", "id", volumes.items[i] + strlen(prefix),
+                                              "content", "downloads of an unfinished build",
+                                              "bytes", 0));
+    }
+    return true;
+}
+
+bool repository_prune(json_t *rows, struct error *err)
+{
+    if (!has_been_used())
+        return true;
+    AUTO_FREE char *folder = lock_folder();
+    AUTO_FD int fd = lock(folder, O_DIRECTORY, LOCK_EX, "the Docker builds in progress", err);
+    AUTO_WORDS struct words claims = {0};
+    if (fd < 0 || !file_list(fd, ".", &claims, err))
+        return false;
+    for (size_t i = 0; i < claims.count; i++)
+        unlinkat(fd, claims.items[i], 0);
+    return prune_images(rows, err) && prune_volumes(rows, err);
+}
