@@ -24,6 +24,13 @@ add_library(helper STATIC
   bundle/key.c
   bundle/named.c
   bundle/request.c
+  docker/assembly.c
+  docker/container.c
+  docker/docker.c
+  docker/engine.c
+  docker/leftovers.c
+  docker/relay.c
+  docker/repository.c
   image/base.c
   image/build.c
   image/electron.c

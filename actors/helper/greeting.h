@@ -3,6 +3,9 @@
 
 #include "actors/helper/plan.h"
 
+#define GUEST_FOLDER "/opt/carrel"
+#define GUEST_PROGRAM (GUEST_FOLDER "/carrel-guest")
+
 /* Writes it all to `fd`, turning the loop while that is full. `listen_fd` is the number under which
  * init inherits the driver's socket, or -1. Keep `fd` open afterwards: its end ends the computer.
  */

@@ -78,6 +78,15 @@ void lifeline_wait(void)
         loop_turn();
 }
 
+bool lifeline_wait_flag(const bool *flag, struct error *err)
+{
+    while (!*flag && !lifeline.ended)
+        loop_turn();
+    if (!*flag)
+        lifeline_check(err); /* for its error; it turns the loop, which may yet set the flag */
+    return *flag;
+}
+
 static void keep_status(void *arg, int status)
 {
     *(int *)arg = status;

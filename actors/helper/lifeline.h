@@ -21,6 +21,9 @@ bool lifeline_check(struct error *err);
 /* Turns the loop until the lifeline ends. */
 void lifeline_wait(void);
 
+/* Turns the loop until a callback sets the flag. False if the lifeline ends first. */
+bool lifeline_wait_flag(const bool *flag, struct error *err);
+
 /* Waits for a child and reaps it. If the lifeline ends first, kills it, waits, and gives false. */
 bool lifeline_wait_child(pid_t pid, int *status, struct error *err);
 

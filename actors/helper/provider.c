@@ -1,11 +1,17 @@
 #include "actors/helper/provider.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <strings.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
+#include "actors/helper/docker/docker.h"
 #include "actors/helper/local/local.h"
 #include "actors/runtime/file.h"
 
-const struct provider *const providers[] = {&local_provider, NULL};
+const struct provider *const providers[] = {&local_provider, &docker_provider, NULL};
 
 const struct provider *provider_named(const char *name)
 {
@@ -33,9 +39,13 @@ bool provider_choose(const struct plan *plan, provider_attempt_fn *attempt, void
     if (!named && plan->provider && strcasecmp(plan->provider, "auto") != 0)
         return refuse_name(plan->provider, err);
 
+    for (const struct provider *const *provider = providers; !named && *provider; provider++)
+        if ((*provider)->claims && (*provider)->claims(plan))
+            named = *provider;
+
     AUTO_BUF struct buf reasons = {0};
     for (const struct provider *const *provider = providers; *provider; provider++) {
-        if ((named && *provider != named) ||
+        if ((named ? *provider != named : (*provider)->claims != NULL) ||
             (plan->bundle.foreign_path && !(*provider)->takes_foreign))
             continue;
         if (attempt(*provider, plan, arg, err))
@@ -60,6 +70,22 @@ bool provider_record(const struct provider *provider, const struct plan *plan, j
     json_object_update_new(record, own);
     AUTO_FREE char *path = xformat("%s/" PROVIDER_RECORD, plan->folder);
     return file_write_json(AT_FDCWD, path, record, err);
+}
+
+int provider_listen(const struct plan *plan, json_t *answer, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/driver.sock", plan->folder);
+    json_object_set_new(answer, "socket", json_text(path));
+    unlink(path); /* that of a provider which was tried before */
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    errno = ENAMETOOLONG;
+    if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) <
+            (int)sizeof(address.sun_path) &&
+        bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, SOMAXCONN) == 0)
+        return fd_take(&fd);
+    error_fill_errno(err, "listen at %s", path);
+    return -1;
 }
 
 void provider_finding(json_t *findings, const char *check, enum finding finding, const char *detail)

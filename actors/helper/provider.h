@@ -30,6 +30,10 @@ struct provider {
 
     /* The rest may be NULL. */
 
+    /* Whether `auto` takes this provider for the plan, and no other. One that has this operation
+     * is never a fallback. */
+    bool (*claims)(const struct plan *plan);
+
     /* Clears what killed builds left. */
     void (*sweep)(void);
 
@@ -56,6 +60,9 @@ bool provider_choose(const struct plan *plan, provider_attempt_fn *attempt, void
 /* Writes the record from which `remove` works. It takes `own`, an object of further members. */
 bool provider_record(const struct provider *provider, const struct plan *plan, json_t *own,
                      struct error *err);
+
+/* Makes the socket at which the actor reaches the driver, and names it in `answer`; or gives -1. */
+int provider_listen(const struct plan *plan, json_t *answer, struct error *err);
 
 enum finding {
     FINDING_OK,

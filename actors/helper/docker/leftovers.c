@@ -56,7 +56,7 @@ static bool report(const char *sandbox_id, const struct words *ids, struct words
         words_format(resources, "containers labelled " LEFTOVERS_LABEL "=%s", sandbox_id);
     AUTO_WORDS struct words filters = {0};
     make_filters(sandbox_id, &filters);
-    AUTO_FREE char *cause = xstrdup(err->text);
+    AUTO_FREE char *cause = xstrdup(err ? err->text : "");
     return error_set(err, ERROR_CLEANUP_INCOMPLETE,
                      "%s To remove the containers by hand, run: docker rm -f $(docker ps -aq "
                      "--filter '%s') $(docker ps -aq --filter '%s')",

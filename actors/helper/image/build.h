@@ -6,6 +6,8 @@
 #include "actors/helper/image/base.h"
 #include "actors/helper/image/layer.h"
 
+#define LIMIT_BUILD_PROCESSES 4096
+
 /* Starts the step with that environment and descriptors 0 to 2, and gives the pid of a child that
  * ends as the step does, or -1. A cancelled build kills that child. */
 typedef pid_t build_start_fn(void *arg, const struct step *step, const char *const *env,

@@ -15,7 +15,6 @@
 
 #define BOOTSTRAP_ROOT "/run/build/root"
 #define USR_MERGE_HOOKS "/usr/share/mmdebstrap/hooks/merged-usr"
-#define LIMIT_BUILD_PROCESSES 4096
 
 _Static_assert(RECIPE_MAX_LAYERS + 1 <= ROOTFS_MAX_LAYERS, "a sandbox must hold any image");
 

@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +24,6 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define GUEST_FOLDER "/opt/carrel"
 #define GUEST_LISTEN_FD 3
 #define KILL_TIMEOUT_MS 5000
 
@@ -41,20 +38,6 @@ static struct {
 static bool prepare(const struct plan *plan, struct error *err)
 {
     return builder_get(plan, &computer.stack, err);
-}
-
-/* Made outside and handed in, so that the computer cannot swap it for a link. */
-static int listen_at(const char *path, struct error *err)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    errno = ENAMETOOLONG;
-    if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) <
-            (int)sizeof(address.sun_path) &&
-        bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, SOMAXCONN) == 0)
-        return fd_take(&fd);
-    error_fill_errno(err, "listen at %s", path);
-    return -1;
 }
 
 /* With the pid, this names one process for good. NULL if there is no such process. */
@@ -109,7 +92,7 @@ static bool start_init(int listen_fd, struct error *err)
                 LIMIT_DISK_FILES, IDS_USER, IDS_USER);
     AUTO_FREE char *own = xformat("%s,mode=755", disk);
     struct sandbox_spec spec = {
-        .argv = (const char *const[]){(GUEST_FOLDER "/carrel-guest"), "init", NULL},
+        .argv = (const char *const[]){GUEST_PROGRAM, "init", NULL},
         .env = (const char *const[]){NULL},
         .fds = {read_fd, null_fd, computer.complaints.write_fd, [GUEST_LISTEN_FD] = listen_fd},
         .fd_count = 4,
@@ -135,9 +118,8 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
         (plan->outbound && !network_check(err)) || !prepare(plan, err))
         return false;
     progress_phase("Starting the computer");
-    AUTO_FREE char *socket_path = xformat("%s/driver.sock", plan->folder);
-    AUTO_FD int listen_fd = listen_at(socket_path, err);
-    json_object_set_new(answer, "socket", json_text(socket_path));
+    /* Made outside and handed in, so that the computer cannot swap it for a link. */
+    AUTO_FD int listen_fd = provider_listen(plan, answer, err);
     if (listen_fd < 0 || !record(plan, err))
         return false;
     caps_make_cgroup(&computer.caps);
