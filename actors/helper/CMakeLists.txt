@@ -19,6 +19,10 @@ add_library(helper STATIC
   removal.c
   table.c
   up.c
+  agentenv/agentenv.c
+  agentenv/bridge.c
+  agentenv/interpreter.c
+  agentenv/render.c
   bundle/bundle.c
   bundle/import.c
   bundle/key.c
@@ -37,6 +41,7 @@ add_library(helper STATIC
   image/host.c
   image/layer.c
   image/packages.c
+  image/rea.c
   image/recipe.c
   local/builder.c
   local/caps.c
@@ -55,3 +60,8 @@ target_link_libraries(carrel-helper helper)
 
 carrel_inner_program(carrel-archive bundle/archiver.c)
 target_link_libraries(carrel-archive archives)
+
+foreach(script computer.py entry.py)
+  configure_file(agentenv/${script} ${CARREL_LIBEXEC}/agentenv/${script} COPYONLY)
+  install(FILES agentenv/${script} DESTINATION libexec/carrel/agentenv)
+endforeach()

@@ -7,11 +7,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "actors/helper/agentenv/agentenv.h"
 #include "actors/helper/docker/docker.h"
 #include "actors/helper/local/local.h"
 #include "actors/runtime/file.h"
 
-const struct provider *const providers[] = {&local_provider, &docker_provider, NULL};
+const struct provider *const providers[] = {&local_provider, &docker_provider, &agentenv_provider,
+                                            NULL};
 
 const struct provider *provider_named(const char *name)
 {

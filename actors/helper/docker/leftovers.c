@@ -83,6 +83,14 @@ bool leftovers_remove(const char *sandbox_id, struct words *resources, struct er
            report(sandbox_id, &ids, resources, err);
 }
 
+bool leftovers_absent(const char *sandbox_id)
+{
+    AUTO_WORDS struct words filters = {0};
+    AUTO_WORDS struct words ids = {0};
+    make_filters(sandbox_id, &filters);
+    return find(&filters, &ids, NULL) && ids.count == 0;
+}
+
 bool leftovers_remove_at(const json_t *address, const char *sandbox_id, struct words *resources,
                          struct error *err)
 {

@@ -12,6 +12,9 @@
  * may be left; the error then gives the command that removes it. */
 bool leftovers_remove(const char *sandbox_id, struct words *resources, struct error *err);
 
-/* The same, on the engine at that address, from engine_address(). */
+/* Whether the chosen engine confirms that there is none. */
+bool leftovers_absent(const char *sandbox_id);
+
+/* The same as leftovers_remove(), on the engine at that address, from engine_address(). */
 bool leftovers_remove_at(const json_t *address, const char *sandbox_id, struct words *resources,
                          struct error *err);

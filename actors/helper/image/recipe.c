@@ -1,16 +1,12 @@
 #include "actors/helper/image/recipe.h"
 
-#include <sys/stat.h>
-
 #include "actors/helper/image/electron.h"
 #include "actors/helper/image/packages.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/helper/image/rea.h"
 #include "proto/text.h"
 
 #define APPS_FOLDER "/opt/agentenv/apps"
 #define WHEELS BUILD_DOWNLOADS "/wheels"
-#define NODE_VERSION "v24.22.1"
 
 /* dbus-x11 meets GTK's need for a session bus, which would otherwise bring systemd. */
 static const char *const desktop_packages[] = {
@@ -25,13 +21,6 @@ static const char *const desktop_packages[] = {
     "xfonts-base", NULL};
 
 static const char *const python_packages[] = {"python3-pip", "python3-venv", NULL};
-
-static const struct node_release {
-    const char *architecture, *platform, *sha256;
-} node_releases[] = {
-    {"amd64", "linux-x64", "6c172a9ab6718f7b801fb5a7bd486af2ee5e32758086a04b84fcce2aa77095e6"},
-    {"arm64", "linux-arm64", "dbabf7a1cbf947e6059ffad2c27b80041db97dea1e553b62afdee7f13fca336e"},
-};
 
 static struct layer *add_layer(struct recipe *recipe, size_t tool_layers, char *title)
 {
@@ -157,33 +146,21 @@ static void add_app(struct recipe *recipe, size_t tool_layers, const struct app 
     check_app_entry(layer, app);
 }
 
-static bool add_rea(struct recipe *recipe, size_t tool_layers, const char *archive,
+static bool add_rea(struct recipe *recipe, size_t tool_layers, const struct bundle *bundle,
                     struct error *err)
 {
-    struct stat status;
-    if (archive[0] != '/' || stat(archive, &status) < 0 || !S_ISREG(status.st_mode))
-        return error_set(err, ERROR_FAILED,
-                         "REA_BUILD_COMPUTER_REA_ARCHIVE is \"%s\". Set it to the absolute path of "
-                         "REA's archive, or unset it.",
-                         archive);
-    const struct node_release *node = node_releases;
-    while (!text_is(node->architecture, base_architecture()))
-        node++;
-    const char *site = setting_text("CARREL_NODE_MIRROR");
-    const char *sha256 = setting_text("CARREL_NODE_SHA256");
-    if (sha256 && !text_matches(sha256, "^[0-9a-f]{64}$"))
-        return error_set(err, ERROR_FAILED, "CARREL_NODE_SHA256 must be 64 hexadecimal digits.");
-    AUTO_FREE char *name = xformat("node-" NODE_VERSION "-%s", node->platform);
-    AUTO_FREE char *url =
-        xformat("%s/" NODE_VERSION "/%s.tar.xz", site ? site : "https://nodejs.org/dist", name);
-
+    AUTO_REA struct rea rea = {0};
+    if (!rea_read(&rea, bundle, err))
+        return false;
+    if (!rea.archive)
+        return true;
     struct layer *layer = add_layer(recipe, tool_layers, xstrdup("REA"));
-    layer_input_path(layer, "rea.tar", archive);
-    packages_fetch(layer, url, sha256 ? sha256 : node->sha256);
+    layer_input_path(layer, "rea.tar", rea.archive);
+    packages_fetch(layer, rea.node_url, rea.node_sha256);
     struct step *step = layer_step(layer, false, "Installing REA");
     step->hint = "Check REA_BUILD_COMPUTER_REA_ARCHIVE.";
     layer_script(layer, step, "rea.sh");
-    words_add(&step->argv, sha256 ? sha256 : node->sha256, name);
+    words_add(&step->argv, rea.node_sha256, rea.node_name);
     return true;
 }
 
@@ -213,8 +190,7 @@ bool recipe_make(struct recipe *recipe, const struct plan *plan, struct error *e
     for (size_t i = 0; i < bundle->count; i++)
         add_app(recipe, tool_layers, &bundle->apps[i]);
 
-    const char *rea = bundle->from_request ? setting_text("REA_BUILD_COMPUTER_REA_ARCHIVE") : NULL;
-    return (!rea || add_rea(recipe, tool_layers, rea, err)) && seal(recipe, plan->base, err);
+    return add_rea(recipe, tool_layers, bundle, err) && seal(recipe, plan->base, err);
 }
 
 void recipe_free(struct recipe *recipe)
