@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from harness import Server, Wire, debian
+from harness import Server, Wire, debian, engine
 from harness.cache import Cache
 
 
@@ -48,4 +48,17 @@ def site():
 @pytest.fixture(scope="session")
 def signer():
     with closing(debian.Signer()) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def docker_env(tmp_path_factory):
+    """The settings of a server on the docker provider. Its users share the xdist group "docker"."""
+    with engine.cache_with_mousepad(tmp_path_factory.mktemp("docker")) as env:
+        yield env
+
+
+@pytest.fixture
+def relay():
+    with closing(engine.Relay()) as made:
         yield made
