@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from harness import BUILD, LIBEXEC, ToolError, alive, apps, need, wait_until
+from harness import BUILD, LIBEXEC, Operator, ToolError, alive, apps, need, wait_until
 from harness.driver import Display, LoneDriver, Refused
 from PIL import Image, ImageChops
 from test_inspect import click, find
@@ -131,6 +131,23 @@ def test_a_close_leaves_the_video_and_the_log(server, tmp_path):
     assert Evidence(again, tmp_path / "again").manifest == evidence.manifest
     assert "exists" in pack(server, computer.id, again)["error"]
     assert computer.id in pack(server, "no-such-id", tmp_path / "other.tar")["error"]
+
+
+def test_an_operator_records_parts_of_a_session(server, tmp_path):
+    computer = server.start(apps.MOUSEPAD, screen="640x480")
+    carrelctl = Operator(server)
+    for x in range(2):
+        for word in ("start", "start"):
+            carrelctl("record", computer.id, word)
+        computer.act("move", x=x, y=0)
+        for word in ("stop", "stop"):
+            carrelctl("record", computer.id, word)
+    carrelctl("evidence", computer.id, tmp_path / "live.tar")
+    live = Evidence(tmp_path / "live.tar", tmp_path / "live")
+    assert [(each["ended_by"], bool(each["segments"])) for each in live.recordings] == [
+        ("end", True)
+    ] * 2
+    assert Evidence(computer.close()["evidence"], tmp_path / "closed").manifest == live.manifest
 
 
 def test_a_computer_that_does_not_record_leaves_nothing(server):

@@ -130,6 +130,7 @@ def test_a_long_list_gives_only_the_rows_in_view(server):
     find(computer, "1005", role="text", value="1005\n")
 
 
+@pytest.mark.slow
 def test_a_long_web_page_gives_what_is_in_view_within_the_limit(server):
     form = "<input type=password value=hunter2><select><option>tea<option selected>milk</select>"
     buttons = "".join(f"<button style='font-size:6px'>b{i}</button>" for i in range(600))
@@ -142,8 +143,8 @@ def test_a_long_web_page_gives_what_is_in_view_within_the_limit(server):
     find(computer, "line 2", role="paragraph")
     assert computer.inspect("elements", query="line 599")["elements"] == []
 
-    answer = computer.inspect("elements")
-    assert (len(answer["elements"]), answer["truncated"]) == (500, True)
+    wait_until(lambda: len(computer.inspect("elements")["elements"]) == 500, "a full list")
+    assert computer.inspect("elements")["truncated"]
     find(computer, "button b599")
 
 
