@@ -140,6 +140,22 @@ def test_the_first_frame_shows_the_app(server, tmp_path, dark, rounds):
         computer.close()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("app_name", ["CHROMIUM", "CALC"])
+def test_a_large_app_takes_text_the_moment_it_is_ready(server, app_name):
+    computer = server.start(apps.opened(getattr(apps, app_name)))
+    if app_name == "CHROMIUM":
+        computer.act("key", keys=["ctrl+l"])
+    computer.act("type", text="Typed at once" + "\n" * (app_name == "CALC"))
+
+    def values():
+        return [
+            each.get("value") for each in computer.inspect("elements", query="once")["elements"]
+        ]
+
+    wait_until(lambda: "Typed at once" in values(), "the whole text")
+
+
 FAILED_STARTS = {
     "the app fails": (
         app(["sh", "-c", "echo no licence >&2; exit 3"], window="Never"),

@@ -2,7 +2,11 @@
 
 #include "actors/guest/x11/window.h"
 
-#define SAMPLE_MS 3
+/* Sampling must not take the processor from a large app, so the pause grows with the wait. */
+#define SHORTEST_PAUSE_MS 3
+#define LONGEST_PAUSE_MS 50
+#define PAUSE_SHARE 20
+
 #define QUIET_SAMPLES 3
 #define ROW_STEP 6 /* less than the height of any text */
 #define PING_AGAIN_MS 10000
@@ -93,8 +97,9 @@ static bool is_done(struct drawn_wait *wait)
 static void on_sample(void *arg)
 {
     struct drawn_wait *wait = arg;
+    int64_t pause_ms = MAX((loop_now_ms() - wait->started_ms) / PAUSE_SHARE, SHORTEST_PAUSE_MS);
     if (!is_done(wait))
-        timer_start(&wait->sample, SAMPLE_MS, on_sample, wait);
+        timer_start(&wait->sample, MIN(pause_ms, LONGEST_PAUSE_MS), on_sample, wait);
     else if (ping_supported(wait->window))
         ping_start(&wait->ping, wait->window, PING_AGAIN_MS, on_ping, wait);
     else
