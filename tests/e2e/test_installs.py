@@ -187,6 +187,30 @@ def test_mirror_credentials_stay_out_of_the_image(cache, servers, site, tmp_path
     assert found.stdout == b""
 
 
+def downloading(folder, download):
+    install = {"downloads": [{**download, "to": "file"}]}
+    return apps.bundle(write_bundle(folder, app={"install": install}))
+
+
+def test_https_trusts_what_the_host_trusts(cache, servers, site, tmp_path):
+    with debian.serving(tmp_path / "site.crt") as secure:
+        site.elsewhere = f"{secure.url}/"
+        redirected = {**secure.download("file", b"over TLS"), "url": f"{site.url}/file"}
+        source = downloading(tmp_path / "bundle", redirected)
+        assert "certificate" in failure(servers(env=cache.env), source).message.lower()
+        computer = servers(env={**cache.env, "SSL_CERT_FILE": tmp_path / "site.crt"}).start(source)
+    assert computer.read("/opt/agentenv/apps/app/file") == "over TLS"
+
+
+def test_downloads_go_through_the_hosts_proxy(cache, servers, site, tmp_path):
+    download = site.download("file", b"by proxy")
+    site.files = {download["url"]: b"by proxy"}  # only a proxy is asked for whole addresses
+    computer = servers(env={**cache.env, "HTTP_PROXY": site.url}).start(
+        downloading(tmp_path, download)
+    )
+    assert computer.read("/opt/agentenv/apps/app/file") == "by proxy"
+
+
 def test_rea_layer_with_a_stand_in_for_node(cache, servers, site, tmp_path):
     node = tar_of({f"{NODE}/bin/node": '#!/bin/sh\nexec sh "$@"\n'}, "xz")
     served = site.download(f"v24.22.1/{NODE}.tar.xz", node)
@@ -260,7 +284,7 @@ def test_ubuntu_row_with_a_stand_in_for_its_archive(servers, site, signer, tmp_p
     )
     try:
         computer = server.start(apps.opened(apps.MOUSEPAD), base="ubuntu-24.04")
-        assert "noble main universe" in computer.read("/etc/apt/sources.list")
+        assert computer.run("grep", "-r", "noble main universe", "/etc/apt")["exit_code"] == 0
         type_and_save(computer)
     finally:
         server.stop()

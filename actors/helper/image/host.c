@@ -34,18 +34,32 @@ struct mirrors {
     char *main, *security;
 };
 
-/* Any release of the same distribution tells where its archive is. */
+static bool is_from(const struct base *base, const char *list_name)
+{
+    AUTO_FREE char *path = xformat("/var/lib/apt/lists/%s", list_name);
+    AUTO_FREE char *line = xformat("\nOrigin: %s\n", base->origin);
+    AUTO_BUF struct buf release = {0};
+    return file_read(AT_FDCWD, path, LIMIT_HOST_FILE_BYTES, &release, NULL) &&
+           strstr(buf_text(&release), line);
+}
+
+/* Any release of the same distribution tells where its archive is. Each line of this listing is
+ * 'URL' LIST_NAME SIZE; unlike `apt-get indextargets`, it takes no second to read all packages. */
 static void find_mirrors(const struct base *base, struct mirrors *mirrors)
 {
-    AUTO_FREE char *origin = xformat("Origin: %s", base->origin);
-    AUTO_FREE char *targets = query((const char *const[]){"apt-get", "indextargets", "--format",
-                                                          "$(RELEASE) $(REPO_URI)", origin, NULL});
-    for (char *rest = targets, *url; (url = strsep(&rest, "\n"));) {
-        const char *suite = strsep(&url, " ");
+    AUTO_FREE char *listing =
+        query((const char *const[]){"apt-get", "update", "--print-uris", NULL});
+    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
+        if (!text_matches(line, "^'https?://[^ ]+/dists/[^/ ]+/InRelease' [^/ ]+ "))
+            continue;
+        char *url = strsep(&line, " ") + 1;
+        *strrchr(url, '/') = '\0';
+        char *suite = strrchr(url, '/') + 1;
+        *(suite - strlen("dists/")) = '\0';
         char **slot = text_ends(suite, "-security") ? &mirrors->security
                       : strchr(suite, '-')          ? NULL
                                                     : &mirrors->main;
-        if (slot && !*slot && (text_starts(url, "http://") || text_starts(url, "https://")))
+        if (slot && !*slot && is_from(base, strsep(&line, " ")))
             *slot = xstrdup(url);
     }
 }

@@ -134,8 +134,7 @@ static bool set_up(const struct site *site, struct error *err)
            (!downloads_anything(site->layer) || host_stage(site->base, site->host, err));
 }
 
-/* Packages were written with no sync, and a power cut must not leave a layer that only looks whole.
- * A layer without downloads is too small to be worth waiting for the rest of the disk. */
+/* All was written with no sync, and a power cut must not leave a layer that only looks whole. */
 static bool publish(const struct site *site, int claim_fd, const char *destination,
                     struct error *err)
 {
@@ -150,8 +149,7 @@ static bool publish(const struct site *site, int claim_fd, const char *destinati
         return false;
     ids_remove_tree(site->downloads, NULL);
     ids_remove_tree(site->scratch, NULL);
-    if ((downloads_anything(site->layer) && syncfs(claim_fd) < 0) ||
-        rename(finished, destination) < 0)
+    if (syncfs(claim_fd) < 0 || rename(finished, destination) < 0)
         return error_errno(err, "put the layer in %s", destination);
     return true;
 }

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import http.server
 import shutil
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -123,6 +124,16 @@ class Site(http.server.ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         """Clients are killed on purpose."""
 
+    def use_tls(self, certificate: Path) -> None:
+        key = certificate.with_suffix(".key")
+        command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+        command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+        subprocess.run(command, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+
     def hold(self, path: str) -> threading.Event:
         """Requests for the path wait until the event is set."""
         return self.gates.setdefault(path, threading.Event())
@@ -152,8 +163,11 @@ class Site(http.server.ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def serving() -> Iterator[Site]:
+def serving(certificate: Path | None = None) -> Iterator[Site]:
+    """With `certificate`, it serves HTTPS, and writes there what a client must trust."""
     with Site() as site:
+        if certificate:
+            site.use_tls(certificate)
         threading.Thread(target=site.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield site
