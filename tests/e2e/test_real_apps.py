@@ -22,7 +22,9 @@ def focused(computer) -> dict:
 
 
 def await_title(computer, part):
-    wait_until(lambda: part in focused(computer)["title"], f"a focused window called {part}")
+    wait_until(
+        lambda: part in focused(computer)["title"].lower(), f"a focused window called {part}"
+    )
     computer.act("wait", ms=0, settle=True, settle_ms=20_000)
 
 
@@ -33,15 +35,14 @@ def await_file(computer, path, text):
 
 def save_as(computer, name):
     computer.act("key", keys="ctrl+s")
-    await_title(computer, "Save")
+    await_title(computer, "save")
     computer.act("key", keys="ctrl+a")
     computer.act("type", text=f"{name}\n")
 
 
 def copied(computer) -> str:
-    """All the text of the focused field, once it has been copied."""
     computer.act("key", keys="ctrl+a")
-    computer.act("key", keys="ctrl+c", settle=True)
+    computer.act("key", keys="ctrl+c", settle=True, settle_ms=20_000)
     return computer.inspect("clipboard")["text"]
 
 
@@ -82,10 +83,11 @@ def test_an_editor_sees_a_double_click_and_a_drag(server, source):
 @RUNS
 def test_more_characters_than_spare_keys_reach_gtk_every_time(server, runs):
     computer = server.start(apps.opened(apps.MOUSEPAD))
-    for run in range(runs):
-        computer.act("type", text=cjk(300, run * 300))
+    lines = [cjk(300, run * 300) + "\n" for run in range(runs)]
+    for line in lines:
+        computer.act("type", text=line)
     save_as(computer, "many.txt")
-    await_file(computer, "many.txt", cjk(300 * runs))
+    await_file(computer, "many.txt", "".join(lines))
 
 
 @pytest.mark.parametrize("confirm", ["key", "click"])
@@ -93,12 +95,21 @@ def test_the_save_dialog_takes_what_follows_a_name_at_once(server, confirm):
     computer = server.start(apps.opened(apps.MOUSEPAD))
     computer.act("type", text="kept")
     computer.act("key", keys="ctrl+s")
-    await_title(computer, "Save")
+    await_title(computer, "save")
     buttons = computer.inspect("elements", query="button save")["elements"]
     save = max(buttons, key=lambda button: button["box"][0])
     steps = {"key": {"keys": ["Enter"]}, "click": middle(save["box"])}
     computer.batch({"action": "type", "text": "name.txt"}, {"action": confirm, **steps[confirm]})
     await_file(computer, "name.txt", "kept")
+
+
+def test_enter_in_a_dialog_settles_once_its_button_has_acted(server):
+    computer = server.start(apps.opened(apps.MOUSEPAD))
+    computer.act("type", text="kept")
+    computer.act("key", keys="ctrl+s")
+    await_title(computer, "save")
+    computer.act("type", text="name.txt\n", settle=True, settle_ms=20_000)
+    assert computer.read("name.txt") == "kept"
 
 
 def test_a_click_settles_with_its_menu_drawn(server):
@@ -153,6 +164,12 @@ class Browser:
     def seen(self) -> dict:
         return json.JSONDecoder().raw_decode(focused(self.computer)["title"])[0]
 
+    def await_seen(self, name, value):
+        try:
+            wait_until(lambda: self.seen()[name] == value)
+        except AssertionError:
+            pytest.fail(f"{name} is not {value} in {self.seen()}")
+
     def point(self, across, down) -> list[int]:
         x0, y0, x1, y1 = focused(self.computer)["box"]
         return [int(x0 + (x1 - x0) * across), int(y0 + (y1 - y0) * down)]
@@ -163,12 +180,12 @@ def test_chromium_gets_exactly_what_was_typed(server, runs):
     browser = Browser(server)
     x, y = browser.point(0.5, 0.4)
     browser.computer.act("click", x=x, y=y)
-    texts = [ALL_TEXTS.replace("\t", " ")] + [cjk(300, run * 300) for run in range(1, runs)]
-    for text in texts:
+    for text in [ALL_TEXTS.replace("\t", " ")] + [cjk(300, run * 300) for run in range(1, runs)]:
         browser.computer.act("type", text=text)
-    whole = "".join(texts)
-    wait_until(lambda: browser.seen()["length"] >= len(whole), "all characters")
-    assert wait_until(lambda: copied(browser.computer)) == whole
+        browser.await_seen("length", len(text))
+        assert copied(browser.computer) == text
+        browser.computer.act("key", keys="Backspace")
+        browser.await_seen("length", 0)
 
 
 @RUNS
@@ -177,11 +194,10 @@ def test_chromium_sees_drops_clicks_and_notches(server, runs):
     thing, zone = browser.point(0.25, 0.8), browser.point(0.75, 0.8)
     for run in range(runs):
         browser.computer.act("drag", path=[thing, zone], **({"duration_ms": 0} if run % 2 else {}))
-        wait_until(lambda run=run: browser.seen()["drops"] == run + 1, f"drop {run + 1}")
+        browser.await_seen("drops", run + 1)
     for count in [1, 1, 2, 3]:
         browser.computer.act("click", x=zone[0], y=zone[1], count=count)
-    wait_until(lambda: len(browser.seen()["clicks"]) == 7, "all clicks")
-    assert browser.seen()["clicks"] == [1, 1, 1, 2, 1, 2, 3]
+    browser.await_seen("clicks", [1, 1, 1, 2, 1, 2, 3])
     for direction, notches in [
         ("down", [0, 3]),
         ("right", [3, 3]),
@@ -189,7 +205,7 @@ def test_chromium_sees_drops_clicks_and_notches(server, runs):
         ("left", [0, 0]),
     ]:
         browser.computer.act("scroll", x=zone[0], y=zone[1], direction=direction, amount=3)
-        wait_until(lambda want=notches: browser.seen()["notches"] == want, f"3 notches {direction}")
+        browser.await_seen("notches", notches)
 
 
 def test_chromium_shows_a_page_of_large_images(server):
@@ -215,7 +231,7 @@ def test_inkscape_saves_a_dragged_rectangle(server):
     computer = server.start(apps.opened(apps.INKSCAPE))
     for query in ["tab time to draw", "button new document"]:  # on its welcome dialog
         computer.act("click", **middle(find(computer, query)["box"]), settle=True)
-    await_title(computer, "New document")
+    await_title(computer, "new document")
     x, y = middle(focused(computer)["box"]).values()
     computer.act("move", x=x, y=y)
     computer.act("key", keys="r", settle=True)

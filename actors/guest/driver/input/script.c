@@ -131,3 +131,15 @@ bool script_type(struct script *script, const char *text, size_t size, struct er
     }
     return true;
 }
+
+bool script_may_activate(const struct script *script)
+{
+    uint32_t last = 0;
+    for (size_t i = 0; i < script->count; i++) {
+        if (script->steps[i].kind == STEP_KEY_DOWN)
+            last = script->steps[i].keysym;
+        if (last == XKB_KEY_Alt_L)
+            return true;
+    }
+    return last == XKB_KEY_Return || last == XKB_KEY_space;
+}

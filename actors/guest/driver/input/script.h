@@ -58,3 +58,6 @@ void script_drag(struct script *script, enum button button, const struct point *
 
 /* The text must be UTF-8. Control characters other than newline and tab are refused. */
 bool script_type(struct script *script, const char *text, size_t size, struct error *err);
+
+/* Whether its keys end as those do that press a button: with Enter, a space, or an Alt chord. */
+bool script_may_activate(const struct script *script);

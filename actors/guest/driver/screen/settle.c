@@ -20,12 +20,16 @@
 #define WORK_PATIENCE_MS 1000
 #define WORK_POLL_MS 10
 
+/* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. */
+#define ACTIVATION_QUIET_MS 300
+
 struct settle {
     struct picture before, latest; /* these own their pixels */
     struct damage_watch damage;
     struct ping ping;
     struct timer quiet, next_ping, limit;
     int64_t limit_ms, pinged_ms, quiet_since_ms;
+    bool activated;
     settle_fn *fn;
     void *arg;
 };
@@ -96,11 +100,8 @@ static void on_limit(void *arg)
     finish(arg, false);
 }
 
-static bool app_is_working(void)
+static bool app_is_working(xcb_window_t window)
 {
-    xcb_window_t window = window_focused();
-    if (!window)
-        return false;
     AUTO_PROCESSES struct process_list list = {0};
     process_list_read(&list);
     process_choose(&list, window_pid(window));
@@ -109,6 +110,17 @@ static bool app_is_working(void)
         if (list.items[i].chosen && process_busy(list.items[i].pid))
             return true;
     return false;
+}
+
+static bool more_may_come(const struct settle *settle)
+{
+    int64_t quiet_ms = loop_now_ms() - settle->quiet_since_ms;
+    xcb_window_t window = window_focused();
+    if (!window || quiet_ms >= WORK_PATIENCE_MS)
+        return false;
+    if (settle->activated && quiet_ms < ACTIVATION_QUIET_MS && window_kind(window) == WINDOW_DIALOG)
+        return true;
+    return app_is_working(window);
 }
 
 static void on_quiet(void *arg);
@@ -125,7 +137,7 @@ static void on_quiet(void *arg)
     struct settle *settle = arg;
     if (ping_running(&settle->ping))
         return; /* its answer decides */
-    if (loop_now_ms() - settle->quiet_since_ms < WORK_PATIENCE_MS && app_is_working())
+    if (more_may_come(settle))
         timer_start(&settle->quiet, WORK_POLL_MS, on_quiet, settle);
     else if (has_changed(settle))
         restart_quiet(settle);
@@ -180,8 +192,9 @@ struct settle *settle_new(struct error *err)
     return settle;
 }
 
-void settle_start(struct settle *settle, int64_t limit_ms, settle_fn *fn, void *arg)
+void settle_start(struct settle *settle, int64_t limit_ms, bool activated, settle_fn *fn, void *arg)
 {
+    settle->activated = activated;
     settle->limit_ms = limit_ms;
     settle->fn = fn;
     settle->arg = arg;

@@ -14,7 +14,9 @@ typedef void settle_fn(void *arg, bool settled, struct box changed);
 /* Remembers the screen as it is now, so call it before acting. NULL on failure. */
 struct settle *settle_new(struct error *err);
 
-/* Calls fn once, later, unless the settle is freed first. */
-void settle_start(struct settle *settle, int64_t limit_ms, settle_fn *fn, void *arg);
+/* Calls fn once, later, unless the settle is freed first. `activated`: keys may have pressed a
+ * button. */
+void settle_start(struct settle *settle, int64_t limit_ms, bool activated, settle_fn *fn,
+                  void *arg);
 
 void settle_free(struct settle *settle); /* takes NULL */

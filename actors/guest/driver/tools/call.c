@@ -106,7 +106,7 @@ static void on_acted(void *arg)
     struct call *call = arg;
     if (call->settle)
         settle_start(call->settle, json_get_int(call->arguments, "settle_ms", DEFAULT_SETTLE_MS),
-                     on_settled, call);
+                     script_may_activate(&call->plan.script), on_settled, call);
     else
         take_picture(call);
 }
