@@ -1,1 +1,2 @@
 add_subdirectory(carrelctl)
+add_subdirectory(package)

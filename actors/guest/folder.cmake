@@ -14,6 +14,7 @@ function(carrel_guest_folder)
       LINKER:--disable-new-dtags LINKER:-rpath=/opt/carrel/lib)
     set_target_properties(${program}-inside PROPERTIES OUTPUT_NAME ${program}
       RUNTIME_OUTPUT_DIRECTORY ${folder} EXPORT_COMPILE_COMMANDS OFF)
+    install(TARGETS ${program}-inside DESTINATION libexec/carrel/guest)
     list(APPEND host_programs $<TARGET_FILE:${program}>)
     list(APPEND targets ${program} ${program}-inside)
   endforeach()
@@ -26,5 +27,6 @@ function(carrel_guest_folder)
     DEPENDS ${targets} ${shared_files} fill_folder.cmake
     COMMENT "Filling the guest folder" VERBATIM)
   add_custom_target(guest-folder ALL DEPENDS folder.stamp)
-  install(DIRECTORY ${folder} DESTINATION libexec/carrel USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY ${folder}/lib ${folder}/share DESTINATION libexec/carrel/guest
+    USE_SOURCE_PERMISSIONS)
 endfunction()

@@ -30,7 +30,7 @@ static struct arity arity_of(const struct command *command)
 /* The option's place in the descriptor, or -1. */
 static int find_option(const struct command *command, const char *name)
 {
-    for (int i = 0; i < LIMIT_COMMAND_OPTIONS && command->options[i].name; i++)
+    for (int i = 0; i < COMMAND_MAX_OPTIONS && command->options[i].name; i++)
         if (text_is(command->options[i].name, name) || text_is(command->options[i].alias, name))
             return i;
     return -1;
@@ -95,7 +95,7 @@ void command_print_help(const struct command *command)
     if (command->more_help)
         command->more_help();
     terminal_print(TONE_STRONG, "\nOptions:\n");
-    for (size_t i = 0; i < LIMIT_COMMAND_OPTIONS && command->options[i].name; i++) {
+    for (size_t i = 0; i < COMMAND_MAX_OPTIONS && command->options[i].name; i++) {
         const struct option *option = &command->options[i];
         table_add(&table, TONE_PLAIN, "%s%s %s %s", option->alias ? option->alias : "  ",
                   option->alias ? "," : " ", option->name, option->value ? option->value : "");

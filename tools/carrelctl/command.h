@@ -16,7 +16,7 @@ enum exit_status {
     EXIT_RUN_FAILED = 125,
 };
 
-#define LIMIT_COMMAND_OPTIONS 4
+#define COMMAND_MAX_OPTIONS 4
 
 struct option {
     const char *name; /* with its dashes */
@@ -28,7 +28,7 @@ struct option {
 struct invocation {
     const struct command *command;
     struct words operands;
-    const char *values[LIMIT_COMMAND_OPTIONS]; /* by option: NULL if absent, "" for a bare one */
+    const char *values[COMMAND_MAX_OPTIONS]; /* by option: NULL if absent, "" for a bare one */
     bool wants_help;
 };
 
@@ -42,7 +42,7 @@ struct command {
     const char *operands;
     const char *summary;
     command_fn *run;
-    struct option options[LIMIT_COMMAND_OPTIONS];
+    struct option options[COMMAND_MAX_OPTIONS];
     const char *details;
     void (*more_help)(void); /* may be NULL */
 };

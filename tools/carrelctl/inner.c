@@ -15,7 +15,7 @@ int inner_helper(const struct invocation *call, struct error *err)
     AUTO_WORDS struct words argv = {0};
     words_add(&argv, program, call->command->name);
     words_add_list(&argv, words_list(&call->operands));
-    for (size_t i = 0; i < LIMIT_COMMAND_OPTIONS; i++)
+    for (size_t i = 0; i < COMMAND_MAX_OPTIONS; i++)
         if (call->values[i])
             words_add(&argv, options[i].name, options[i].value ? call->values[i] : NULL);
     execv(program, argv.items);

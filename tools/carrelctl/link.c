@@ -15,7 +15,7 @@
 
 /* After this long without a word, the server is asked for a sign of life. */
 #define QUIET_MS 1000
-#define LIMIT_LINK_MESSAGES 128
+#define BUFFERED_MESSAGES 128
 #define LAST_HOP 0x80000000U /* marks a request id in nng's header */
 
 struct call {
@@ -196,8 +196,8 @@ static int dial(struct link *link)
     if (link->hangup_fd < 0 || wire_receive_fd(link->socket) < 0)
         return NNG_ENOFILES;
     nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, 2 * LIMIT_WIRE_BYTES);
-    nng_socket_set_int(link->socket, NNG_OPT_SENDBUF, LIMIT_LINK_MESSAGES);
-    nng_socket_set_int(link->socket, NNG_OPT_RECVBUF, LIMIT_LINK_MESSAGES);
+    nng_socket_set_int(link->socket, NNG_OPT_SENDBUF, BUFFERED_MESSAGES);
+    nng_socket_set_int(link->socket, NNG_OPT_RECVBUF, BUFFERED_MESSAGES);
     nng_pipe_notify(link->socket, NNG_PIPE_EV_REM_POST, on_pipe_removed, link);
     return nng_dial(link->socket, url, NULL, NNG_FLAG_NONBLOCK);
 }

@@ -33,7 +33,7 @@ static bool write_image(const char *path, const struct buf *image, struct error 
     AUTO_FD int fd = text_is(path, "-")
                          ? dup(STDOUT_FILENO)
                          : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
-    if (isatty(fd))
+    if (fd >= 0 && isatty(fd))
         return error_set(err, ERROR_INVALID_REQUEST,
                          "An image is not written to a terminal. Name a file, or use a pipe.");
     return (fd >= 0 && fd_write_all(fd, image->data, image->size)) ||

@@ -58,8 +58,8 @@ static void print_row(const struct table *table, const struct cell *row, const s
 
 void table_flush(struct table *table)
 {
-    size_t widths[LIMIT_TABLE_COLUMNS] = {0};
-    struct cell heading[LIMIT_TABLE_COLUMNS] = {0};
+    size_t widths[TABLE_MAX_COLUMNS] = {0};
+    struct cell heading[TABLE_MAX_COLUMNS] = {0};
     size_t count = table->column_count;
     for (size_t i = 0; i < count; i++) {
         const char *title = table->columns[i].title;

@@ -3,7 +3,7 @@
 
 #include "tools/carrelctl/terminal.h"
 
-#define LIMIT_TABLE_COLUMNS 12
+#define TABLE_MAX_COLUMNS 12
 
 struct column {
     const char *title; /* a table whose first column has none has no heading */
