@@ -1,2 +1,3 @@
 add_subdirectory(carrelctl)
 add_subdirectory(package)
+add_subdirectory(benchmark/floor)

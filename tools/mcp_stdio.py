@@ -6,9 +6,16 @@ import json
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 Json = dict[str, Any]
+
+HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "carrel-tools", "version": "1"},
+}
+READ_BYTES = 2**20
 
 
 class CallFailed(Exception):
@@ -18,6 +25,12 @@ class CallFailed(Exception):
 @dataclass
 class Reply:
     content: list[Json]
+
+    @staticmethod
+    def of(result: Json) -> "Reply":
+        if result.get("isError"):
+            raise CallFailed(result["content"][0]["text"])
+        return Reply(result["content"])
 
     @property
     def fields(self) -> Json:
@@ -31,17 +44,23 @@ class Reply:
 
 
 class Client:
-    def __init__(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        stderr: int | None = None,
+    ) -> None:
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, bufsize=2**20)
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=stderr, env=env, bufsize=READ_BYTES
+        )
         self.on_progress: Callable[[str], None] | None = None
         self._ids = itertools.count(1)
-        client = {"name": "carrel-tools", "version": "1"}
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        self.ask("initialize", hello)
+        self._replies: dict[int, Json] = {}
+        self.ask("initialize", HELLO)
         self._write({"method": "notifications/initialized"})
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -52,36 +71,45 @@ class Client:
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()
 
-    def send(self, method: str, params: Json) -> int:
-        """Sends a request without waiting, and returns its id."""
+    def _send(self, method: str, params: Json) -> int:
         request_id = next(self._ids)
         self._write({"id": request_id, "method": method, "params": params})
         return request_id
 
-    def receive(self) -> Json:
-        """The next reply, to whichever request."""
+    def _read(self) -> None:
         assert self.process.stdout
-        while line := self.process.stdout.readline():
-            message: Json = json.loads(line)
-            if "method" not in message:
-                return message
-            if message["method"] == "notifications/progress" and self.on_progress:
-                self.on_progress(message["params"]["message"])
-        raise CallFailed("the server has ended")
+        if not (line := self.process.stdout.readline()):
+            raise CallFailed("the server has ended")
+        message: Json = json.loads(line)
+        if "method" not in message:
+            self._replies[message["id"]] = message
+        elif message["method"] == "notifications/progress" and self.on_progress:
+            self.on_progress(message["params"]["message"])
 
-    def ask(self, method: str, params: Json) -> Json:
-        self.send(method, params)
-        reply = self.receive()
+    def _result(self, request_id: int) -> Json:
+        while request_id not in self._replies:
+            self._read()
+        reply = self._replies.pop(request_id)
         if "error" in reply:
             raise CallFailed(reply["error"]["message"])
         result: Json = reply["result"]
         return result
 
-    def call(self, tool: str, **arguments: Any) -> Reply:
+    def ask(self, method: str, params: Json) -> Json:
+        return self._result(self._send(method, params))
+
+    def begin(self, tool: str, **arguments: Any) -> int:
+        """Calls a tool without waiting. The id that it gives is for `end` or `cancel`."""
         params: Json = {"name": tool, "arguments": arguments}
         if self.on_progress:
             params["_meta"] = {"progressToken": tool}
-        result = self.ask("tools/call", params)
-        if result.get("isError"):
-            raise CallFailed(result["content"][0]["text"])
-        return Reply(result["content"])
+        return self._send("tools/call", params)
+
+    def end(self, request_id: int) -> Reply:
+        return Reply.of(self._result(request_id))
+
+    def cancel(self, request_id: int) -> None:
+        self._write({"method": "notifications/cancelled", "params": {"requestId": request_id}})
+
+    def call(self, tool: str, **arguments: Any) -> Reply:
+        return self.end(self.begin(tool, **arguments))

@@ -1,0 +1,47 @@
+"""The benchmark runs, and its report, table and chart agree. No timing is judged."""
+
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+from harness import BUILD, apps
+from harness.host import ROOT
+
+MARKS = "<!-- tools/bench --page writes from here -->\nold\n<!-- to here -->"
+
+
+def bench(server, *words):
+    command = [sys.executable, "-B", "-m", "benchmark", "--build", BUILD, *words]
+    env = server.env | {"PYTHONPATH": str(ROOT / "tools")}
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def test_a_quick_run_fills_the_report_the_table_and_the_chart(server, tmp_path):
+    server.start(apps.MOUSEPAD).close()
+    done = bench(server, "--quick", "--json", "screen", "start")
+    assert done.returncode == 0, done.stderr
+    run = json.loads(done.stdout)
+    assert run["not_run"] == {}
+    assert len(run["measures"]) == 6
+    for measure in run["measures"]:
+        assert measure["title"] in done.stderr and measure["targets"]
+        for series in measure["series"]:
+            absent = series["role"] == "peer" and series["note"].startswith("not run: ")
+            assert len(series["samples"]) == (0 if absent else 2), series
+            assert series["note"] in done.stderr
+
+    saved, page = tmp_path / "run.json", tmp_path / "page.md"
+    saved.write_text(done.stdout)
+    page.write_text(f"above\n{MARKS}\nbelow\n")
+    again = bench(server, "--from", saved, "--page", page)
+    assert again.returncode == 0 and again.stdout in done.stderr
+    lines = page.read_text().splitlines()
+    assert (lines[0], lines[-1]) == ("above", "below") and "old" not in lines
+    assert sum(line.startswith("| ") for line in lines) == 2 + len(run["measures"])
+    assert "Click" in ElementTree.parse(tmp_path / "page.svg").getroot().itertext()
+
+
+def test_an_unknown_section_is_refused_with_the_known_ones(server):
+    done = bench(server, "speed")
+    assert done.returncode == 2 and "no section speed; choose from screen, " in done.stderr

@@ -1,0 +1,71 @@
+"""The memory, processor time and descriptors of processes, read from /proc."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def _read(path: Path | str) -> str:
+    """Empty if the process has gone."""
+    try:
+        return Path(path).read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _of_threads(pid: int, file: str) -> list[str]:
+    try:
+        return [_read(task / file) for task in Path(f"/proc/{pid}/task").iterdir()]
+    except OSError:
+        return []
+
+
+def children(pid: int) -> list[int]:
+    return [int(child) for text in _of_threads(pid, "children") for child in text.split()]
+
+
+def tree(pid: int) -> list[int]:
+    """The process, and all below it."""
+    return [pid, *(below for child in children(pid) for below in tree(child))]
+
+
+def arguments(pid: int) -> list[str]:
+    return _read(f"/proc/{pid}/cmdline").split("\0")[:-1]
+
+
+def name(pid: int) -> str:
+    return _read(f"/proc/{pid}/comm").strip()
+
+
+def carrels_own(pids: Iterable[int]) -> list[int]:
+    return [pid for pid in pids if name(pid).startswith("carrel")]
+
+
+def anonymous_mib(pids: Iterable[int]) -> float:
+    lines = (line for pid in pids for line in _read(f"/proc/{pid}/status").splitlines())
+    return sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon:")) / 1024
+
+
+def descriptors(pids: Iterable[int]) -> int:
+    """Leaves out a process that hides them, as the guest's do from all but root."""
+    folders = [f"/proc/{pid}/fd" for pid in pids]
+    return sum(len(os.listdir(folder)) for folder in folders if os.access(folder, os.R_OK))
+
+
+def processor_ms(pids: Iterable[int]) -> float:
+    texts = (text for pid in pids for text in _of_threads(pid, "schedstat"))
+    return sum(int(text.split()[0]) for text in texts if text) / 1e6
+
+
+class Meter:
+    """The share of one core that some processes use from now on."""
+
+    def __init__(self, pids: list[int]) -> None:
+        self._pids = pids
+        self._used_ms = processor_ms(pids)
+        self._began = time.monotonic()
+
+    def percent(self) -> float:
+        passed_ms = (time.monotonic() - self._began) * 1000
+        return (processor_ms(self._pids) - self._used_ms) / passed_ms * 100

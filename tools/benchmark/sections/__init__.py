@@ -1,0 +1,48 @@
+"""The benchmark's sections, in the order in which they run."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..figures import Measure
+from ..rig import Rig
+from . import (
+    copying,
+    docker,
+    first_start,
+    keyboard,
+    lifecycle,
+    memory,
+    neighbours,
+    recording,
+    scale,
+    screen,
+    senses,
+    sizes,
+    soak,
+)
+
+
+class Section(NamedTuple):
+    run: Callable[[Rig], Iterator[Measure]]
+    summary: str
+    long: bool = False
+
+
+SECTIONS = {
+    "screen": Section(screen.run, "screenshots and clicks, beside the peers"),
+    "typing": Section(keyboard.run, "1,000 characters, beside the peers"),
+    "start": Section(lifecycle.run_start, "the server's start, and a computer's start and close"),
+    "bundle": Section(lifecycle.run_bundle, "a bundle's start and reset"),
+    "take-over": Section(lifecycle.run_take_over, "from an actor's death to the next answer"),
+    "memory": Section(memory.run, "a computer's anonymous memory"),
+    "senses": Section(senses.run, "a settled menu, and the elements of an editor"),
+    "recording": Section(recording.run, "what recording costs"),
+    "copy": Section(copying.run, "memory while 1 GiB is copied"),
+    "sizes": Section(sizes.run, "the largest screen and text"),
+    "neighbours": Section(neighbours.run, "beside a frozen and a flooding computer"),
+    "scale": Section(scale.run, "1, 8 and 64 computers"),
+    "spreadsheet": Section(senses.run_spreadsheet, "the elements of LibreOffice Calc", long=True),
+    "docker": Section(docker.run, "the docker provider", long=True),
+    "soak": Section(soak.run, "100,000 actions, and 1,000 starts and closes", long=True),
+    "first-start": Section(first_start.run, "a start with an empty cache", long=True),
+}
