@@ -169,6 +169,7 @@ def test_the_package_installs_and_runs(released, servers, tmp_path):
     names = {each.split()[0] for each in depends.split(", ")}
     assert names >= {"libc6", "libjansson4", "libnng1", "mmdebstrap", "uidmap"}
     assert not [name for name in names if re.search("-dev$|asan|python", name)]
+    assert "<<" not in depends, "it must not hold back an upgrade of the host"
     modes = {line.split()[0] for line in run("dpkg-deb", "--contents", package).splitlines()}
     assert modes == {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--"}
     run("dpkg-checkbuilddeps", "-d", depends, os.devnull)  # that this host meets them all

@@ -27,14 +27,13 @@ install(CODE [[
     WORKING_DIRECTORY "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" COMMAND_ERROR_IS_FATAL ANY)
 ]])
 
-# The programs that carrel runs are the [run] group of packages.txt. dpkg-shlibdeps finds the rest.
+# The programs that carrel runs are the [run] group of packages.txt. finish.cmake adds libraries.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../packages.txt)
 file(READ ../packages.txt packages)
 string(REGEX MATCH "\n\\[run\\]\n([^[]*)" group "${packages}")
 string(REGEX MATCHALL "\n[a-z0-9][^ \n]*" programs "\n${CMAKE_MATCH_1}")
 list(TRANSFORM programs STRIP)
 list(JOIN programs ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, docker.io | docker-ce-cli")
 
@@ -53,5 +52,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_folders.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/finish.cmake)
 include(CPack)
