@@ -1,6 +1,8 @@
 /* Every kind of fault: who commits it, when, and what it may cost. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "tests/faults/dice.h"
 
 /* A computer's life, in order. */
@@ -56,6 +58,9 @@ struct fault {
     void (*mangle)(struct passage *passage); /* the proxy, in place of passing a message on */
     void (*misanswer)(struct visit *visit);  /* the stand-in driver, in place of an answer */
     void (*misbehave)(struct cue *cue);      /* the stand-in helper, as the phase ends */
+
+    /* Finds the process to strike ahead of a close, which is over sooner than such a search. */
+    pid_t (*aim)(const struct trial *trial);
 
     enum direction direction; /* of the message to mangle */
     const void *detail;       /* for a function that serves several faults */

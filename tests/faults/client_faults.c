@@ -36,7 +36,7 @@ static bool flood(struct trial *trial)
 static bool stop_reading(struct trial *trial)
 {
     server_set_reading(false);
-    trial_open_gate(trial);
+    trial->cue->gate = PHASE_NONE;
     for (int i = 0; i < DEAF_REQUESTS; i++)
         server_call("list_build_computers", json_object());
     for (int i = 0; i < 8; i++)
@@ -49,7 +49,7 @@ static bool stop_reading(struct trial *trial)
 static void await_good_end(struct trial *trial)
 {
     trial->abandoned = true;
-    trial_open_gate(trial);
+    trial->cue->gate = PHASE_NONE;
     rig_await_end();
     if (server.status != 0)
         rig_fail("the server has not ended well");

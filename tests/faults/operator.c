@@ -150,7 +150,7 @@ static bool restart(struct trial *trial)
 static bool close_under_the_agent(struct trial *trial)
 {
     trial->abandoned = true;
-    trial_open_gate(trial);
+    trial->cue->gate = PHASE_NONE;
     return expect_success(trial, CALL_CLOSE);
 }
 

@@ -48,7 +48,9 @@ static bool is_starting(const struct trial *trial)
 static pid_t find_part(const struct trial *trial)
 {
     const struct part *part = trial->fault->detail;
-    pid_t pid = 0;
+    pid_t pid = trial->target;
+    if (pid)
+        return pid;
     if (!part || !part->command)
         return trial->cue->helper;
     AWAIT_WITHIN(BUILD_PATIENCE_MS,
@@ -91,7 +93,7 @@ static bool end_server(struct trial *trial, int signal_number)
     server_sync();
     trial->abandoned = true;
     processes_signal(server.pid, signal_number);
-    trial_open_gate(trial);
+    trial->cue->gate = PHASE_NONE;
     rig_await_end();
     if (signal_number == SIGKILL)
         server_write_off();
@@ -136,10 +138,10 @@ static void enlist_parts(void)
         {"bus", "^(/usr/bin/)?dbus-daemon --session", FATE_SHAKEN},
     };
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
-        struct fault killed = {part->name, IN_LIFE,   part->if_killed, TRAIT_REAL,
-                               NULL,       kill_part, .detail = part};
-        struct fault stopped = {part->name, IN_LIFE,   FATE_UNHARMED, TRAIT_REAL,
-                                NULL,       stop_part, .detail = part};
+        struct fault killed = {part->name, IN_LIFE,   part->if_killed,  TRAIT_REAL,
+                               NULL,       kill_part, .aim = find_part, .detail = part};
+        struct fault stopped = {part->name, IN_LIFE,   FATE_UNHARMED,    TRAIT_REAL,
+                                NULL,       stop_part, .aim = find_part, .detail = part};
         catalogue_add("real/kill", &killed, 1);
         catalogue_add("real/stop", &stopped, 1);
     }

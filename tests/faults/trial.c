@@ -61,20 +61,6 @@ static void act_in_a_burst(struct trial *trial, int count)
         server_cancel(trial->actions[trial->action_count - 1 - back]);
 }
 
-/* A real computer would be gone before any fault came, so stopping its helper serves as a gate. */
-static bool helper_is_gate(const struct trial *trial)
-{
-    return is_real(trial) && trial->cue->gate == PHASE_CLOSING &&
-           trial->cue->phase == PHASE_CLOSING;
-}
-
-void trial_open_gate(struct trial *trial)
-{
-    if (helper_is_gate(trial))
-        processes_signal(trial->cue->helper, SIGCONT);
-    trial->cue->gate = PHASE_NONE;
-}
-
 void trial_cancel_all(struct trial *trial)
 {
     trial->abandoned |= !trial->start->answered;
@@ -131,7 +117,7 @@ static void meet_fault_if_due(struct trial *trial, enum phase first, enum phase 
     if (trial->fault->strike && moment_has_come(trial) && trial->fault->strike(trial))
         trial->cue->fired = trial->phase;
     rig_ask_witness();
-    trial_open_gate(trial);
+    trial->cue->gate = PHASE_NONE;
     if (trial->frozen)
         processes_signal(trial->frozen, SIGCONT);
 }
@@ -218,8 +204,8 @@ static void close_computer(struct trial *trial)
 {
     if (is_in_use(trial)) {
         trial->cue->phase = PHASE_CLOSING;
-        if (helper_is_gate(trial))
-            processes_signal(trial->cue->helper, SIGSTOP);
+        if (trial->fault->aim && trial->phase == PHASE_CLOSING)
+            trial->target = trial->fault->aim(trial);
         trial->close = call(trial, CALL_CLOSE, json_object());
         live_through(trial, PHASE_CLOSING, PHASE_CLOSING);
     }

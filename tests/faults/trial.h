@@ -15,6 +15,7 @@ struct trial {
     struct request *actions[LIMIT_TRIAL_ACTIONS]; /* each leaves its id in the ledger */
     size_t action_count;
     bool has_ledger; /* that of a real computer goes with it */
+    pid_t target;    /* what the fault has aimed at, if anything */
 
     /* Set by a fault. */
     bool abandoned; /* the computer has been told to end, so its calls may fail */
@@ -26,7 +27,6 @@ bool trial_run(size_t fault_index, enum phase phase, struct dice dice);
 
 /* For faults. `padding` lengthens the request. */
 struct request *trial_act(struct trial *trial, size_t padding);
-void trial_open_gate(struct trial *trial);
 void trial_cancel_all(struct trial *trial);
 
 /* Cancels the start, or closes the computer, without waiting for its calls. */
