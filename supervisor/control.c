@@ -55,7 +55,7 @@ static void on_answer(void *arg, const struct msg *answer)
     }
     if (spill.text[0])
         keep_spill(control, &spill);
-    if (!wire_send(control->socket, request->envelope))
+    if (nng_sendmsg(control->socket, request->envelope, NNG_FLAG_NONBLOCK) != 0)
         nng_msg_free(request->envelope);
     control->replied_ms = loop_now_ms();
     control->open_calls--;

@@ -65,7 +65,8 @@ static void flush(void *arg)
 {
     struct mailbox *box = arg;
     struct letter *letter;
-    while ((letter = STAILQ_FIRST(&box->outbox)) && wire_send(box->socket, letter->bytes)) {
+    while ((letter = STAILQ_FIRST(&box->outbox)) &&
+           nng_sendmsg(box->socket, letter->bytes, NNG_FLAG_NONBLOCK) == 0) {
         STAILQ_REMOVE_HEAD(&box->outbox, link);
         free(letter);
     }

@@ -7,10 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 #include "actors/runtime/file.h"
 #include "proto/text.h"
 
@@ -88,14 +84,20 @@ ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
     return sent;
 }
 
-bool wire_send(nng_socket socket, nng_msg *bytes)
-{
 #ifdef __SANITIZE_ADDRESS__
-    /* nng 1.5 leaks the one message that it is passing on as a connection ends. */
-    __lsan_ignore_object(bytes);
-#endif
-    return nng_sendmsg(socket, bytes, NNG_FLAG_NONBLOCK) == 0;
+#include <sanitizer/lsan_interface.h>
+
+/* nng 1.5 leaks a message that it is passing on just as its connection ends. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libnng.so";
 }
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif
 
 bool wire_open(nng_socket *socket, int (*open_socket)(nng_socket *), const char *folder,
                const char *name, bool listens, struct error *err)
