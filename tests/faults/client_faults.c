@@ -1,10 +1,13 @@
 /* An MCP client that changes its mind, floods, stops reading, or goes. */
 #include "proto/limits.h"
+#include "tests/faults/judge.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/trial.h"
 
 #define DEAF_MS 300
-#define DEAF_REQUESTS 3000
+
+/* Their replies fill the pipe, and then more than the backlog that the server allows. */
+#define UNREAD_TOOL_LISTS 400
 
 static bool cancel_all(struct trial *trial)
 {
@@ -32,16 +35,22 @@ static bool flood(struct trial *trial)
     return true;
 }
 
-/* Each reply is small, but the server counts some KiB for it, and so holds its computers. */
+/* The server's memory stays bounded because its computers then begin no more calls. */
 static bool stop_reading(struct trial *trial)
 {
     server_set_reading(false);
+    for (int i = 0; i < UNREAD_TOOL_LISTS; i++)
+        server_ask("tools/list");
+    /* Each takes the server a turn of its loop, so after these it has told its actors. */
+    for (int turns = 0; turns < 3; turns++) {
+        server_ask("ping");
+        if (!AWAIT(server_has_read_all()))
+            rig_fail("the server takes no more requests");
+    }
+    const struct request *held = trial_act(trial, 0);
     trial->cue->gate = PHASE_NONE;
-    for (int i = 0; i < DEAF_REQUESTS; i++)
-        server_call("list_build_computers", json_object());
-    for (int i = 0; i < 8; i++)
-        trial_act(trial, 0);
-    AWAIT_WITHIN(DEAF_MS, false);
+    if (AWAIT_WITHIN(DEAF_MS, judge_was_applied(trial, held)))
+        rig_fail("a computer began a call for a client that does not read");
     server_set_reading(true);
     return true;
 }
@@ -67,7 +76,7 @@ static bool end_output(struct trial *trial)
 {
     server_sync();
     server_end_output();
-    server_call("list_build_computers", json_object());
+    server_ask("ping");
     await_good_end(trial);
     server_write_off();
     return true;

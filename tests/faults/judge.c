@@ -8,7 +8,7 @@ static const char *message_of(const struct request *request)
     return json_get_text(request->error, "message", "");
 }
 
-static bool was_applied(const struct trial *trial, const struct request *action)
+bool judge_was_applied(const struct trial *trial, const struct request *action)
 {
     for (size_t i = 0; i < trial->cue->applied; i++)
         if (trial->cue->ledger[i] == action->id)
@@ -27,7 +27,7 @@ static void judge_order(const struct cue *cue)
 static void judge_truth(const struct trial *trial, const struct request *action)
 {
     const char *said = json_get_text(json_object_get(action->error, "details"), "applied", "");
-    bool applied = was_applied(trial, action);
+    bool applied = judge_was_applied(trial, action);
     if (action->result && !applied)
         rig_fail("action %lld succeeded, but was never applied", (long long)action->id);
     if (text_is(said, "no") && applied)
@@ -55,7 +55,7 @@ static void judge_failures(const struct trial *trial)
     for (size_t i = 0, lost = 0; i < trial->action_count; i++) {
         const struct request *action = trial->actions[i];
         bool over_limit = text_is(json_get_text(action->error, "code", ""), "resource_constraint");
-        if (action->error && !over_limit && (!allowed || !was_applied(trial, action)) &&
+        if (action->error && !over_limit && (!allowed || !judge_was_applied(trial, action)) &&
             ++lost > allowed)
             rig_fail("action %lld should have run: %s", (long long)action->id, message_of(action));
     }

@@ -6,3 +6,5 @@
 
 /* Returns only if they all hold. */
 void judge_trial(const struct trial *trial);
+
+bool judge_was_applied(const struct trial *trial, const struct request *action);

@@ -210,7 +210,7 @@ void proxy_enlist(void)
 {
     static const struct fault faults[] = {
         {"hang", .fate = FATE_KEPT, .logged = "does not answer", .mangle = hang},
-        {"hang-up", .fate = FATE_KEPT, .logged = LINK_ENDED, .mangle = hang_up},
+        {"hang-up", .fate = FATE_KEPT, .logged = "its actor", .mangle = hang_up},
         {"drop", .fate = FATE_KEPT, .logged = LINK_ENDED, .mangle = drop},
         {"delay", .fate = FATE_UNHARMED, .mangle = delay},
         {"repeat", .fate = FATE_KEPT, .logged = LINK_ENDED, .mangle = repeat},

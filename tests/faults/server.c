@@ -1,6 +1,7 @@
 #include "tests/faults/server.h"
 
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -152,10 +153,10 @@ struct request *server_call(const char *tool, json_t *arguments)
     return request;
 }
 
-static const struct request *ping(void)
+const struct request *server_ask(const char *method)
 {
     const struct request *request = new_request(NULL);
-    send_message(request->id, "ping", NULL);
+    send_message(request->id, method, NULL);
     return request;
 }
 
@@ -164,14 +165,20 @@ void server_cancel(struct request *request)
     request->cancelled = true;
     send_message(0, "notifications/cancelled",
                  json_pack("{sI}", "requestId", (json_int_t)request->id));
-    request->fence = ping()->id;
+    request->fence = server_ask("ping")->id;
 }
 
 void server_sync(void)
 {
-    const struct request *request = ping();
+    const struct request *request = server_ask("ping");
     if (!AWAIT(request->answered || server.ended) || !request->answered)
         rig_fail("the server does not answer a ping");
+}
+
+bool server_has_read_all(void)
+{
+    int unread = 0;
+    return ioctl(client.input, FIONREAD, &unread) == 0 && unread == 0;
 }
 
 const struct request *server_first_owed(void)

@@ -7,7 +7,7 @@
 
 struct request {
     int64_t id;
-    const char *tool; /* NULL for a ping */
+    const char *tool; /* NULL for a method of MCP itself */
     bool cancelled;
     int64_t fence; /* the id of a ping whose reply shows that the cancel has been read */
 
@@ -29,10 +29,12 @@ void server_start(const char *const *env, int log_fd);
 
 /* Takes the reference of `arguments`. The request is lent until server_forget(). */
 struct request *server_call(const char *tool, json_t *arguments);
+const struct request *server_ask(const char *method);
 void server_cancel(struct request *request);
 
-/* Returns once the server has read all that was sent. */
+/* Returns once the server has dealt with all that was sent. */
 void server_sync(void);
+bool server_has_read_all(void);
 
 /* Any request since server_forget(). */
 struct request *server_request(int64_t id);

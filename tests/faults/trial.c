@@ -93,7 +93,7 @@ static void await_replies(const struct trial *trial)
     const struct request *owed = server_first_owed();
     if (owed)
         rig_fail("request %lld (%s) gets no reply", (long long)owed->id,
-                 owed->tool ? owed->tool : "ping");
+                 owed->tool ? owed->tool : "no tool");
 }
 
 /* A real computer waits at no gate, so its faults race with it. */
