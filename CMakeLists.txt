@@ -4,6 +4,7 @@ project(carrel VERSION 0.1.0 LANGUAGES C
 
 option(CARREL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CARREL_TESTS "Build the unit tests and the fault harness" OFF)
+option(CARREL_FUZZ "Build the fuzz targets, with clang; tests/fuzz/run sets this" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -18,7 +19,10 @@ add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototype
   -Wmissing-prototypes -Wvla -Wno-missing-field-initializers -fstack-protector-strong)
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
-if(CARREL_SANITIZE)
+if(CARREL_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only)
+endif()
+if(CARREL_SANITIZE OR CARREL_FUZZ)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
@@ -63,4 +67,7 @@ add_subdirectory(tools)
 if(CARREL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CARREL_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

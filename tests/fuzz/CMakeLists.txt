@@ -1,0 +1,37 @@
+carrel_need(archive libarchive)
+carrel_need(isal libisal)
+carrel_need(md libmd)
+
+add_library(fuzz STATIC fuzz.c)
+target_link_libraries(fuzz PUBLIC files)
+
+add_custom_target(fuzzers)
+
+# NAME_fuzz.c becomes fuzz/NAME. It takes single SOURCES of a large library, which builds sooner.
+function(carrel_fuzzer name)
+  cmake_parse_arguments(WITH "" "" "SOURCES;LIBRARIES" ${ARGN})
+  list(TRANSFORM WITH_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(fuzz-${name} ${name}_fuzz.c ${WITH_SOURCES})
+  target_link_libraries(fuzz-${name} fuzz ${WITH_LIBRARIES})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz-${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  add_dependencies(fuzzers fuzz-${name})
+endfunction()
+
+carrel_fuzzer(app_reply LIBRARIES loop)
+carrel_fuzzer(archive LIBRARIES archives)
+carrel_fuzzer(base64)
+carrel_fuzzer(declaration)
+carrel_fuzzer(desktop_entry SOURCES actors/helper/image/electron.c)
+carrel_fuzzer(driver_reply LIBRARIES mcp)
+carrel_fuzzer(keys SOURCES actors/guest/driver/input/keysyms.c)
+carrel_fuzzer(listing)
+carrel_fuzzer(mcp_server LIBRARIES mcp)
+carrel_fuzzer(msg LIBRARIES mcp)
+carrel_fuzzer(openpgp SOURCES actors/helper/bundle/key.c)
+carrel_fuzzer(path)
+carrel_fuzzer(picture SOURCES actors/computer/picture.c LIBRARIES PkgConfig::isal)
+carrel_fuzzer(segment SOURCES actors/computer/segment.c LIBRARIES PkgConfig::md)
+carrel_fuzzer(text SOURCES tools/carrelctl/terminal.c)
+carrel_fuzzer(tool_arguments SOURCES actors/guest/driver/tools/arguments.c LIBRARIES guest_protocol)
