@@ -141,17 +141,23 @@ def test_the_first_frame_shows_the_app(server, tmp_path, dark, rounds):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("app_name", ["CHROMIUM", "CALC"])
-def test_a_large_app_takes_text_the_moment_it_is_ready(server, app_name):
-    computer = server.start(apps.opened(getattr(apps, app_name)))
-    if app_name == "CHROMIUM":
-        computer.act("key", keys=["ctrl+l"])
-    computer.act("type", text="Typed at once" + "\n" * (app_name == "CALC"))
+def test_chromium_takes_text_the_moment_it_is_ready(start):
+    page = '<title>empty</title><textarea autofocus oninput="document.title = value"></textarea>'
+    command = ["chromium", "/home/user/page.html"]
+    computer = start(
+        web=app(command, packages=["chromium"], window="Chromium", seed={"page.html": page})
+    )
+    computer.act("type", text="Typed at once")
+    wait_until(lambda: titles(computer) == ["Typed at once - Chromium"], "the whole text")
+
+
+@pytest.mark.slow
+def test_calc_takes_text_the_moment_it_is_ready(server):
+    computer = server.start(apps.opened(apps.CALC))
+    computer.act("type", text="Typed at once\n")
 
     def values():
-        return [
-            each.get("value") for each in computer.inspect("elements", query="once")["elements"]
-        ]
+        return [each["value"] for each in computer.inspect("elements", query="once")["elements"]]
 
     wait_until(lambda: "Typed at once" in values(), "the whole text")
 
