@@ -60,7 +60,8 @@ static bool run_step(struct build *build, const struct step *step, bool capture,
 
     AUTO_WORDS struct words env = {0};
     words_add(&env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-              "HOME=/root", "LC_ALL=C.UTF-8", "DEBIAN_FRONTEND=noninteractive");
+              step->download ? "HOME=/tmp" : "HOME=/root", "LC_ALL=C.UTF-8",
+              "DEBIAN_FRONTEND=noninteractive");
     if (step->download)
         host_environment(&env);
     int fds[] = {input_fd, (capture ? &build->captured : &build->log)->write_fd,

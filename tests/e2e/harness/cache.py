@@ -20,10 +20,12 @@ def write_bundle(folder: Path, files: dict | None = None, **apps: dict) -> Path:
     return write_files(folder, {"tasks/smoke.json": json.dumps(task), **declared, **(files or {})})
 
 
-def helper(*arguments, env: dict | None = None, **options) -> subprocess.CompletedProcess:
-    options = options or {"capture_output": True, "text": True}
-    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
-    return subprocess.run([LIBEXEC / "carrel-helper", *arguments], env=environment, **options)
+def helper(*arguments, env: dict | None = None) -> subprocess.CompletedProcess:
+    """Unless `env` names an engine there is none, so that doctor asks nobody's."""
+    own = {"DOCKER_HOST": "unix:///nonexistent", **(env or {})}
+    environment = {**os.environ, **{name: str(value) for name, value in own.items()}}
+    command = [LIBEXEC / "carrel-helper", *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
 class Cache:
@@ -50,10 +52,7 @@ class Cache:
         return [record.parent for record in records]
 
     def rows(self, command: str = "images") -> list[dict]:
-        # With no engine to reach, the Docker provider leaves everyone's images alone.
-        env = {**self.env, "DOCKER_HOST": f"unix://{self.path}/no-engine"}
-        rows = json.loads(helper(command, "--json", env=env).stdout)
-        return [row for row in rows if row["provider"] == "local"]
+        return json.loads(helper(command, "--json", env=self.env).stdout)
 
     def contents(self) -> list[str]:
         return [row["content"] for row in self.rows()]
