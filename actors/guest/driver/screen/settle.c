@@ -20,8 +20,9 @@
 #define WORK_PATIENCE_MS 1000
 #define WORK_POLL_MS 10
 
-/* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. */
-#define ACTIVATION_QUIET_MS 300
+/* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. The file
+ * chooser's is pressed twice over. */
+#define ACTIVATION_QUIET_MS 650
 
 struct settle {
     struct picture before, latest; /* these own their pixels */
