@@ -71,27 +71,33 @@ bool base64_decode(struct buf *out, const char *text, size_t size)
     return true;
 }
 
-/* Without branches, so that the compiler turns a run of these into vector code. */
-static inline unsigned char is_foreign(unsigned char c)
+/* Of one character, or of each in a vector. */
+#define IS_BASE64(c)                                                                               \
+    (((((c) | 0x20) >= 'a') & (((c) | 0x20) <= 'z')) | (((c) >= '/') & ((c) <= '9')) |             \
+     ((c) == '+') | ((c) == '='))
+
+typedef signed char sixteen_characters __attribute__((vector_size(16)));
+
+#define BLOCK_BYTES 128
+
+static bool block_is_base64(const char *text)
 {
-    return !(((unsigned char)((c | 0x20) - 'a') < 26) | ((unsigned char)(c - '/') < 11) |
-             (c == '+') | (c == '='));
+    sixteen_characters some, good = ~(sixteen_characters){0};
+    for (size_t at = 0; at < BLOCK_BYTES; at += sizeof(some)) {
+        memcpy(&some, text + at, sizeof(some));
+        good &= IS_BASE64(some);
+    }
+    uint64_t halves[2];
+    memcpy(halves, &good, sizeof(halves));
+    return (halves[0] & halves[1]) == UINT64_MAX;
 }
 
 size_t base64_span(const char *text, size_t size)
 {
-    enum {
-        BLOCK = 128
-    };
     size_t at = 0;
-    for (; at + BLOCK <= size; at += BLOCK) {
-        unsigned char foreign = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            foreign |= is_foreign((unsigned char)text[at + i]);
-        if (foreign)
-            break;
-    }
-    while (at < size && !is_foreign((unsigned char)text[at]))
+    while (at + BLOCK_BYTES <= size && block_is_base64(text + at))
+        at += BLOCK_BYTES;
+    while (at < size && IS_BASE64(text[at]))
         at++;
     return at;
 }

@@ -1,6 +1,19 @@
 #include "proto/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
+
+#include "proto/limits.h"
+
+void memory_tune_for_images(void)
+{
+    mallopt(M_ARENA_MAX, 1); /* or each of nng's threads would get a heap */
+    /* Left alone, malloc raises these to the size of the largest picture so far, and keeps that
+     * much for good. Lower ones would cost fresh pages for the few copies of each usual screenshot.
+     */
+    mallopt(M_MMAP_THRESHOLD, (int)MIB);
+    mallopt(M_TRIM_THRESHOLD, (int)(2 * MIB));
+}
 
 void free_at(void *pointer_address)
 {

@@ -22,6 +22,9 @@
 void free_at(void *pointer_address);
 void *take_at(void *pointer_address);
 
+/* For a process that screenshots pass through. Call it before any thread is started. */
+void memory_tune_for_images(void);
+
 /* The memory is zeroed. */
 void *xalloc(size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));

@@ -1,5 +1,4 @@
 /* carrel: an MCP server on stdio, and the supervisor of one actor for each computer. */
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -42,7 +41,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return answer_option(argv[1]);
     struct error err;
-    mallopt(M_ARENA_MAX, 1); /* or each of nng's threads would get a heap */
+    memory_tune_for_images();
     loop_on_signal(SIGINT, on_stop_signal, NULL);
     loop_on_signal(SIGTERM, on_stop_signal, NULL);
     loop_on_signal(SIGHUP, on_stop_signal, NULL);

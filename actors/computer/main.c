@@ -1,5 +1,4 @@
 /* carrel-actor: looks after one computer, from its start or from where the last actor left it. */
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -41,7 +40,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     bool first = fcntl(ACTOR_FD_SPAWN_IN, F_GETFD) >= 0;
-    mallopt(M_ARENA_MAX, 1); /* or each of nng's threads would get a heap */
+    memory_tune_for_images();
     supervisor = getppid();
     sigaction(SIGCONT,
               &(struct sigaction){.sa_handler = on_continue_signal, .sa_flags = SA_RESTART}, NULL);

@@ -1,22 +1,11 @@
 #include "actors/guest/driver/desktop.h"
 
-#include <malloc.h>
-
 #include "actors/guest/driver/input/keymap.h"
 #include "actors/guest/driver/input/player.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/look.h"
 #include "actors/guest/driver/tools/features.h"
 #include "actors/guest/driver/tools/tool.h"
-#include "proto/limits.h"
-
-/* Left alone, malloc raises both of these to the size of the largest picture so far, and keeps that
- * much for good. Its first values would cost fresh pages for every screenshot. */
-static void bound_free_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, (int)MIB);
-    mallopt(M_TRIM_THRESHOLD, (int)MIB);
-}
 
 /* A driver that died in the middle of a call may have left something down. */
 static void release_input(void)
@@ -29,7 +18,7 @@ bool desktop_open(struct error *err)
 {
     if (!x11_open(err))
         return false;
-    bound_free_memory();
+    memory_tune_for_images();
     capture_open();
     release_input();
     features_add();
