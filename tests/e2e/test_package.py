@@ -156,12 +156,14 @@ def released(tmp_path_factory) -> Path:
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)
 @one_build
 def test_an_install_from_a_clone_outlives_the_clone(released, servers):
     do_the_main_job(servers, released / "prefix")
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)
 @one_build
 def test_the_package_installs_and_runs(released, servers, tmp_path):
     package = released / "carrel.deb"

@@ -89,10 +89,10 @@ static bool post(struct link *link, uint64_t id, const char *tool, json_t *argum
         return error_set(err, ERROR_RESOURCE, "There is no memory for a message.");
     nng_msg_header_append_u32(envelope, LAST_HOP | (uint32_t)id);
     if (wire_pack(link->seat->folder, &msg, envelope, NULL, err)) {
-        int fault = nng_sendmsg(link->socket, envelope, NNG_FLAG_NONBLOCK);
-        if (!fault)
+        if (wire_send(link->socket, envelope))
             return true;
-        error_fill(err, ERROR_FAILED, "Cannot send to the server: %s.", nng_strerror(fault));
+        error_fill(err, ERROR_TIMEOUT, "The server of %.*s takes no more calls.", SHORT_ID_LENGTH,
+                   link->seat->id);
     }
     nng_msg_free(envelope);
     return false;

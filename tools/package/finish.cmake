@@ -9,7 +9,9 @@ execute_process(COMMAND chmod -R a+rX,go-w ${staged} COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB programs ${staged}/usr/bin/* ${staged}/usr/libexec/carrel/carrel-*)
 set(scratch ${CPACK_TOPLEVEL_DIRECTORY}/shlibdeps)
 file(WRITE ${scratch}/debian/control "")
+file(MAKE_DIRECTORY ${staged}/DEBIAN) # by which it knows a package's top
 execute_process(COMMAND dpkg-shlibdeps -O ${programs} WORKING_DIRECTORY ${scratch}
   OUTPUT_VARIABLE libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(REMOVE_RECURSE ${staged}/DEBIAN)
 string(REPLACE "shlibs:Depends=" "" libraries "${libraries}")
 string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${libraries}")
