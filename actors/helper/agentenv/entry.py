@@ -1,7 +1,7 @@
 """entry.py check|electron FILE: runs while agentenv builds an image, where carrel is absent.
 
 It fails unless that desktop entry is installed. `electron` also puts --no-sandbox after the
-entry's program, by the rules of image/electron.c; one table of cases tests both.
+entry's program, by the rules of image/electron.c.
 """
 
 import os

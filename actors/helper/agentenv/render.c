@@ -9,6 +9,7 @@
 #include "actors/runtime/places.h"
 #include "proto/text.h"
 
+#define REA_FILE "rea-payload.tar"
 #define PACKAGE_FILE "vendor/package.deb"
 
 #define IMPORTED "AptSource, ComputerAppEnvironment, Download, Launch, Packages, Ready, RunScript"
@@ -69,7 +70,6 @@ static struct buf *add_script(struct rendering *out, const char *name)
     return text;
 }
 
-/* The script that the other providers run, with its files where it expects them. */
 static bool add_rea(struct rendering *out, const struct bundle *bundle, struct error *err)
 {
     AUTO_REA struct rea rea = {0};
@@ -80,15 +80,10 @@ static bool add_rea(struct rendering *out, const struct bundle *bundle, struct e
     AUTO_FREE char *node = xformat("node-%s.tar.xz", base_architecture());
     add_package(out, "xz-utils");
     add_download(out, rea.node_url, rea.node_sha256, node);
-    layer_input_path(&out->files, "rea-payload.tar", rea.archive);
+    layer_input_path(&out->files, REA_FILE, rea.archive);
     layer_asset(&out->files, "rea.sh");
     buf_format(add_script(out, "install-rea.sh"),
-               "mkdir -p " BUILD_IN " " BUILD_DOWNLOADS "\n"
-               "mv rea-payload.tar " BUILD_IN "/rea.tar\n"
-               "mv %s " BUILD_DOWNLOADS "/node\n"
-               "sh rea.sh node %s\n"
-               "rm -r " BUILD_IN " " BUILD_DOWNLOADS "\n",
-               node, rea.node_name);
+               "sh rea.sh %s %s " REA_FILE "\nrm %s " REA_FILE "\n", node, rea.node_name, node);
     return true;
 }
 

@@ -55,10 +55,9 @@ static bool add_caps(const struct plan *plan, struct words *options, struct erro
     struct caps caps;
     bool valid = caps_read(&caps, plan->sandbox_id, err);
     for (size_t i = 0; i < COUNT_OF(writable); i++)
-        words_format(options,
-                     "--tmpfs=%s:exec,size=%lldm,nr_inodes=%d,mode=%s,uid=" USER_ID ",gid=" USER_ID,
-                     writable[i].path, (long long)caps.disk_mib, LIMIT_DISK_FILES,
-                     writable[i].mode);
+        words_format(
+            options, "--tmpfs=%s:exec,size=%lldm,nr_inodes=%d,mode=%s,uid=" USER_ID ",gid=" USER_ID,
+            writable[i].path, (long long)caps.disk_mib, LIMIT_DISK_FILES, writable[i].mode);
     words_format(options, "--memory=%lldm", (long long)caps.memory_mib);
     words_format(options, "--memory-swap=%lldm", (long long)caps.memory_mib);
     words_format(options, "--pids-limit=%lld", (long long)caps.processes);
@@ -90,10 +89,11 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
 
 static bool down(struct error *err)
 {
+    bool gone = container_stop(&computer.container, err);
     relay_close();
     fd_close(&computer.hold_fd);
     free(TAKE(computer.image));
-    return container_stop(&computer.container, err);
+    return gone;
 }
 
 /* Nothing is made before the record names an engine. */
@@ -117,8 +117,8 @@ static void check_base(json_t *findings)
     AUTO_WORDS struct words ids = {0};
     if (!base || !engine_ask(ARGUMENTS("images", "--quiet", base->image), &ids, NULL))
         return;
-    AUTO_FREE char *detail = xformat("%s %s", base->image,
-                                     ids.count ? "is on the engine" : "is pulled at the first start");
+    AUTO_FREE char *detail = xformat(
+        "%s %s", base->image, ids.count ? "is on the engine" : "is pulled at the first start");
     provider_finding(findings, "base", FINDING_OK, detail);
 }
 

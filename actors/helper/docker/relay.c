@@ -16,6 +16,10 @@
 /* How long a stream whose client has gone may take to end, before its process is killed. */
 #define LINGER_MS 5000
 
+/* A container's end breaks its streams well before the engine reports it. A request that lost its
+ * stream is held this long, so that it can fail with the cause. */
+#define CAUSE_WAIT_MS 3000
+
 /* One way of a stream. It reads only when it has passed on all that it holds. */
 struct flow {
     struct stream *stream;
@@ -29,13 +33,14 @@ struct stream {
     LIST_ENTRY(stream) link;
     struct child_watch process;
     struct timer linger;
-    int process_fd; /* its stdin and stdout; -1 once the stream has ended */
-    int client_fd;  /* -1 for the spare */
+    int process_fd;  /* its stdin and stdout; -1 once the stream has ended */
+    int client_fd;   /* -1 for the spare */
+    bool unanswered; /* the client spoke last */
     struct flow in, out;
 };
 
 static struct {
-    const char *container;
+    char *container;
     int listen_fd;
     struct watch listening;
     LIST_HEAD(, stream) streams;
@@ -52,8 +57,9 @@ static void kill_process(void *arg)
 }
 
 /* The end of its stdin ends the relay in the container, and with it the call in progress. */
-static void end_stream(struct stream *stream)
+static void end_stream(void *arg)
 {
+    struct stream *stream = arg;
     watch_stop(&stream->in.watch);
     watch_stop(&stream->out.watch);
     fd_close(&stream->client_fd);
@@ -79,6 +85,17 @@ static void on_process_exit(void *arg, UNUSED int status)
         end_stream(stream);
 }
 
+static void on_broken(struct stream *stream, const int *fd)
+{
+    if (fd == &stream->client_fd || !stream->unanswered) {
+        end_stream(stream);
+        return;
+    }
+    watch_stop(&stream->in.watch);
+    watch_stop(&stream->out.watch);
+    timer_start(&stream->linger, CAUSE_WAIT_MS, end_stream, stream);
+}
+
 static void move(void *arg)
 {
     struct flow *flow = arg;
@@ -86,15 +103,16 @@ static void move(void *arg)
     if (!was_blocked) {
         ssize_t got = read(*flow->from_fd, flow->bytes, sizeof(flow->bytes));
         if (got == 0 || (got < 0 && errno != EAGAIN))
-            end_stream(flow->stream);
+            on_broken(flow->stream, flow->from_fd);
         if (got <= 0)
             return;
+        flow->stream->unanswered = flow == &flow->stream->in;
         flow->start = 0;
         flow->end = (size_t)got;
     }
     ssize_t sent = write(*flow->to_fd, flow->bytes + flow->start, flow->end - flow->start);
     if (sent < 0 && errno != EAGAIN) {
-        end_stream(flow->stream);
+        on_broken(flow->stream, flow->to_fd);
         return;
     }
     flow->start += (size_t)MAX(sent, 0);
@@ -158,7 +176,7 @@ static void on_connection(UNUSED void *arg)
 
 void relay_open(int listen_fd, const char *container)
 {
-    relay.container = container;
+    relay.container = xstrdup(container);
     relay.listen_fd = listen_fd;
     relay.spare = open_stream();
     watch_start(&relay.listening, listen_fd, EV_READ, on_connection, NULL);
@@ -168,7 +186,7 @@ void relay_close(void)
 {
     if (!relay.container)
         return;
-    relay.container = NULL;
+    free(TAKE(relay.container));
     watch_stop(&relay.listening);
     fd_close(&relay.listen_fd);
     struct stream *stream, *next;

@@ -6,7 +6,7 @@
 
 #define LIMIT_RELAY_STREAMS 32
 
-/* Takes `listen_fd`. `container` is lent until relay_close(). */
+/* Takes `listen_fd`. */
 void relay_open(int listen_fd, const char *container);
 
 /* Ends every stream and waits for its process. Harmless if the relay is not open. */

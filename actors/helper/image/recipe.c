@@ -160,7 +160,8 @@ static bool add_rea(struct recipe *recipe, size_t tool_layers, const struct bund
     struct step *step = layer_step(layer, false, "Installing REA");
     step->hint = "Check REA_BUILD_COMPUTER_REA_ARCHIVE.";
     layer_script(layer, step, "rea.sh");
-    words_add(&step->argv, rea.node_sha256, rea.node_name);
+    words_format(&step->argv, BUILD_DOWNLOADS "/%s", rea.node_sha256);
+    words_add(&step->argv, rea.node_name, (BUILD_IN "/rea.tar"));
     return true;
 }
 

@@ -86,12 +86,13 @@ def cache_with_mousepad(folder: Path) -> Iterator[dict]:
     desktop's packages already, which spares a minute of installing them.
     CARREL_TEST_DOCKER_CACHE names a cache to use and keep instead.
     """
-    need_engine()
+    engine = f"unix://{need_engine()}"
     base = Base()
     kept = os.environ.get("CARREL_TEST_DOCKER_CACHE")
     had_base = docker("images", "-q", base.image)
     env = {
         "CARREL_PROVIDER": "docker",
+        "DOCKER_HOST": engine,
         "CARREL_BASE": base.name,
         "CARREL_CACHE_DIR": kept or folder / "cache",
         "REA_DOCKER_COMMAND": cli_with(

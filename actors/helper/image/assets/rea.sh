@@ -1,9 +1,9 @@
 #!/bin/sh
-# rea.sh SHA256 NAME: installs the Node.js that was downloaded, whose top folder is NAME, and REA.
+# rea.sh NODE NAME REA: installs the archives of Node.js, whose top folder is NAME, and of REA.
 set -eu
 mkdir -p /opt/rea/payload
-tar -xf "/run/build/downloads/$1" -C /opt/rea --no-same-owner
-tar -xf /run/build/in/rea.tar -C /opt/rea/payload --no-same-owner
+tar -xf "$1" -C /opt/rea --no-same-owner
+tar -xf "$3" -C /opt/rea/payload --no-same-owner
 chmod -R a+rX /opt/rea
 ln -sf "/opt/rea/$2/bin/node" /usr/local/bin/node
 
