@@ -3,6 +3,8 @@
 #include "proto/text.h"
 #include "tests/faults/driver.h"
 
+#define LIMIT_SHOWN_ACTIONS 32
+
 static const char *message_of(const struct request *request)
 {
     return json_get_text(request->error, "message", "");
@@ -14,6 +16,20 @@ bool judge_was_applied(const struct trial *trial, const struct request *action)
         if (trial->cue->ledger[i] == action->id)
             return true;
     return false;
+}
+
+/* A line for each action. The caller frees it. */
+static char *describe_actions(const struct trial *trial)
+{
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < MIN(trial->action_count, LIMIT_SHOWN_ACTIONS); i++) {
+        const struct request *action = trial->actions[i];
+        buf_format(&text, "\n  %lld: %s, %s%s%.100s", (long long)action->id,
+                   judge_was_applied(trial, action) ? "applied" : "not applied",
+                   action->cancelled ? "cancelled " : "", action->result ? "succeeded" : "",
+                   message_of(action));
+    }
+    return buf_take(&text);
 }
 
 static void judge_order(const struct cue *cue)
@@ -57,7 +73,7 @@ static void judge_failures(const struct trial *trial)
         bool over_limit = text_is(json_get_text(action->error, "code", ""), "resource_constraint");
         if (action->error && !over_limit && (!allowed || !judge_was_applied(trial, action)) &&
             ++lost > allowed)
-            rig_fail("action %lld should have run: %s", (long long)action->id, message_of(action));
+            rig_fail("action %lld should have run:%s", (long long)action->id, describe_actions(trial));
     }
 }
 
