@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import LIBEXEC, ToolError, alive, apps, descendants, wait_until
-from harness.cache import helper, write_bundle
+from harness.cache import helper, local_findings, write_bundle
 from harness.debian import Package
 
 START = "start_build_computer"
@@ -198,12 +198,8 @@ def test_prepare_draws_a_bar_and_the_start_then_builds_nothing(cache, servers, s
 
 
 def test_doctor_names_what_is_missing_and_the_command_that_mends_it(cache):
-    def findings(**env):
-        rows = json.loads(helper("doctor", "--json", env=cache.env | env).stdout)
-        return {row["check"]: row for row in rows if row["provider"] == "local"}
-
-    assert "broken" not in [row["state"] for row in findings().values()]
-    lacking = findings(PATH="/nowhere")
+    assert "broken" not in [row["state"] for row in local_findings(cache.env).values()]
+    lacking = local_findings({**cache.env, "PATH": "/nowhere"})
     assert lacking["base"]["state"] == "broken"
     assert "apt-get install mmdebstrap" in lacking["base"]["detail"]
     assert lacking["outbound network"]["state"] == "limited"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ToolError, apps, descendants, need, wait_until
-from harness.cache import helper, write_bundle
+from harness.cache import helper, local_findings, write_bundle
 from harness.debian import Package
 
 LOCAL = {"CARREL_PROVIDER": "local"}
@@ -121,8 +121,7 @@ def test_a_fork_bomb_stays_inside(servers, bare):
 
 
 def test_memory_is_capped_where_doctor_says_so(servers, bare):
-    findings = json.loads(helper("doctor", "--json").stdout)
-    capped = any(row["check"] == "memory cap" and row["state"] == "ok" for row in findings)
+    capped = local_findings()["memory cap"]["state"] == "ok"
     need(capped, "a cgroup that this user may divide", could_have=False)
     computer = servers(env={**LOCAL, "CARREL_MEMORY_MIB": 256}).start(bare)
     cgroup = Path(json.loads((computer.folder / "sandbox.json").read_text())["cgroup"])

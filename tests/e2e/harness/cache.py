@@ -21,11 +21,15 @@ def write_bundle(folder: Path, files: dict | None = None, **apps: dict) -> Path:
 
 
 def helper(*arguments, env: dict | None = None) -> subprocess.CompletedProcess:
-    """Unless `env` names an engine there is none, so that doctor asks nobody's."""
-    own = {"DOCKER_HOST": "unix:///nonexistent", **(env or {})}
-    environment = {**os.environ, **{name: str(value) for name, value in own.items()}}
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
     command = [LIBEXEC / "carrel-helper", *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def local_findings(env: dict | None = None) -> dict[str, dict]:
+    """What doctor says of the local provider, by check. It is given no engine to ask."""
+    done = helper("doctor", "--json", env={"DOCKER_HOST": "unix:///nonexistent", **(env or {})})
+    return {row["check"]: row for row in json.loads(done.stdout) if row["provider"] == "local"}
 
 
 class Cache:
