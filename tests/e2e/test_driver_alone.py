@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -160,14 +161,12 @@ def test_a_look_makes_no_frame(driver):
 
 
 def test_it_sleeps_when_idle(driver):
-    """Another process's whole life serves as the span of time."""
-
     def wake_ups() -> str:
         return Path(f"/proc/{driver.process.pid}/status").read_text().split("voluntary")[1]
 
     def sleeps_through() -> bool:
         before = wake_ups()
-        subprocess.run(["sleep", "1"], check=True)
+        time.sleep(1)  # the span that is observed
         return wake_ups() == before
 
     driver.act("click", x=1, y=1, frame_id="screen", settle=True, screenshot=True)

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#define LIMIT_PROTOCOLS 32
+#define MAX_PROTOCOLS 32
 
 bool ping_supported(xcb_window_t window)
 {
     AUTO_BUF struct buf protocols = {0};
-    x11_property(window, x11_atom(ATOM_WM_PROTOCOLS), LIMIT_PROTOCOLS * sizeof(xcb_atom_t),
+    x11_property(window, x11_atom(ATOM_WM_PROTOCOLS), MAX_PROTOCOLS * sizeof(xcb_atom_t),
                  &protocols);
     for (size_t i = 0; i < protocols.size / sizeof(xcb_atom_t); i++)
         if (((const xcb_atom_t *)protocols.data)[i] == x11_atom(ATOM_NET_WM_PING))

@@ -5,7 +5,7 @@
 #include "proto/text.h"
 
 #define FRAME_DEPTH 3 /* how far below its frame a window manager may put a window */
-#define LIMIT_TREE_DEPTH 64
+#define MAX_TREE_DEPTH 64
 
 static char *text_from(const char *bytes, size_t size, bool latin1)
 {
@@ -172,7 +172,7 @@ xcb_window_t window_focused(void)
     }
     /* Toolkits give the focus to a hidden child of their top-level window. */
     xcb_window_t id = focus->focus;
-    for (int depth = 0; depth < LIMIT_TREE_DEPTH && !is_managed(id); depth++) {
+    for (int depth = 0; depth < MAX_TREE_DEPTH && !is_managed(id); depth++) {
         AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), id));
         if (!tree)
             return XCB_NONE;

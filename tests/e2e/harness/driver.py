@@ -123,8 +123,14 @@ class LoneDriver(Driver):
         command = [LIBEXEC / "carrel-guest", "driver"]
         self.display = display
         self.process = stack.enter_context(running(command, env=env, stderr=subprocess.PIPE))
+        stack.callback(self.end_cleanly)
         self.port = int(self.process.stderr.readline().split()[-1])
         super().__init__(lambda: socket.create_connection(("127.0.0.1", self.port)), token)
+
+    def end_cleanly(self):
+        """A sanitizer's report makes it fail."""
+        self.process.terminate()
+        assert self.process.wait() == 0, self.process.stderr.read()
 
 
 @contextlib.contextmanager
