@@ -89,7 +89,7 @@ static bool post(struct link *link, uint64_t id, const char *tool, json_t *argum
         return error_set(err, ERROR_RESOURCE, "There is no memory for a message.");
     nng_msg_header_append_u32(envelope, LAST_HOP | (uint32_t)id);
     if (wire_pack(link->seat->folder, &msg, envelope, NULL, err)) {
-        if (wire_send(link->socket, envelope))
+        if (nng_sendmsg(link->socket, envelope, NNG_FLAG_NONBLOCK) == 0)
             return true;
         error_fill(err, ERROR_TIMEOUT, "The server of %.*s takes no more calls.", SHORT_ID_LENGTH,
                    link->seat->id);
