@@ -23,7 +23,7 @@ struct passage {
     enum direction direction;
     nng_socket from, to;
     struct watch receiving;
-    uint64_t sent;
+    uint64_t added;  /* messages of our own, by which the later numbers go up */
     struct msg msg;  /* the one in hand, numbered as the receiver expects */
     struct msg late; /* one to send after the next */
 };
@@ -40,6 +40,13 @@ static void send_msg(struct passage *passage, const struct msg *msg)
 static void pass_on(struct passage *passage)
 {
     send_msg(passage, &passage->msg);
+}
+
+static void add_message(struct passage *passage, struct msg msg)
+{
+    passage->added++;
+    msg.sequence = ++passage->msg.sequence;
+    send_msg(passage, &msg);
 }
 
 static void drop(UNUSED struct passage *passage)
@@ -72,8 +79,7 @@ static void repeat(struct passage *passage)
 static void replay(struct passage *passage)
 {
     pass_on(passage);
-    passage->msg.sequence = ++passage->sent;
-    pass_on(passage);
+    add_message(passage, passage->msg);
 }
 
 static void reorder(struct passage *passage)
@@ -89,7 +95,7 @@ static void flood(struct passage *passage)
         passage->direction == TO_ACTOR ? DICE_PICK(&passage->cue->dice, to_actor) : MSG_STATUS;
     pass_on(passage);
     for (int i = 0; i < FLOOD_MESSAGES; i++)
-        send_msg(passage, &(struct msg){type, ++passage->sent});
+        add_message(passage, (struct msg){type});
 }
 
 static void change_id(struct passage *passage)
@@ -130,7 +136,7 @@ static void on_receivable(void *arg)
     if (!wire_unpack(passage->cue->folder, bytes, &passage->msg, NULL))
         _exit(EXIT_FAILURE);
     nng_msg_free(bytes);
-    passage->msg.sequence = ++passage->sent;
+    passage->msg.sequence += passage->added;
 
     AUTO_MSG struct msg late = passage->late;
     passage->late = (struct msg){0};
