@@ -66,12 +66,18 @@ void actor_set_busy(struct actor *actor, bool busy)
         wait_for_tick(actor);
 }
 
-/* Answers cannot flood, since each needs a call. */
+/* Answers cannot flood, since each needs a call. One shows that the actor lives, though its status
+ * may be a thousand answers behind. */
 static bool count_message(struct actor *actor, const struct msg *msg, struct error *err)
 {
+    if (msg->type == MSG_ANSWER) {
+        actor->silent_ticks = MIN(actor->silent_ticks, 1);
+        actor->reports = 0;
+        return true;
+    }
     if (msg->type == MSG_STATUS)
         actor->silent_ticks = 0;
-    return msg->type == MSG_ANSWER || ++actor->reports <= LIMIT_REPORTS_PER_TICK ||
+    return ++actor->reports <= LIMIT_REPORTS_PER_TICK ||
            error_set(err, ERROR_FAILED, "it floods its link");
 }
 

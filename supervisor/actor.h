@@ -23,7 +23,7 @@ struct actor {
     struct timer tick;
     bool busy;
     int silent_ticks; /* 0 when no ping is unanswered */
-    int reports;      /* since the last tick */
+    int reports;      /* since the last tick or answer */
 };
 
 bool actor_spawn(struct actor *actor, struct folder *folder, struct error *err);

@@ -11,9 +11,13 @@
 
 #define LIMIT_LINE_BYTES 200
 
+/* A ping may wait behind a thousand calls, so the status also goes unasked after so many. */
+#define MESSAGES_PER_REPORT 64
+
 static struct mailbox *box;
 static uplink_fn *receive;
 static json_t *status;
+static int heard_in_silence;
 
 static void on_message(UNUSED void *arg, struct msg *msg, const struct error *fault)
 {
@@ -24,6 +28,8 @@ static void on_message(UNUSED void *arg, struct msg *msg, const struct error *fa
         log_line("%s: ending the link to the supervisor: %s", journal_computer_id(),
                  msg ? err.text : fault->text);
         _exit(EXIT_FAILURE);
+    } else if (++heard_in_silence >= MESSAGES_PER_REPORT) {
+        uplink_report();
     }
 }
 
@@ -49,6 +55,7 @@ void uplink_close(void)
 
 bool uplink_post(struct msg *msg, struct error *err)
 {
+    heard_in_silence = 0;
     return !box || mailbox_post(box, msg, err);
 }
 
