@@ -19,7 +19,7 @@
 json_t *declaration_normalise(const json_t *given, struct error *err);
 
 /* The same, from the `source` of a request. The key of an apt repository is named `key_name`. */
-json_t *declaration_from_request(const json_t *source, const char *key_name, struct error *err);
+json_t *declaration_from_request(const json_t *given, const char *key_name, struct error *err);
 
 /* The app's name for a desktop entry: "mousepad" for "org.xfce.mousepad". The caller frees it. */
 char *declaration_app_name(const char *desktop_entry);

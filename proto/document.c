@@ -53,7 +53,7 @@ static const char *likely_slip(const struct buf *text, const json_error_t *probl
         return " Save the file as UTF-8.";
     if (json_error_code(problem) == json_error_duplicate_key)
         return " Keep one of the two.";
-    if ((*last == '}' || *last == ']') && follows_comma(text->data, end - 1))
+    if ((*last == '}' || *last == ']') && follows_comma(buf_text(text), end - 1))
         return " Remove the trailing comma before it.";
     if (*last == '/' || *last == '#')
         return " JSON has no comments.";

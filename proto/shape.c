@@ -115,7 +115,8 @@ static bool read_member(const struct shape_member *member, const json_t *from, j
                              member->shape->wanted);
         if (!member->fallback)
             return true;
-        value = fallback = json_parse(member->fallback, strlen(member->fallback));
+        fallback = json_parse(member->fallback, strlen(member->fallback));
+        value = fallback;
     }
     return json_object_set_new(to, member->name, shape_read(member->shape, value, place, err)) == 0;
 }
