@@ -1,11 +1,6 @@
 """What every section is given."""
 
-import os
-import shutil
 import subprocess
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -39,19 +34,6 @@ class Rig:
             "CARREL_HOST_DIRS": f"{self.scratch}",
         }
         return Server(self.build, places | (settings or {}), quiet)
-
-    @contextmanager
-    def empty_cache(self) -> Iterator[dict[str, str]]:
-        """Gives the setting for it. All that is built there is removed afterwards."""
-        folder = tempfile.mkdtemp(prefix="carrel-bench-cache-")
-        os.chmod(folder, 0o755)  # builds run under other ids
-        setting = {"CARREL_CACHE_DIR": folder}
-        try:
-            yield setting
-        finally:
-            prune = [str(self.build / "carrelctl"), "prune"]
-            subprocess.run(prune, env=os.environ | setting, stdout=subprocess.DEVNULL)
-            shutil.rmtree(folder, ignore_errors=True)
 
     @cached_property
     def bundle(self) -> Json:

@@ -1,6 +1,6 @@
 """The docker provider, beside `docker run` and the local provider.
 
-Its images are built for this run, in a cache of their own, and are removed afterwards."""
+Its images are kept for the next run, as those of the cache build/bench/docker."""
 
 import shutil
 import subprocess
@@ -58,10 +58,8 @@ def _screenshots(rig: Rig, on_docker: Editor, on_host: Editor) -> Measure:
 def run(rig: Rig) -> Iterator[Measure]:
     with rig.server() as local, Editor(local, rig.bundle) as on_host:
         _check_engine(on_host.started["base"])
-        with (
-            rig.empty_cache() as cache,
-            rig.server(cache | {"CARREL_PROVIDER": "docker"}) as server,
-        ):
+        settings = {"CARREL_PROVIDER": "docker", "CARREL_CACHE_DIR": f"{rig.build}/bench/docker"}
+        with rig.server(settings) as server:
             yield _start(rig, server)
             with Editor(server, rig.bundle) as on_docker:
                 yield _screenshots(rig, on_docker, on_host)

@@ -1,9 +1,12 @@
 """The first start ever, beside mmdebstrap installing the same packages from the same mirror."""
 
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..figures import Measure, Series, ours, since
 from ..rig import CannotRun, Rig
@@ -49,8 +52,22 @@ def _mmdebstrap_s(origin: str, suite: str, packages: list[str]) -> float:
     return taken_s
 
 
+@contextmanager
+def _empty_cache(rig: Rig) -> Iterator[dict[str, str]]:
+    """Gives the setting for it. All that is built there is removed afterwards."""
+    folder = tempfile.mkdtemp(prefix="carrel-bench-cache-")
+    os.chmod(folder, 0o755)  # builds run under other ids
+    setting = {"CARREL_CACHE_DIR": folder}
+    try:
+        yield setting
+    finally:
+        prune = [str(rig.build / "carrelctl"), "prune"]
+        subprocess.run(prune, env=os.environ | setting, stdout=subprocess.DEVNULL)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def run(rig: Rig) -> Iterator[Measure]:
-    with rig.empty_cache() as cache, rig.server(cache) as server:
+    with _empty_cache(rig) as cache, rig.server(cache) as server:
         began = time.perf_counter()
         with server.start() as computer:
             first = ours(since(began) / 1000)
