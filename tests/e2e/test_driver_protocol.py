@@ -94,6 +94,17 @@ def test_a_held_capital_takes_its_shift_with_it(driver, log):
     assert log.take().of("down").column("key", "held")[-1] == ("b", [])
 
 
+def test_keys_wait_for_a_slow_window_manager_to_move_the_focus(driver, log):
+    manager = driver.run("pidof", "icewm")["stdout"].strip()
+    driver.run("kill", "-STOP", manager)
+    driver.act("click", **log.at("second"))
+    typing = driver.begin("type", text="a")
+    driver.act("wait", ms=20)  # by its answer, the driver has begun that call
+    driver.run("kill", "-CONT", manager)
+    driver.end(typing)
+    assert log.take().of("down").column("key", "in") == [("a", "other")]
+
+
 def test_a_forgotten_key_is_released(driver, log):
     assert driver.extension("computer-keyboard/set", {"max_hold_ms": 20})["max_hold_ms"] == 20
     driver.act("keyboard_down", keys=["Control"])

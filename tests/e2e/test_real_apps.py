@@ -208,6 +208,18 @@ def test_chromium_sees_drops_clicks_and_notches(server, runs):
         browser.await_seen("notches", notches)
 
 
+def test_chromium_gets_an_address_that_follows_its_shortcut_at_once(server):
+    browser = Browser(server)
+    for run in range(3):
+        x, y = browser.point(0.6 + run / 20, 0.8)
+        browser.computer.act("click", x=x, y=y, settle=True, settle_ms=20_000)
+        browser.computer.batch(
+            {"action": "key", "keys": ["ctrl+l"]}, {"action": "type", "text": f"address{run}"}
+        )
+        assert copied(browser.computer) == f"address{run}"
+        browser.computer.act("key", keys="Escape", repeat=2)
+
+
 def test_chromium_shows_a_page_of_large_images(server):
     browser = Browser(server, screen="1920x1080")
     x, y = browser.point(0.25, 0.8)

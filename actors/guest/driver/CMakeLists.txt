@@ -29,6 +29,7 @@ add_library(desktop STATIC
   tools/keyboard_tools.c
   tools/pointer_tools.c
   tools/screen_tools.c
-  tools/tool.c)
+  tools/tool.c
+  work.c)
 target_link_libraries(desktop PUBLIC guest_protocol guest_settings guest_system mcp x11 m
   PkgConfig::isal PkgConfig::jpeg PkgConfig::xcb_damage PkgConfig::xcb_shm PkgConfig::xcb_xtest)

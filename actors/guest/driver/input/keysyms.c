@@ -140,3 +140,9 @@ bool keysym_is_modifier(uint32_t keysym)
     return (keysym >= XKB_KEY_Shift_L && keysym <= XKB_KEY_Hyper_R) ||
            keysym == XKB_KEY_ISO_Level3_Shift;
 }
+
+bool keysym_makes_shortcut(uint32_t keysym)
+{
+    return keysym == XKB_KEY_Control_L || keysym == XKB_KEY_Alt_L ||
+           (keysym >= XKB_KEY_F1 && keysym < XKB_KEY_F1 + FUNCTION_KEYS);
+}

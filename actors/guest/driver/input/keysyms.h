@@ -13,3 +13,6 @@ uint32_t keysym_of_character(uint32_t code_point);
 bool keysym_of_key(const json_t *key, uint32_t *keysym, struct error *err);
 
 bool keysym_is_modifier(uint32_t keysym);
+
+/* Control, Alt, or a function key. */
+bool keysym_makes_shortcut(uint32_t keysym);

@@ -4,6 +4,7 @@
 #include "actors/guest/driver/input/keymap.h"
 #include "actors/guest/driver/input/keysyms.h"
 #include "actors/guest/driver/settings.h"
+#include "actors/guest/driver/work.h"
 #include "actors/guest/x11/idle.h"
 #include "actors/guest/x11/window.h"
 #include "proto/text.h"
@@ -16,7 +17,8 @@
 /* GTK's file chooser reads a typed name on a timer, and until then ignores Enter and its button. */
 #define CHOOSER_ROLE "GtkFileChooserDialog"
 #define CHOOSER_PAUSE_MS 400
-#define CHOOSER_RECENT_MS 3000
+
+#define RECENT_MS 3000 /* what an earlier key set going is over by then */
 
 /* The script that is playing. */
 static struct play {
@@ -26,6 +28,7 @@ static struct play {
     void *arg;
     struct timer pause;
     struct idle_wait idle;
+    struct work_wait rest;
     xcb_keycode_t keys[KEYCODE_COUNT]; /* that it has down, in the order of their presses */
     size_t key_count;
     enum button button; /* that it has down, or 0 */
@@ -45,6 +48,7 @@ static struct {
     bool shift_asked;      /* Shift is down for its own sake, not for another key's */
     xcb_window_t borrower; /* the last that was sent a spare key */
     int64_t typed_ms;      /* of the last key since an Enter or a click, or 0 */
+    int64_t shortcut_ms;   /* of the last Control, Alt or function key since a text, or 0 */
 } past;
 
 static void resume(void *arg);
@@ -67,6 +71,7 @@ static bool end_play(void)
 {
     timer_stop(&play.pause);
     idle_wait_stop(&play.idle);
+    work_wait_stop(&play.rest);
     fence_stop();
     if (play.button)
         devices_button(play.button, false);
@@ -122,7 +127,7 @@ static bool need_keymap(void)
 /* Asked before what would confirm a file's name. It is true once for each name. */
 static bool chooser_is_reading(void)
 {
-    bool recent = past.typed_ms && loop_now_ms() - past.typed_ms < CHOOSER_RECENT_MS;
+    bool recent = past.typed_ms && loop_now_ms() - past.typed_ms < RECENT_MS;
     past.typed_ms = 0;
     xcb_window_t window = recent ? window_focused() : XCB_NONE;
     AUTO_BUF struct buf role = {0};
@@ -199,6 +204,15 @@ static bool rebind(void)
                   {STEP_DRAIN, .window = focused});
 }
 
+static void remember_key(uint32_t keysym)
+{
+    if (keysym != XKB_KEY_Return)
+        past.typed_ms = loop_now_ms();
+    if (keysym_makes_shortcut(keysym))
+        past.shortcut_ms = loop_now_ms();
+    past.shift_asked |= keysym == XKB_KEY_Shift_L;
+}
+
 static bool play_key_down(struct step step)
 {
     if (past.focus_may_move)
@@ -214,9 +228,7 @@ static bool play_key_down(struct step step)
         past.borrower = window_focused();
         play.borrower_known = true;
     }
-    if (step.keysym != XKB_KEY_Return)
-        past.typed_ms = loop_now_ms();
-    past.shift_asked |= step.keysym == XKB_KEY_Shift_L;
+    remember_key(step.keysym);
     if (keysym_is_modifier(step.keysym) && devices_key_is_down(key.code))
         return true;
 
@@ -265,8 +277,13 @@ static bool play_let_go(struct step step)
     return true;
 }
 
-static bool play_caps_off(UNUSED struct step step)
+/* Chromium offers a shortcut to the page before it acts, and sends later keys there meanwhile. */
+static bool play_begin_text(UNUSED struct step step)
 {
+    bool follows_shortcut = past.shortcut_ms && loop_now_ms() - past.shortcut_ms < RECENT_MS;
+    past.shortcut_ms = 0;
+    if (follows_shortcut)
+        return detour({STEP_FENCE}, {STEP_REST}, {STEP_FENCE});
     if (!need_keymap())
         return false;
     play.caps_was_on = devices_state().caps_lock;
@@ -298,6 +315,12 @@ static bool play_fence(UNUSED struct step step)
 {
     past.focus_may_move = false;
     fence_start(resume, NULL);
+    return false;
+}
+
+static bool play_rest(UNUSED struct step step)
+{
+    work_wait_start(&play.rest, resume, NULL);
     return false;
 }
 
@@ -350,13 +373,21 @@ static bool play_bind(UNUSED struct step unused)
 
 /* Each gives true if the next step may follow at once. Otherwise it resumes or finishes later. */
 static bool (*const players[STEP_KIND_COUNT])(struct step step) = {
-    [STEP_MOVE] = play_move,          [STEP_NEW_CLICK] = play_new_click,
-    [STEP_BUTTON_DOWN] = play_button, [STEP_BUTTON_UP] = play_button,
-    [STEP_KEY_DOWN] = play_key_down,  [STEP_KEYS_UP] = play_keys_up,
-    [STEP_KEEP] = play_keep,          [STEP_LET_GO] = play_let_go,
-    [STEP_CAPS_OFF] = play_caps_off,  [STEP_PAUSE] = play_pause,
-    [STEP_PACE] = play_pace,          [STEP_FENCE] = play_fence,
-    [STEP_DRAIN] = play_drain,        [STEP_BIND] = play_bind,
+    [STEP_MOVE] = play_move,
+    [STEP_NEW_CLICK] = play_new_click,
+    [STEP_BUTTON_DOWN] = play_button,
+    [STEP_BUTTON_UP] = play_button,
+    [STEP_KEY_DOWN] = play_key_down,
+    [STEP_KEYS_UP] = play_keys_up,
+    [STEP_KEEP] = play_keep,
+    [STEP_LET_GO] = play_let_go,
+    [STEP_BEGIN_TEXT] = play_begin_text,
+    [STEP_REST] = play_rest,
+    [STEP_PAUSE] = play_pause,
+    [STEP_PACE] = play_pace,
+    [STEP_FENCE] = play_fence,
+    [STEP_DRAIN] = play_drain,
+    [STEP_BIND] = play_bind,
 };
 
 static void resume(UNUSED void *arg)

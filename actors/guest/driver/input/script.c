@@ -111,7 +111,7 @@ void script_drag(struct script *script, enum button button, const struct point *
 
 bool script_type(struct script *script, const char *text, size_t size, struct error *err)
 {
-    script_add(script, STEP_CAPS_OFF);
+    script_add(script, STEP_BEGIN_TEXT);
     for (size_t at = 0, typed = 0; at < size; typed++) {
         uint32_t code_point = 0;
         at += utf8_decode(text + at, size - at, &code_point);

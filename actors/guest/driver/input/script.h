@@ -13,12 +13,13 @@ enum step_kind {
     STEP_KEYS_UP,     /* releases the keys that this script has down, in reverse */
     STEP_KEEP,        /* leaves what this script has down held after its end */
     STEP_LET_GO,      /* keysym, or 0 for every key: ends a hold that was kept */
-    STEP_CAPS_OFF,    /* until the script's end */
+    STEP_BEGIN_TEXT,  /* Caps Lock is off from here to the script's end */
     STEP_PAUSE,       /* ms */
     STEP_PACE,        /* ms: lets the focused app catch up, for that long at most */
 
     /* The player adds these where it finds that they are needed. */
     STEP_FENCE,
+    STEP_REST,  /* the focused app's processes must have gone to sleep */
     STEP_DRAIN, /* window: its app must have handled all that it was sent */
     STEP_BIND,  /* binds the coming keysyms that have no key */
 

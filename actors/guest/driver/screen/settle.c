@@ -5,7 +5,7 @@
 
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/damage.h"
-#include "actors/guest/system/process.h"
+#include "actors/guest/driver/work.h"
 #include "actors/guest/x11/ping.h"
 #include "actors/guest/x11/window.h"
 
@@ -14,10 +14,6 @@
 #define COMPARE_EVERY_MS 10
 #define PING_EVERY_MS 10
 #define SLOW_PING_MS 20
-
-/* A browser answers pings while its other processes draw the page, and xterm answers none. Since
- * such work may also have nothing to do with the screen, it is waited for only so long. */
-#define WORK_PATIENCE_MS 1000
 #define WORK_POLL_MS 10
 
 /* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. The file
@@ -101,27 +97,16 @@ static void on_limit(void *arg)
     finish(arg, false);
 }
 
-static bool app_is_working(xcb_window_t window)
-{
-    AUTO_PROCESSES struct process_list list = {0};
-    process_list_read(&list);
-    process_choose(&list, window_pid(window));
-    process_choose_descendants(&list);
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i].chosen && process_busy(list.items[i].pid))
-            return true;
-    return false;
-}
-
+/* A browser answers pings while its other processes draw the page, and xterm answers none. */
 static bool more_may_come(const struct settle *settle)
 {
     int64_t quiet_ms = loop_now_ms() - settle->quiet_since_ms;
     xcb_window_t window = window_focused();
-    if (!window || quiet_ms >= WORK_PATIENCE_MS)
+    if (!window || quiet_ms >= LIMIT_WORK_WAIT_MS)
         return false;
     if (settle->activated && quiet_ms < ACTIVATION_QUIET_MS && window_kind(window) == WINDOW_DIALOG)
         return true;
-    return app_is_working(window);
+    return work_goes_on(window);
 }
 
 static void on_quiet(void *arg);

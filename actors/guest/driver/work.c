@@ -1,0 +1,45 @@
+#include "actors/guest/driver/work.h"
+
+#include "actors/guest/system/process.h"
+#include "actors/guest/x11/window.h"
+
+/* One look can miss work that passes from a thread not yet read to one already read. */
+#define QUIET_SAMPLES 3
+#define SAMPLE_MS 1
+
+bool work_goes_on(xcb_window_t window)
+{
+    if (!window)
+        return false;
+    AUTO_PROCESSES struct process_list list = {0};
+    process_list_read(&list);
+    process_choose(&list, window_pid(window));
+    process_choose_descendants(&list);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].chosen && process_busy(list.items[i].pid))
+            return true;
+    return false;
+}
+
+static void on_sample(void *arg)
+{
+    struct work_wait *wait = arg;
+    wait->quiet_samples = work_goes_on(window_focused()) ? 0 : wait->quiet_samples + 1;
+    if (wait->quiet_samples == QUIET_SAMPLES || loop_now_ms() >= wait->deadline_ms)
+        wait->fn(wait->arg);
+    else
+        timer_start(&wait->sample, SAMPLE_MS, on_sample, wait);
+}
+
+void work_wait_start(struct work_wait *wait, loop_fn *fn, void *arg)
+{
+    work_wait_stop(wait);
+    *wait =
+        (struct work_wait){.deadline_ms = loop_now_ms() + LIMIT_WORK_WAIT_MS, .fn = fn, .arg = arg};
+    timer_start(&wait->sample, 0, on_sample, wait);
+}
+
+void work_wait_stop(struct work_wait *wait)
+{
+    timer_stop(&wait->sample);
+}
