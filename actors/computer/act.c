@@ -1,4 +1,6 @@
 /* Actions, singly and in batches. */
+#include <ctype.h>
+
 #include "actors/computer/action_log.h"
 #include "actors/computer/apps.h"
 #include "actors/computer/await.h"
@@ -40,7 +42,23 @@ static json_t *translate(json_t *step)
         else if (!text_is(name, "computer_id") && !text_is(name, "action"))
             json_object_set(sent, name, value);
     }
+    if (json_object_get(sent, "settle_ms") && !json_object_get(sent, "settle"))
+        json_object_set_new(sent, "settle", json_true());
     return sent;
+}
+
+/* Menus print "Ctrl+S" for the plain letter, so whoever writes that may not have meant Shift. */
+static void note_added_shift(const json_t *sent, json_t *result)
+{
+    AUTO_WORDS struct words keys = {0};
+    json_to_words(json_object_get(sent, "keys"), &keys);
+    const char *last = keys.count > 1 ? keys.items[keys.count - 1] : "";
+    if (isupper((unsigned char)last[0]) && !last[1] && !words_contain(&keys, "Shift") &&
+        !json_object_get(result, "note"))
+        json_object_set_new(result, "note",
+                            json_format("The capital %s added Shift to this chord. For the "
+                                        "shortcut without Shift, give the letter in lower case.",
+                                        last));
 }
 
 /* On a driver where an operator's look makes a frame, points name the frame that they mean. */
@@ -94,6 +112,7 @@ static json_t *run_step(json_t *step, struct reply *reply)
         result = apps_launch(sent, reply);
     else
         result = call_driver(action, sent, reply);
+    note_added_shift(sent, result);
     tool_call_log_end(result != NULL, index, reply);
     return json_pack("{sssIso}", "action", action->name, "action_index", (json_int_t)index,
                      "result", result);

@@ -32,6 +32,15 @@ def test_arguments_are_taken_as_clients_really_send_them(server):
     wait_until(lambda: computer.inspect("clipboard")["text"] == "[1,2]\nnull", "the text")
 
 
+def test_a_likely_slip_is_not_passed_over_in_silence(server):
+    computer = server.start(apps.MOUSEPAD)
+    assert "added Shift" in computer.act("key", keys="Ctrl+S")["result"]["note"]
+    for meant in ("ctrl+s", "ctrl+shift+S", "S"):
+        assert "note" not in computer.act("key", keys=meant)["result"]
+    assert "settled" in computer.act("wait", ms=0, settle_ms=100)["result"]
+    assert "settled" not in computer.act("wait", ms=0, settle_ms=100, settle=False)["result"]
+
+
 def test_only_calls_that_reach_the_driver_get_an_index(server):
     computer = server.start(apps.MOUSEPAD)
     with pytest.raises(ToolError, match="wait does not take x"):
