@@ -14,6 +14,7 @@
 #include "proto/text.h"
 
 static const char *const archive_endings[] = {".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst"};
+static const char *const unwritten_endings[] = {".zip", ".7z", ".gz", ".xz", ".zst", ".bz2"};
 
 struct save {
     const json_t *arguments;
@@ -86,12 +87,35 @@ static bool fetch_seed(const struct save *save, struct error *err)
     return fetched;
 }
 
+/* The words after `sh -c SCRIPT` are its $0, $1 and so on, which the script must pass on. */
+static bool open_script_to_arguments(json_t *command, struct error *err)
+{
+    const char *shell = json_string_value(json_array_get(command, 0));
+    const char *option = json_string_value(json_array_get(command, 1));
+    const char *script = json_string_value(json_array_get(command, 2));
+    if (!script || !text_matches(shell, "^(.*/)?(ba|da)?sh$") ||
+        !text_matches(option, "^-[a-z]*c$"))
+        return true;
+    if (!text_matches(script, "^.*[$][{]?[@*1-9].*$")) {
+        if (strpbrk(script, ";&|#\n"))
+            return error_set(err, ERROR_INVALID_REQUEST,
+                             "its launch.command is a shell script that takes no arguments; put "
+                             "\"$@\" where they belong in it, or leave `arguments` out");
+        json_array_set_new(command, 2, json_format("%s \"$@\"", script));
+    }
+    if (json_array_size(command) == 3)
+        json_array_append_new(command, json_text(shell));
+    return true;
+}
+
 static bool set_arguments(json_t *declaration, const json_t *given, struct error *err)
 {
     json_t *command = json_object_get(json_object_get(declaration, "launch"), "command");
     if (!command)
         return json_array_size(given) == 0 ||
                error_set(err, ERROR_INVALID_REQUEST, "its app has no launch to give arguments to");
+    if (json_array_size(given) > 0 && !open_script_to_arguments(command, err))
+        return false;
     /* What follows gtk-launch and its entry is an earlier save's arguments. */
     for (size_t i = 0; given && i < json_array_size(command); i++)
         if (text_is(json_string_value(json_array_get(command, i)), "gtk-launch"))
@@ -177,14 +201,24 @@ static bool finish(const struct save *save, const struct host_draft *draft, bool
                   : archive_pack(folder_fd, fd, draft->path, err);
 }
 
+static bool ends_in_any(const char *path, const char *const *endings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_ends(path, endings[i]))
+            return true;
+    return false;
+}
+
 static bool save_to(const char *path, const json_t *order, json_t *result, struct error *err)
 {
+    bool as_archive = ends_in_any(path, archive_endings, COUNT_OF(archive_endings));
+    if (!as_archive && ends_in_any(path, unwritten_endings, COUNT_OF(unwritten_endings)))
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "a bundle is a folder or a tar archive; end its path in .tar, .tar.gz, "
+                         ".tar.xz or .tar.zst, or name a folder");
     AUTO_DRAFT struct host_draft draft = {0};
     if (!host_draft_open(&draft, path, err))
         return false;
-    bool as_archive = false;
-    for (size_t i = 0; i < COUNT_OF(archive_endings); i++)
-        as_archive |= text_ends(draft.path, archive_endings[i]);
     json_object_set_new(result, "path", json_text(draft.path));
     json_object_set_new(result, "format", json_string(as_archive ? "archive" : "folder"));
 

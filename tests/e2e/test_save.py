@@ -26,6 +26,22 @@ def type_and_save(computer, text, expected):
     wait_until(lambda: computer.read(NOTE) == expected, "the saved text")
 
 
+def test_arguments_reach_an_app_that_a_shell_launches(server, tmp_path):
+    def start(name, script):
+        notes = app(["sh", "-c", script], packages=["mousepad"], window="Mousepad")
+        return server.start(apps.bundle(write(tmp_path / name, notes=notes)))
+
+    computer = start("plain", "exec mousepad")
+    computer.run("touch", NOTE)
+    with pytest.raises(ToolError, match="a folder or a tar archive"):
+        save(computer, tmp_path / "saved.zip")
+    save(computer, tmp_path / "saved", arguments=[f"~/{NOTE}"])
+    assert titles(server.start(apps.bundle(tmp_path / "saved"))) == [f"~/{NOTE} - Mousepad"]
+    with pytest.raises(ToolError, match="takes no arguments"):
+        save(start("compound", "mousepad; true"), tmp_path / "refused", arguments=["a"])
+    assert not (tmp_path / "refused").exists()
+
+
 def test_a_file_and_a_setting_go_through_save_start_and_reset(server, tmp_path):
     computer = server.start(apps.opened(apps.MOUSEPAD))
     with pytest.raises(ToolError, match="save"):
@@ -131,9 +147,7 @@ def test_a_failed_save_leaves_nothing(server, tmp_path):
 
 
 def names(computer, query):
-    return [
-        each["name"] for each in computer.inspect("elements", query=query)["elements"]
-    ]
+    return [each["name"] for each in computer.inspect("elements", query=query)["elements"]]
 
 
 @pytest.mark.slow
