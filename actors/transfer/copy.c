@@ -152,11 +152,23 @@ static size_t total_bytes(const struct buf *listing)
     return total;
 }
 
-static bool copy_in(const char *host_path, const char *to, json_t *result, struct error *err)
+/* A destination that ends in a slash is meant as a folder, so no file may take that name. */
+static bool fits_destination(const char *copied, const char *given, struct error *err)
+{
+    struct stat status;
+    return !text_ends(given, "/") || stat(copied, &status) < 0 || S_ISDIR(status.st_mode) ||
+           error_set(err, ERROR_INVALID_REQUEST,
+                     "%.300s names a folder; name the file itself, inside it", given);
+}
+
+static bool copy_in(const char *host_path, const char *computer_path, json_t *result,
+                    struct error *err)
 {
     AUTO_FREE char *from = host_source(host_path, err);
+    AUTO_FREE char *to = remote_path(computer_path);
     AUTO_COPY struct copy copy = {.from = from, .to = to, .result = result};
-    if (!from || !listing_make(from, &copy.listing, err))
+    if (!from || !fits_destination(from, computer_path, err) ||
+        !listing_make(from, &copy.listing, err))
         return false;
     json_object_set_new(result, "host_path", json_text(from));
     AUTO_FREE char *query = xformat("&size=%zu", total_bytes(&copy.listing));
@@ -174,17 +186,20 @@ static bool copy_out(const char *host_path, const char *from, json_t *result, st
     if (!host_draft_open(&draft, host_path, err))
         return false;
     json_object_set_new(result, "host_path", json_text(draft.path));
-    return copy_from_computer(from, draft.top, result, err) && host_draft_commit(&draft, err);
+    return copy_from_computer(from, draft.top, result, err) &&
+           fits_destination(draft.top, host_path, err) && host_draft_commit(&draft, err);
 }
 
 bool copy_run(const json_t *order, json_t *result, struct error *err)
 {
     const json_t *arguments = json_object_get(order, "arguments");
     const char *host_path = json_get_text(arguments, "host_path", "");
-    AUTO_FREE char *inside = remote_path(json_get_text(arguments, "computer_path", ""));
+    const char *computer_path = json_get_text(arguments, "computer_path", "");
+    AUTO_FREE char *inside = remote_path(computer_path);
     bool in = text_is(json_get_text(arguments, "direction", NULL), "in");
     json_copy_member(result, arguments, "direction");
     json_object_set_new(result, "computer_path", json_text(inside));
-    return (in ? copy_in : copy_out)(host_path, inside, result, err) ||
+    return (in ? copy_in(host_path, computer_path, result, err)
+               : copy_out(host_path, inside, result, err)) ||
            error_prefix(err, "Cannot copy %.300s", in ? host_path : inside);
 }

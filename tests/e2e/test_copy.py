@@ -47,6 +47,25 @@ def test_a_folder_goes_in_and_comes_out_the_same(computer, tmp_path):
     assert drafts(computer) == ""
 
 
+def test_a_folder_is_merged_into_the_home_or_tmp_itself(computer, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a").write_text("new")
+    for place in ("~", "/tmp"):
+        copy(computer, "in", tmp_path / "in", place)
+    assert (computer.read("a"), computer.read("/tmp/a"), drafts(computer)) == ("new", "new", "")
+    with pytest.raises(ToolError, match="/home/user is a folder"):
+        copy(computer, "in", tmp_path / "in/a", "~")
+
+
+def test_a_file_does_not_take_the_name_of_a_folder_to_be(computer, tmp_path):
+    (tmp_path / "a").touch()
+    with pytest.raises(ToolError, match="new/ names a folder"):
+        copy(computer, "in", tmp_path / "a", "new/")
+    with pytest.raises(ToolError, match="new/ names a folder"):
+        copy(computer, "out", f"{tmp_path}/new/", "/etc/passwd")
+    assert (computer.read("new"), (tmp_path / "new").exists()) == (None, False)
+
+
 def test_in_the_computer_a_file_is_replaced_and_a_folder_merged(computer, tmp_path):
     computer.run("sh", "-c", "echo old > Documents/a; echo kept > Documents/b; mkdir Desktop/c")
     (tmp_path / "folder").mkdir()

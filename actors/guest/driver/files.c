@@ -74,14 +74,18 @@ static bool make_draft(const char *parent, struct error *err)
     return true;
 }
 
+static bool folder_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A folder that is merged into takes the draft itself: it may be a mount, as the home is. */
 static bool serve_begin(struct request *request, struct error *err)
 {
     AUTO_FREE char *parent = xstrdup(request->path);
-    for (char *slash; (slash = strrchr(parent, '/'));) {
+    for (char *slash; !folder_exists(parent) && (slash = strrchr(parent, '/'));)
         *slash = '\0';
-        if (file_exists(AT_FDCWD, parent))
-            break;
-    }
     struct statvfs disk;
     if (!make_draft(parent, err))
         return false;
