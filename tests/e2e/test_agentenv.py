@@ -225,14 +225,15 @@ def test_a_teardown_that_leaves_its_containers(reference, idlers, servers, tmp_p
     idlers.start(f"--name=agent-{sandbox_id}")
     idlers.start(f"--label={LABEL}={sandbox_id}")
     script = f"{announcing(reference.url, sandbox_id)} exit {status}"
-    computer = servers(env=agentenv.pretended(tmp_path, script)).start(apps.MOUSEPAD)
+    env = agentenv.pretended(tmp_path, script) | {"REA_DOCKER_COMMAND": None}
+    computer = servers(env=env).start(apps.MOUSEPAD)
     assert computer.close()["teardown"] == "container_label"
     assert sorted(idlers.all()) == sorted(similar)
 
 
 def test_without_the_cli_a_close_gives_the_command(reference, servers, tmp_path):
     env = agentenv.pretended(tmp_path, f"{announcing(reference.url, 'a.b')} exit 1")
-    server = servers(env=env | {"REA_DOCKER_COMMAND": tmp_path / "docker"})
+    server = servers(env=env)
     computer = server.start(apps.MOUSEPAD)
     with pytest.raises(ToolError) as caught:
         computer.close()

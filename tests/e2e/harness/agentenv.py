@@ -42,7 +42,11 @@ def pretended(folder: Path, script: str) -> dict:
     write_files(
         folder, {"agent-env": "#!/usr/bin/env python3\n", "python3": f"#!/bin/sh\n{script}"}
     )
-    return {"CARREL_PROVIDER": "auto", "REA_AGENT_ENV_COMMAND": folder / "agent-env"}
+    return {
+        "CARREL_PROVIDER": "auto",
+        "REA_AGENT_ENV_COMMAND": folder / "agent-env",
+        "REA_DOCKER_COMMAND": folder / "docker",  # not there, so no engine is asked
+    }
 
 
 def foreign_bundle(folder: Path) -> Path:
