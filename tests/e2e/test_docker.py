@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 from harness import BUILD, ToolError, apps, engine, wait_until
-from harness.cache import helper
+from harness.cache import helper, write_bundle
 from harness.debian import Package
 from harness.engine import SECRET, containers, docker
 
@@ -76,6 +76,24 @@ def test_streams_are_reused_and_outlast_the_driver(docker_env, servers):
         computer.run("pkill", "-KILL", "-f", "carrel-guest driver$")
     assert computer.act("screenshot").image.size == (1280, 800)
     wait_until(lambda: len(streams()) == 2 and streams() != before, "a new spare")
+
+
+def test_a_commit_that_was_cancelled_is_not_trusted(docker_env, servers, tmp_path):
+    printed = tmp_path / "printed"
+    cli = engine.cli_with(tmp_path, commit=f'"$docker" "$@" > {printed}; exec sleep 600')
+    server = servers(env=docker_env | {"REA_DOCKER_COMMAND": cli})
+    bundle = write_bundle(tmp_path / "bundle", cancelled={})
+    start = server.begin("start_build_computer", source=apps.bundle(bundle))
+    image = wait_until(lambda: printed.exists() and printed.read_text().strip(), timeout=300)
+    server.processes()
+    start.cancel()
+    server.await_nothing_left()
+    assert "the app cancelled" not in [row["content"] for row in rows(docker_env)]
+
+    server.start(apps.MOUSEPAD)
+    assert image in docker("images", "-aq", "--no-trunc")
+    rows(docker_env, "prune")
+    assert image not in docker("images", "-aq", "--no-trunc")
 
 
 def test_build_cancel_resume_and_prune(docker_env, relay, servers, site):

@@ -201,14 +201,22 @@ static bool stage(const struct site *site, const struct layer *layer, struct err
            (!layer->steps[0].download || host_stage(site->plan->base, host, err));
 }
 
-/* An image inherits its container's labels, and none may pass for part of this sandbox. */
+/* The engine finishes a commit whatever becomes of us, and makes a broken image if the container
+ * ends meanwhile. So the image gets its name only once the container is seen to have outlasted it.
+ * It inherits the container's labels, of which none may make it a part of this sandbox. */
 static bool publish(const struct site *site, const struct layer *layer, struct error *err)
 {
+    const char *container = site->container->name;
     AUTO_FREE char *image = repository_image(layer->key);
+    AUTO_WORDS struct words printed = {0};
     progress_phase("Saving the image with %s", layer->title);
-    return engine_work(ARGUMENTS("commit", ("--change=LABEL " LEFTOVERS_LABEL "=\"\""),
-                                 "--change=CMD [\"bash\"]", site->container->name, image),
-                       -1, err);
+    return engine_await(ARGUMENTS("commit", ("--change=LABEL " LEFTOVERS_LABEL "=\"\""),
+                                  "--change=CMD [\"bash\"]", container),
+                        &printed, err) &&
+           engine_ask(ARGUMENTS("exec", container, "true"), NULL, err) &&
+           engine_ask(
+               ARGUMENTS("tag", printed.count ? printed.items[printed.count - 1] : "", image), NULL,
+               err);
 }
 
 static bool build(struct site *site, const struct layer *layer, struct error *err)

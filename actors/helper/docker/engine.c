@@ -14,9 +14,9 @@
 #define COMMAND_VARIABLE "REA_DOCKER_COMMAND"
 #define LIMIT_ENGINE_ANSWER_BYTES (16 * MIB)
 
-static const char *const choosers[] = {COMMAND_VARIABLE,    "DOCKER_HOST",      "DOCKER_CONTEXT",
-                                       "DOCKER_CONFIG",     "DOCKER_CERT_PATH", "DOCKER_TLS",
-                                       "DOCKER_TLS_VERIFY", NULL};
+static const char *const choosers[] = {
+    COMMAND_VARIABLE,   "DOCKER_HOST", "DOCKER_CONTEXT",    "DOCKER_CONFIG",
+    "DOCKER_CERT_PATH", "DOCKER_TLS",  "DOCKER_TLS_VERIFY", NULL};
 
 static struct {
     char *command;
@@ -62,8 +62,9 @@ static bool find_command(const char *chosen, struct error *err)
                          " to the CLI's absolute path.");
     if (chosen && (chosen[0] != '/' || access(chosen, X_OK) < 0))
         return error_set(err, ERROR_UNAVAILABLE,
-                         COMMAND_VARIABLE " is \"%s\", which is not the absolute path of a program. "
-                                          "Set it to that of the Docker CLI, or unset it.",
+                         COMMAND_VARIABLE
+                         " is \"%s\", which is not the absolute path of a program. "
+                         "Set it to that of the Docker CLI, or unset it.",
                          chosen);
     return true;
 }
@@ -139,13 +140,13 @@ static void on_answer(void *arg, struct job_result *result)
             words_add(question->lines, line);
 }
 
-static bool ask(const char *const *arguments, bool cancellable, struct words *lines,
+static bool ask(const char *const *arguments, int limit_s, bool cancellable, struct words *lines,
                 struct error *err)
 {
     AUTO_WORDS struct words argv = {0};
     struct question question = {.arguments = arguments, .lines = lines, .err = err};
     struct job_spec spec = {.child = describe(arguments, &argv),
-                            .timeout_ms = (int64_t)LIMIT_ENGINE_CALL_S * 1000,
+                            .timeout_ms = (int64_t)limit_s * 1000,
                             .output_limit = LIMIT_ENGINE_ANSWER_BYTES};
     struct job *job = job_start(&spec, on_answer, &question, err);
     if (!job)
@@ -161,12 +162,17 @@ static bool ask(const char *const *arguments, bool cancellable, struct words *li
 
 bool engine_ask(const char *const *arguments, struct words *lines, struct error *err)
 {
-    return ask(arguments, true, lines, err);
+    return ask(arguments, LIMIT_ENGINE_CALL_S, true, lines, err);
 }
 
 bool engine_insist(const char *const *arguments, struct words *lines, struct error *err)
 {
-    return ask(arguments, false, lines, err);
+    return ask(arguments, LIMIT_ENGINE_CALL_S, false, lines, err);
+}
+
+bool engine_await(const char *const *arguments, struct words *lines, struct error *err)
+{
+    return ask(arguments, 0, true, lines, err);
 }
 
 bool engine_work(const char *const *arguments, int input_fd, struct error *err)
@@ -175,7 +181,8 @@ bool engine_work(const char *const *arguments, int input_fd, struct error *err)
     if (!output_open(&log, true, err))
         return false;
     int status = -1;
-    pid_t pid = engine_spawn(arguments, (int[]){input_fd, log.write_fd, log.write_fd}, SIGKILL, err);
+    pid_t pid =
+        engine_spawn(arguments, (int[]){input_fd, log.write_fd, log.write_fd}, SIGKILL, err);
     bool ended = pid > 0 && lifeline_wait_child(pid, &status, err);
     output_close(&log);
     bool done = ended && (status == 0 || fail(arguments, status, buf_text(&log.kept), err));

@@ -26,6 +26,9 @@ pid_t engine_spawn(const char *const *arguments, const int fds[3], int death_sig
 bool engine_ask(const char *const *arguments, struct words *lines, struct error *err);
 bool engine_insist(const char *const *arguments, struct words *lines, struct error *err);
 
+/* As engine_ask(), but with no time limit. */
+bool engine_await(const char *const *arguments, struct words *lines, struct error *err);
+
 /* Runs a command that may take long, showing its output as progress. `input_fd` may be -1. */
 bool engine_work(const char *const *arguments, int input_fd, struct error *err);
 

@@ -180,11 +180,18 @@ static bool prune_images(json_t *rows, struct error *err)
         AUTO_FREE char *image = repository_image(json_get_text(row, "id", ""));
         if (json_get_bool(row, "in_use"))
             continue;
-        if (!engine_ask(ARGUMENTS("rmi", image), NULL, err))
+        if (!engine_await(ARGUMENTS("rmi", image), NULL, err))
             return false;
         json_array_insert(rows, first, row);
     }
     return true;
+}
+
+/* Those that a cancelled build committed, and never named. */
+static bool prune_nameless(struct error *err)
+{
+    AUTO_FREE char *ours = xformat("label=" LABEL "repository=%s", name());
+    return engine_await(ARGUMENTS("image", "prune", "--force", "--filter", ours), NULL, err);
 }
 
 static bool prune_volumes(json_t *rows, struct error *err)
@@ -198,9 +205,9 @@ static bool prune_volumes(json_t *rows, struct error *err)
             continue;
         if (!engine_ask(ARGUMENTS("volume", "rm", volumes.items[i]), NULL, err))
             return false;
-        json_array_append_new(rows, json_pack("{sssssi}", "id", volumes.items[i] + strlen(prefix),
-                                              "content", "downloads of an unfinished build",
-                                              "bytes", 0));
+        json_array_append_new(rows,
+                              json_pack("{sssssi}", "id", volumes.items[i] + strlen(prefix),
+                                        "content", "downloads of an unfinished build", "bytes", 0));
     }
     return true;
 }
@@ -216,5 +223,7 @@ bool repository_prune(json_t *rows, struct error *err)
         return false;
     for (size_t i = 0; i < claims.count; i++)
         unlinkat(fd, claims.items[i], 0);
+    if (!engine_choose_current(err) || !prune_nameless(err))
+        return engine_unreachable(err);
     return prune_images(rows, err) && prune_volumes(rows, err);
 }
