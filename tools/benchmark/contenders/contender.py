@@ -41,7 +41,7 @@ class Contender:
         self.rig, self.editor, self.stack = rig, editor, stack
         self.home = Path(tempfile.mkdtemp(dir=rig.scratch))
         self.env = {
-            "PATH": os.environ["PATH"],
+            "PATH": os.defpath,
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
             "DISPLAY": display,

@@ -15,7 +15,7 @@ class Xdotool(Contender):
 
     def start(self) -> None:
         for program in ("xdotool", "scrot"):
-            if not shutil.which(program):
+            if not shutil.which(program, path=self.env["PATH"]):
                 self.refuse(f"{program} is not installed")
 
     def _run(self, *argv: object) -> None:
