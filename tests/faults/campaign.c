@@ -14,12 +14,12 @@
 /* A real computer costs as much as several stand-ins, so its faults skip most laps. */
 #define LAPS_PER_REAL_TRIAL 3
 
-#define LIMIT_BROKEN 5
+#define MOST_BROKEN 5
 
 /* In memory that the workers share. */
 struct tally {
     _Atomic int64_t next_trial, committed, missed, broken;
-    _Atomic int counts[LIMIT_FAULT_KINDS][PHASE_COUNT];
+    _Atomic int counts[MOST_FAULT_KINDS][PHASE_COUNT];
 };
 
 /* Each lap brings a fault to the next of its phases. */
@@ -65,7 +65,7 @@ static void run_trial(const struct campaign *campaign, struct tally *tally, uint
 
 static bool is_over(const struct campaign *campaign, const struct tally *tally, int64_t next)
 {
-    if (tally->broken >= LIMIT_BROKEN)
+    if (tally->broken >= MOST_BROKEN)
         return true;
     if (campaign->trial >= 0)
         return next >= MAX(campaign->faults, 1);

@@ -2,12 +2,12 @@
 
 #include <assert.h>
 
-static struct fault kinds[LIMIT_FAULT_KINDS];
+static struct fault kinds[MOST_FAULT_KINDS];
 static size_t kind_count;
 
 void catalogue_add(const char *family, const struct fault *faults, size_t count)
 {
-    assert(kind_count + count <= LIMIT_FAULT_KINDS);
+    assert(kind_count + count <= MOST_FAULT_KINDS);
     for (size_t i = 0; i < count; i++) {
         kinds[kind_count] = faults[i];
         kinds[kind_count++].name = xformat("%s/%s", family, faults[i].name);

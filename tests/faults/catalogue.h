@@ -85,4 +85,4 @@ const struct fault *catalogue_at(size_t index);
 
 const char *phase_name(enum phase phase);
 
-#define LIMIT_FAULT_KINDS 256
+#define MOST_FAULT_KINDS 256

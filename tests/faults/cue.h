@@ -10,7 +10,7 @@
 #define CUE_FOLDER_VARIABLE "CARREL_FAULTS_CUES"
 
 #define CUE_NO_FAULT (-1)
-#define LIMIT_LEDGER_ENTRIES 2048
+#define MOST_LEDGER_ENTRIES 2048
 
 struct cue {
     /* The trial's orders. */
@@ -31,7 +31,7 @@ struct cue {
     char folder[128]; /* the computer's own; set by its first actor */
 
     /* The numbers of the actions that reached the stand-in driver. */
-    int64_t ledger[LIMIT_LEDGER_ENTRIES];
+    int64_t ledger[MOST_LEDGER_ENTRIES];
     _Atomic size_t applied;
 };
 

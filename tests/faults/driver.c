@@ -50,7 +50,7 @@ static json_t *call_tool(const json_t *params)
     const json_t *arguments = json_object_get(params, "arguments");
     const char *text = json_get_text(arguments, "text", NULL);
     int64_t number = text ? strtoll(text, NULL, 10) : 0;
-    if (number > 0 && driver.cue->applied < LIMIT_LEDGER_ENTRIES) {
+    if (number > 0 && driver.cue->applied < MOST_LEDGER_ENTRIES) {
         driver.cue->ledger[driver.cue->applied] = number;
         driver.cue->applied++;
     }

@@ -8,7 +8,7 @@
 #include "tests/faults/trial.h"
 
 #define IN_SERVICE (IN(BOOTING) | IN(ACTING))
-#define LIMIT_ENDLESS_BYTES (64 * MIB)
+#define MOST_ENDLESS_BYTES (64 * MIB)
 
 static void add_filler(struct buf *out, size_t size)
 {
@@ -49,7 +49,7 @@ static void answer_endlessly(struct visit *visit)
     AUTO_BUF struct buf part = {0};
     add_filler(&part, MIB);
     bool heard = driver_write(visit, 200, 1024 * GIB, &part);
-    for (size_t sent = 0; heard && sent < LIMIT_ENDLESS_BYTES; sent += part.size)
+    for (size_t sent = 0; heard && sent < MOST_ENDLESS_BYTES; sent += part.size)
         heard = fd_write_all(visit->fd, part.data, part.size);
 }
 

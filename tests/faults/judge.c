@@ -3,7 +3,7 @@
 #include "proto/text.h"
 #include "tests/faults/driver.h"
 
-#define LIMIT_SHOWN_ACTIONS 32
+#define MOST_SHOWN_ACTIONS 32
 
 static const char *message_of(const struct request *request)
 {
@@ -22,7 +22,7 @@ bool judge_was_applied(const struct trial *trial, const struct request *action)
 static char *describe_actions(const struct trial *trial)
 {
     AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < MIN(trial->action_count, LIMIT_SHOWN_ACTIONS); i++) {
+    for (size_t i = 0; i < MIN(trial->action_count, MOST_SHOWN_ACTIONS); i++) {
         const struct request *action = trial->actions[i];
         buf_format(&text, "\n  %lld: %s, %s%s%.100s", (long long)action->id,
                    judge_was_applied(trial, action) ? "applied" : "not applied",
@@ -73,7 +73,8 @@ static void judge_failures(const struct trial *trial)
         bool over_limit = text_is(json_get_text(action->error, "code", ""), "resource_constraint");
         if (action->error && !over_limit && (!allowed || !judge_was_applied(trial, action)) &&
             ++lost > allowed)
-            rig_fail("action %lld should have run:%s", (long long)action->id, describe_actions(trial));
+            rig_fail("action %lld should have run:%s", (long long)action->id,
+                     describe_actions(trial));
     }
 }
 

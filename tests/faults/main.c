@@ -12,7 +12,7 @@
 
 #define EXIT_USAGE 2
 #define DEFAULT_JOBS 8
-#define LIMIT_JOBS 64
+#define MOST_JOBS 64
 #define LONG_RUN_FAULTS 2000
 
 static const char usage[] =
@@ -55,7 +55,7 @@ static bool read_options(int argc, char **argv, struct campaign *campaign)
         else if (option == 't')
             campaign->trial = read_number("trial", 0, INT64_MAX);
         else if (option == 'j')
-            campaign->jobs = read_number("jobs", 1, LIMIT_JOBS);
+            campaign->jobs = read_number("jobs", 1, MOST_JOBS);
         else if (option == 'o')
             campaign->only = optarg;
         else if (option == 'v')

@@ -15,7 +15,7 @@
 #include "tests/faults/stage.h"
 
 #define SANITIZER_FILE "sanitizer"
-#define LIMIT_SHOWN_LOG_BYTES (8 * KIB)
+#define MOST_SHOWN_LOG_BYTES (8 * KIB)
 
 /* The pipe to the thread that closes sockets is made at the first close. */
 #define LATE_DESCRIPTORS 2
@@ -78,7 +78,7 @@ void rig_fail(const char *format, ...)
     AUTO_BUF struct buf log = {0};
     add_unread_log(&log);
     add_sanitizer_reports(&log);
-    buf_truncate(&log, LIMIT_SHOWN_LOG_BYTES);
+    buf_truncate(&log, MOST_SHOWN_LOG_BYTES);
     dprintf(STDOUT_FILENO, "BROKEN: %s\n  in %s\n  The server %s. Its log:\n%s\n", what, rig.label,
             server.ended ? child_ending(server.status).text : "runs", buf_text(&log));
     give_up();

@@ -13,7 +13,7 @@
 #include "tests/faults/rig.h"
 #include "tests/faults/stage.h"
 
-#define LIMIT_KEPT_REQUESTS 4096
+#define MOST_KEPT_REQUESTS 4096
 
 struct server server;
 
@@ -21,7 +21,7 @@ static struct {
     int input, output;
     struct watch reading;
     struct buf unread;
-    struct request requests[LIMIT_KEPT_REQUESTS];
+    struct request requests[MOST_KEPT_REQUESTS];
     int64_t forgotten; /* the last id that is */
 } client = {.input = -1, .output = -1};
 
@@ -138,8 +138,8 @@ static void send_message(int64_t id, const char *method, json_t *params)
 
 static struct request *new_request(const char *tool)
 {
-    if (server.last_id - client.forgotten == LIMIT_KEPT_REQUESTS)
-        rig_fail("the trial has made %d requests, and is getting nowhere", LIMIT_KEPT_REQUESTS);
+    if (server.last_id - client.forgotten == MOST_KEPT_REQUESTS)
+        rig_fail("the trial has made %d requests, and is getting nowhere", MOST_KEPT_REQUESTS);
     struct request *request = server_request(++server.last_id);
     *request = (struct request){.id = server.last_id, .tool = tool};
     return request;

@@ -12,7 +12,7 @@
 #define TOOL_RUN "run_on_build_computer"
 #define LEDGER_FILE "ledger"
 
-#define LIMIT_PROBES 4
+#define MOST_PROBES 4
 #define CLOSE_PAUSE_MS 200
 
 static bool is_real(const struct trial *trial)
@@ -34,8 +34,8 @@ static struct request *look(const struct trial *trial)
 
 struct request *trial_act(struct trial *trial, size_t padding)
 {
-    if (trial->action_count == LIMIT_TRIAL_ACTIONS)
-        rig_fail("the trial has made %d actions, and is getting nowhere", LIMIT_TRIAL_ACTIONS);
+    if (trial->action_count == MOST_TRIAL_ACTIONS)
+        rig_fail("the trial has made %d actions, and is getting nowhere", MOST_TRIAL_ACTIONS);
     bool with_image = dice_below(&trial->dice, 2);
     if (is_real(trial) && with_image)
         look(trial);
@@ -155,7 +155,7 @@ static void probe(struct trial *trial)
         return;
     }
     for (int tries = 0; !finds_it_working(trial) && trial->fault->fate != FATE_OPEN;)
-        if (++tries == LIMIT_PROBES)
+        if (++tries == MOST_PROBES)
             rig_fail("the computer works no more: %s",
                      json_get_text(server_request(server.last_id)->error, "message", ""));
 }
@@ -167,8 +167,7 @@ static void fetch_ledger(struct trial *trial)
     await_replies(trial);
     trial->has_ledger = cat->result != NULL;
     const char *text = json_get_text(cat->result, "stdout", "");
-    for (char *end; *text && trial->cue->applied < LIMIT_LEDGER_ENTRIES;
-         text = end + (*end != '\0'))
+    for (char *end; *text && trial->cue->applied < MOST_LEDGER_ENTRIES; text = end + (*end != '\0'))
         trial->cue->ledger[trial->cue->applied++] = strtoll(text, &end, 10);
 }
 

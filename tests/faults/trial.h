@@ -3,7 +3,7 @@
 
 #include "tests/faults/rig.h"
 
-#define LIMIT_TRIAL_ACTIONS 2048
+#define MOST_TRIAL_ACTIONS 2048
 
 struct trial {
     const struct fault *fault;
@@ -12,7 +12,7 @@ struct trial {
     struct cue *cue;
 
     struct request *start, *close;
-    struct request *actions[LIMIT_TRIAL_ACTIONS]; /* each leaves its id in the ledger */
+    struct request *actions[MOST_TRIAL_ACTIONS]; /* each leaves its id in the ledger */
     size_t action_count;
     bool has_ledger; /* that of a real computer goes with it */
     pid_t target;    /* what the fault has aimed at, if anything */
