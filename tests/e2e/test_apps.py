@@ -270,6 +270,15 @@ def test_a_killed_window_is_reported_and_screenshots_go_on(drive):
     assert ready["problems"][0] == "no window with class 'XTerm'"
 
 
+def test_a_killed_app_never_seems_to_have_ended_well(server):
+    computer = server.start(apps.MOUSEPAD)
+    for _ in range(3):
+        computer.act("launch")
+        computer.run("kill", "-KILL", str(output(computer)["pid"]))
+        ended = wait_until(lambda: (now := output(computer))["state"] == "exited" and now)
+        assert (ended.get("failure"), ended.get("exit_code")) == ("was killed by SIGKILL", None)
+
+
 def test_a_killed_server_returns_and_leaves_its_window_alone(start):
     computer = start(shell=xterm("-T", "shell"))
 

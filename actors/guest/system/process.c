@@ -13,6 +13,7 @@ enum stat_field {
     FIELD_SESSION = 2,
     FIELD_USER_TICKS = 10,
     FIELD_SYSTEM_TICKS = 11,
+    FIELD_THREADS = 16,
     FIELD_COUNT
 };
 
@@ -36,7 +37,8 @@ static bool read_stat(const char *path, struct process *process)
     process->session = (pid_t)fields[FIELD_SESSION];
     process->cpu_ms =
         (fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS]) * 1000 / sysconf(_SC_CLK_TCK);
-    return process->state != 'Z' && process->state != 'X';
+    /* The first thread shows as a zombie while others remain, and there is no exit status yet. */
+    return process->state == 'Z' ? fields[FIELD_THREADS] > 1 : process->state != 'X';
 }
 
 bool process_read(pid_t pid, struct process *process)
