@@ -42,6 +42,14 @@ def test_arguments_reach_an_app_that_a_shell_launches(server, tmp_path):
     assert not (tmp_path / "refused").exists()
 
 
+def test_a_name_that_cannot_be_declared_is_saved_all_the_same(server, tmp_path):
+    computer = server.start(apps.MOUSEPAD)
+    computer.run("touch", "two\nlines", "~", "plain")
+    paths = save(computer, tmp_path / "saved")["paths"]
+    assert {"two\nlines", "~", "plain"} & set(paths) == {"plain"}
+    assert {"two\nlines", "~"} < set(os.listdir(tmp_path / "saved/envs/mousepad/seed"))
+
+
 def test_a_file_and_a_setting_go_through_save_start_and_reset(server, tmp_path):
     computer = server.start(apps.opened(apps.MOUSEPAD))
     with pytest.raises(ToolError, match="save"):

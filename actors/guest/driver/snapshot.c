@@ -160,11 +160,18 @@ static bool copy_paths(struct snapshot *snapshot, const struct words *paths, str
     return true;
 }
 
+/* A name that no app.json can hold is saved all the same, but is not one of its `paths`. */
+static bool can_be_declared(const char *path)
+{
+    return home_check_path(path, NULL) && !path_within(path, "~") &&
+           text_matches(path, "^[^[:cntrl:]]*$");
+}
+
 static json_t *describe_paths(const struct words *paths)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < paths->count; i++)
-        if (!is_covered(paths, i) && home_check_path(paths->items[i], NULL))
+        if (!is_covered(paths, i) && can_be_declared(paths->items[i]))
             json_array_append_new(list, json_string(paths->items[i])); /* none unless UTF-8 */
     return list;
 }
