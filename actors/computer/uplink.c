@@ -22,15 +22,13 @@ static int heard_in_silence;
 static void on_message(UNUSED void *arg, struct msg *msg, const struct error *fault)
 {
     struct error err;
-    if (msg && msg->type == MSG_PING) {
-        uplink_report();
-    } else if (!msg || !receive(msg, &err)) {
+    if (!msg || (msg->type != MSG_PING && !receive(msg, &err))) {
         log_line("%s: ending the link to the supervisor: %s", journal_computer_id(),
                  msg ? err.text : fault->text);
         _exit(EXIT_FAILURE);
-    } else if (++heard_in_silence >= MESSAGES_PER_REPORT) {
-        uplink_report();
     }
+    if (msg->type == MSG_PING || ++heard_in_silence >= MESSAGES_PER_REPORT)
+        uplink_report();
 }
 
 bool uplink_open(const char *link, uplink_fn *fn, struct error *err)

@@ -139,7 +139,8 @@ static bool hang_up_at_once(struct trial *trial)
     AWAIT_WITHIN(STOPPING_MS, false);
     close(raw_connect(trial->cue->folder, WIRE_CONTROL_SOCKET));
     processes_signal(server.pid, SIGCONT);
-    return expect_success(trial, "status") && expect_success(trial, "status");
+    expect_success(trial, "status"); /* which may be accepted before the other has failed */
+    return expect_success(trial, "status");
 }
 
 static bool restart(struct trial *trial)
