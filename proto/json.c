@@ -49,6 +49,12 @@ bool json_get_bool(const json_t *object, const char *key)
     return json_is_true(value);
 }
 
+const char *json_plain_text(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text && strlen(text) == json_string_length(value) ? text : NULL;
+}
+
 void json_copy_member(json_t *to, const json_t *from, const char *key)
 {
     json_t *value = json_object_get(from, key);
@@ -70,6 +76,19 @@ void json_to_words(const json_t *array, struct words *out)
         words_add(out, json_string_value(json_array_get(array, i)));
 }
 
+json_t *json_from_error(const struct error *err)
+{
+    return json_pack("{soss}", "error", json_text(err->text), "code", error_kind(err->code)->name);
+}
+
+bool json_to_error(const json_t *value, struct error *err)
+{
+    const char *text = json_get_text(value, "error", NULL);
+    if (text)
+        error_fill(err, error_code_named(json_get_text(value, "code", NULL)), "%s", text);
+    return text != NULL;
+}
+
 json_t *json_parse(const char *bytes, size_t size)
 {
     return size ? json_loadb(bytes, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
@@ -85,6 +104,18 @@ void json_write(struct buf *out, const json_t *value)
 {
     json_dump_callback(value ? value : json_null(), add_chunk, out,
                        JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+void json_write_line(struct buf *out, const json_t *value)
+{
+    json_write(out, value);
+    buf_add_text(out, "\n");
+}
+
+void json_write_indented(struct buf *out, const json_t *value)
+{
+    json_dump_callback(value, add_chunk, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    buf_add_text(out, "\n");
 }
 
 char *json_show(const json_t *value)

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "proto/buf.h"
+#include "proto/error.h"
 #include "proto/words.h"
 
 /* A string from any bytes, with U+FFFD for those that are not UTF-8. NULL text gives null. */
@@ -16,6 +17,9 @@ int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
 double json_get_number(const json_t *object, const char *key, double fallback);
 bool json_get_bool(const json_t *object, const char *key);
 
+/* The text of a string that holds no NUL; NULL for anything else. */
+const char *json_plain_text(const json_t *value);
+
 /* Copies the member, where `from` has it. */
 void json_copy_member(json_t *to, const json_t *from, const char *key);
 
@@ -23,11 +27,20 @@ void json_copy_member(json_t *to, const json_t *from, const char *key);
 json_t *json_from_words(const char *const *list);
 void json_to_words(const json_t *array, struct words *out);
 
+/* One of carrel's programs tells another of its failure as {"error": text, "code": name}. Reading
+ * gives false, and leaves `err` alone, for any other value. */
+json_t *json_from_error(const struct error *err);
+bool json_to_error(const json_t *value, struct error *err);
+
 /* Any JSON value, with NUL allowed in strings. NULL if the bytes are not one. */
 json_t *json_parse(const char *bytes, size_t size);
 
 /* Appends compact JSON, which is always one line. */
 void json_write(struct buf *out, const json_t *value);
+void json_write_line(struct buf *out, const json_t *value);
+
+/* Appends JSON for people to read and edit: indented, and with a final line end. */
+void json_write_indented(struct buf *out, const json_t *value);
 
 /* Compact JSON that the caller frees. */
 char *json_show(const json_t *value);

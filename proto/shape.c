@@ -20,8 +20,8 @@ static json_t *refuse(const struct shape *shape, const json_t *value, const char
 
 static json_t *read_text(const struct shape *shape, const json_t *value)
 {
-    const char *given = json_string_value(value);
-    if (!given || strlen(given) != json_string_length(value))
+    const char *given = json_plain_text(value);
+    if (!given)
         return NULL;
     AUTO_FREE char *text = shape->kind == SHAPE_PATH ? path_clean(given) : xstrdup(given);
     if (!text)

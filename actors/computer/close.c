@@ -27,19 +27,14 @@ static json_t *remove_by_force(struct error *err)
         .child.argv = (const char *[]){program, "remove", journal_folder(), NULL},
         .timeout_ms = LIMIT_REMOVE_MS,
     };
-    struct job_result result;
-    if (!job_run(&spec, &result, err))
-        return NULL;
-    json_t *line = json_parse(result.out.data, result.out.size);
+    json_t *line = job_run_for_json(&spec, err);
     session_redact(line);
-    error_fill(err, ERROR_FAILED, "the helper %s", child_ending(result.status).text);
-    job_result_free(&result);
     return line;
 }
 
 static bool confirm_by_force(struct reply *reply)
 {
-    struct error err;
+    struct error err = {.text = "the helper gave no reason"};
     uplink_set_phase("removing what is left of the computer");
     json_auto_t *line = remove_by_force(&err);
     if (json_get_text(line, "teardown", NULL)) {

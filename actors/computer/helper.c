@@ -69,11 +69,9 @@ static void take_line(const char *bytes, size_t size)
 {
     static const char *const facts[] = {"environment", "provider", "base"};
     json_auto_t *line = json_parse(bytes, size);
-    const char *failure = json_get_text(line, "error", NULL);
-    if (failure) {
-        error_fill(&helper.refusal, error_code_named(json_get_text(line, "code", NULL)), "%s",
-                   failure);
-    } else if (session_open(line)) {
+    if (json_to_error(line, &helper.refusal))
+        return;
+    if (session_open(line)) {
         helper.address = json_incref(line);
         for (size_t i = 0; i < COUNT_OF(facts); i++)
             uplink_set(facts[i], json_text(json_get_text(line, facts[i], "")));

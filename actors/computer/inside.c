@@ -118,12 +118,7 @@ static json_t *transfer_files(const char *action, json_t *sent, struct reply *re
     session_redact(line);
     if (transfer.status == 0 && json_is_object(line))
         return json_incref(line);
-    if (await_interrupted(&reply->err))
-        return NULL;
-    if (json_get_text(line, "error", NULL))
-        error_fill(&reply->err, error_code_named(json_get_text(line, "code", NULL)), "%s",
-                   json_get_text(line, "error", ""));
-    else
+    if (!await_interrupted(&reply->err) && !json_to_error(line, &reply->err))
         error_fill(&reply->err, ERROR_FAILED, "The %s failed: carrel-transfer %s.", action,
                    child_ending(transfer.status).text);
     return NULL;

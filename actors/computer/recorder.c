@@ -73,18 +73,12 @@ static json_t *seal(struct error *err)
         .child.argv = (const char *[]){program, "seal", journal_computer_id(), NULL},
         .timeout_ms = LIMIT_PACK_MS,
     };
-    struct job_result result;
-    if (!job_run(&spec, &result, err))
-        return NULL;
-    json_t *line = json_parse(result.out.data, result.out.size);
-    error_fill(err, ERROR_FAILED, "carrel-evidence %s", child_ending(result.status).text);
-    job_result_free(&result);
-    return line;
+    return job_run_for_json(&spec, err);
 }
 
 void recorder_finish(json_t *result)
 {
-    struct error err;
+    struct error err = {0};
     if (!spool.open && !spool_has_evidence())
         return;
     if (spool.request_id && !stop(&err))

@@ -6,8 +6,8 @@
  *
  * It prints one line of JSON: {computer_id, evidence, actions, segments, refused, errors}, and
  * exits with 0; or {error, code}, and exits with 1. */
-#include <stdio.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "actors/evidence/pack.h"
 #include "actors/runtime/file.h"
@@ -106,9 +106,7 @@ int main(int argc, char **argv)
         summary = pack(argv[2], NULL, &err);
     else
         error_fill(&err, ERROR_INVALID_REQUEST, "usage: carrel-evidence pack ID FILE | seal ID");
-    json_auto_t *failure =
-        json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
-    AUTO_FREE char *line = json_show(summary ? summary : failure);
-    puts(line);
+    json_auto_t *failure = json_from_error(&err);
+    fd_write_json_line(STDOUT_FILENO, summary ? summary : failure);
     return summary ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -76,8 +76,7 @@ static void take_action(void *arg, json_t *entry)
         log->count++;
     log->last_index = index;
     log->last_start = log->out->size;
-    json_write(log->out, entry);
-    buf_add_text(log->out, "\n");
+    json_write_line(log->out, entry);
 }
 
 size_t manifest_read_actions(const char *spool, struct buf *out)

@@ -111,8 +111,7 @@ static bool add_all(struct writer *writer, const char *spool, const char *id, js
     size_t action_count = manifest_read_actions(spool, &actions);
     json_object_set_new(manifest, "actions", json_integer((json_int_t)action_count));
     page_write(&page, manifest, buf_text(&actions));
-    AUTO_FREE char *indented = xcheck(json_dumps(manifest, JSON_INDENT(2)));
-    buf_format(&text, "%s\n", indented);
+    json_write_indented(&text, manifest);
     bool added = add_member(writer, id, MANIFEST, &text, err) &&
                  add_member(writer, id, EVIDENCE_ACTIONS, &actions, err) &&
                  add_member(writer, id, PAGE, &page, err);

@@ -42,6 +42,13 @@ bool fd_write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
+bool fd_write_json_line(int fd, const json_t *value)
+{
+    AUTO_BUF struct buf line = {0};
+    json_write_line(&line, value);
+    return fd_write_all(fd, line.data, line.size);
+}
+
 ssize_t fd_read_some(int fd, struct buf *out, size_t most)
 {
     ssize_t got = TEMP_FAILURE_RETRY(read(fd, buf_reserve(out, most), most));
@@ -102,8 +109,14 @@ json_t *file_read_json(int dir_fd, const char *path, struct error *err)
 bool file_write_json(int dir_fd, const char *path, const json_t *value, struct error *err)
 {
     AUTO_BUF struct buf content = {0};
-    json_write(&content, value);
-    buf_add_text(&content, "\n");
+    json_write_line(&content, value);
+    return file_write(dir_fd, path, content.data, content.size, 0644, err);
+}
+
+bool file_write_document(int dir_fd, const char *path, const json_t *value, struct error *err)
+{
+    AUTO_BUF struct buf content = {0};
+    json_write_indented(&content, value);
     return file_write(dir_fd, path, content.data, content.size, 0644, err);
 }
 

@@ -20,6 +20,7 @@ int fd_take(int *fd);
 
 void fd_set_nonblocking(int fd);
 bool fd_write_all(int fd, const void *bytes, size_t size);
+bool fd_write_json_line(int fd, const json_t *value);
 
 /* One read of at most `most` bytes, appended to `out`. Returns what read(2) did. */
 ssize_t fd_read_some(int fd, struct buf *out, size_t most);
@@ -34,6 +35,9 @@ bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mo
 /* For the JSON files that carrel itself writes. The caller owns the result; NULL on failure. */
 json_t *file_read_json(int dir_fd, const char *path, struct error *err);
 bool file_write_json(int dir_fd, const char *path, const json_t *value, struct error *err);
+
+/* The same for a file that people read and edit. */
+bool file_write_document(int dir_fd, const char *path, const json_t *value, struct error *err);
 
 /* Lends fn each line that is a JSON object, and skips the others, such as one that was cut off. */
 bool file_read_json_lines(int dir_fd, const char *path, void (*fn)(void *arg, json_t *line),

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,6 +180,20 @@ bool job_run(const struct job_spec *spec, struct job_result *result, struct erro
     while (!awaited.over)
         loop_turn();
     return true;
+}
+
+json_t *job_run_for_json(const struct job_spec *spec, struct error *err)
+{
+    struct job_result result;
+    if (!job_run(spec, &result, err))
+        return NULL;
+    json_auto_t *line = json_parse(result.out.data, result.out.size);
+    job_result_free(&result);
+    if (json_is_object(line))
+        return json_incref(line);
+    error_fill(err, ERROR_FAILED, "%s %s", basename(spec->child.argv[0]),
+               child_ending(result.status).text);
+    return NULL;
 }
 
 bool job_succeeded(const struct job_result *result)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actors/runtime/child.h"
-#include "proto/buf.h"
+#include "proto/json.h"
 
 struct job;
 
@@ -37,6 +37,10 @@ void job_cancel(struct job *job);
 /* Turns the loop until the job ends. Not for use inside a callback. False if it cannot start;
  * otherwise the caller frees the result. */
 bool job_run(const struct job_spec *spec, struct job_result *result, struct error *err);
+
+/* The same for one of carrel's programs that print a JSON object. Gives that as a new value,
+ * whatever the exit status; or NULL, with how the program ended. */
+json_t *job_run_for_json(const struct job_spec *spec, struct error *err);
 
 bool job_succeeded(const struct job_result *result);
 void job_result_free(struct job_result *result);

@@ -56,12 +56,8 @@ int main(void)
     struct error err = {0};
     json_auto_t *result = json_object();
     bool done = run(result, &err);
-    json_auto_t *failure = json_pack(
-        "{soss}", "error", json_format("%s%s", err.text, text_ends(err.text, ".") ? "" : "."),
-        "code", error_kind(err.code)->name);
-    AUTO_BUF struct buf line = {0};
-    json_write(&line, done ? result : failure);
-    buf_add_text(&line, "\n");
-    fd_write_all(STDOUT_FILENO, line.data, line.size);
+    error_fill(&err, err.code, "%s%s", err.text, text_ends(err.text, ".") ? "" : ".");
+    json_auto_t *failure = json_from_error(&err);
+    fd_write_json_line(STDOUT_FILENO, done ? result : failure);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

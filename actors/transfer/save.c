@@ -155,9 +155,7 @@ static void set_paths(const struct save *save, json_t *declaration)
 static bool write_declaration(const char *path, const json_t *declaration, struct error *err)
 {
     json_auto_t *checked = declaration_normalise(declaration, err);
-    AUTO_FREE char *text = xcheck(json_dumps(declaration, JSON_INDENT(2)));
-    AUTO_FREE char *lines = xformat("%s\n", text);
-    return checked && file_write(AT_FDCWD, path, lines, strlen(lines), 0644, err);
+    return checked && file_write_document(AT_FDCWD, path, declaration, err);
 }
 
 /* Several apps keep their own launches and paths: nothing tells whose a changed file is. */

@@ -91,11 +91,6 @@ static void on_hangup(void *arg)
     }
 }
 
-static bool is_word(const json_t *value)
-{
-    return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
-}
-
 static bool read_command(const json_t *params, struct words *argv, struct words *env,
                          struct error *err)
 {
@@ -103,13 +98,13 @@ static bool read_command(const json_t *params, struct words *argv, struct words 
     const char *name;
     const json_t *value;
     json_array_foreach (json_object_get(params, "argv"), index, value) {
-        if (!is_word(value))
+        if (!json_plain_text(value))
             return error_set(err, ERROR_INVALID_ARGUMENT, "argv[%zu] must be a string without NUL",
                              index);
         words_add(argv, json_string_value(value));
     }
     json_object_foreach (json_object_get(params, "env"), name, value) {
-        if (!is_word(value) || !*name || strchr(name, '='))
+        if (!json_plain_text(value) || !*name || strchr(name, '='))
             return error_set(err, ERROR_INVALID_ARGUMENT,
                              "env must map names without '=' to strings without NUL");
         words_format(env, "%s=%s", name, json_string_value(value));

@@ -2,9 +2,10 @@
  * with boxes in screen pixels; or {error, code}. It is a program of its own so that the driver
  * never loads D-Bus, and cannot be held up by it. */
 #include <locale.h>
-#include <stdio.h>
+#include <unistd.h>
 
 #include "actors/guest/elements/report.h"
+#include "actors/runtime/file.h"
 
 static json_t *list_elements(const char *query, struct error *err)
 {
@@ -29,9 +30,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the case of letters beyond ASCII */
     struct error err = {0};
     json_auto_t *report = list_elements(argc > 1 ? argv[1] : "", &err);
-    json_auto_t *failure =
-        json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
-    AUTO_FREE char *line = json_show(report ? report : failure);
-    puts(line);
+    json_auto_t *failure = json_from_error(&err);
+    fd_write_json_line(STDOUT_FILENO, report ? report : failure);
     return report ? EXIT_SUCCESS : EXIT_FAILURE;
 }

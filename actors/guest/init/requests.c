@@ -207,11 +207,9 @@ static void serve(struct peer *peer, const json_t *request)
         if (text_is(json_get_text(request, "op", NULL), handlers[i].op))
             answer = handlers[i].answer(peer, request, &err);
     if (!answer)
-        answer =
-            json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
+        answer = json_from_error(&err);
     AUTO_BUF struct buf line = {0};
-    json_write(&line, answer);
-    buf_add_text(&line, "\n");
+    json_write_line(&line, answer);
     bufferevent_write(peer->line, line.data, line.size);
 }
 

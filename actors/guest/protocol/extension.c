@@ -28,8 +28,7 @@ static bool has_type(const json_t *value, enum param_type type)
 {
     switch (type) {
     case PARAM_TEXT:
-        return json_is_string(value) &&
-               strlen(json_string_value(value)) == json_string_length(value);
+        return json_plain_text(value) != NULL;
     case PARAM_INT:
         return json_is_integer(value);
     case PARAM_NUMBER:

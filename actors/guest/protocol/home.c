@@ -22,8 +22,8 @@ bool home_check_paths(const json_t *paths, struct error *err)
     size_t index;
     const json_t *item;
     json_array_foreach (paths, index, item) {
-        const char *path = json_string_value(item);
-        if (!path || strlen(path) != json_string_length(item))
+        const char *path = json_plain_text(item);
+        if (!path)
             return error_set(err, ERROR_INVALID_ARGUMENT, "each path must be a string");
         if (!home_check_path(path, err))
             return false;

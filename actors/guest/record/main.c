@@ -33,10 +33,7 @@ static struct {
 
 static void say(json_t *message)
 {
-    AUTO_BUF struct buf line = {0};
-    json_write(&line, message);
-    buf_add_text(&line, "\n");
-    fd_write_all(STDOUT_FILENO, line.data, line.size);
+    fd_write_json_line(STDOUT_FILENO, message);
     json_decref(message);
 }
 
@@ -141,8 +138,7 @@ int main(int argc, char **argv)
     loop_on_signal(SIGTERM, on_stop, NULL);
     bool ended_well = record(text_is(argv[4], "cursor"));
     if (!ended_well)
-        say(json_pack("{soss}", "error", json_text(recorder.err.text), "code",
-                      error_kind(recorder.err.code)->name));
+        say(json_from_error(&recorder.err));
     film_free(&recorder.film);
     return ended_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

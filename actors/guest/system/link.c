@@ -22,31 +22,23 @@ json_t *link_open(loop_fn *on_news, struct error *err)
     return link_call("hello", NULL, err);
 }
 
-static bool exchange_lines(struct buf *line)
+static json_t *read_answer(void)
 {
-    if (!fd_write_all(LINK_FD, line->data, line->size))
-        return false;
-    buf_truncate(line, 0);
-    while (line->size == 0 || line->data[line->size - 1] != '\n')
-        if (fd_read_some(LINK_FD, line, 4 * KIB) <= 0)
-            return false;
-    return true;
+    AUTO_BUF struct buf line = {0};
+    while (line.size == 0 || line.data[line.size - 1] != '\n')
+        if (fd_read_some(LINK_FD, &line, 4 * KIB) <= 0)
+            return NULL;
+    return json_parse(line.data, line.size);
 }
 
 json_t *link_call(const char *op, json_t *params, struct error *err)
 {
     json_auto_t *request = params ? params : json_object();
     json_object_set_new(request, "op", json_string(op));
-    AUTO_BUF struct buf line = {0};
-    json_write(&line, request);
-    buf_add_text(&line, "\n");
-    json_auto_t *answer = opened && exchange_lines(&line) ? json_parse(line.data, line.size) : NULL;
+    json_auto_t *answer = opened && fd_write_json_line(LINK_FD, request) ? read_answer() : NULL;
     if (!answer)
         error_fill(err, ERROR_UNSUPPORTED, "this driver is not inside a computer of carrel's");
-    else if (json_object_get(answer, "error"))
-        error_fill(err, error_code_named(json_get_text(answer, "code", NULL)), "%s",
-                   json_get_text(answer, "error", ""));
-    else
+    else if (!json_to_error(answer, err))
         return json_incref(answer);
     return NULL;
 }

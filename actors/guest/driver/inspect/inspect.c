@@ -66,9 +66,9 @@ static void on_listed(void *arg, struct job_result *result)
     AUTO_FREE struct listing *listing = arg;
     json_auto_t *report = json_parse(result->out.data, result->out.size);
     AUTO_FREE char *last_words = text_last_line(buf_text(&result->err));
-    if (json_object_get(report, "error"))
-        reply_refusal(listing->exchange, error_code_named(json_get_text(report, "code", NULL)),
-                      "%s", json_get_text(report, "error", ""));
+    struct error err;
+    if (json_to_error(report, &err))
+        reply_error(listing->exchange, &err);
     else if (job_succeeded(result) && report)
         reply_outcome(listing->exchange, in_latest_frame(json_incref(report), "elements"), NULL);
     else if (result->timed_out)

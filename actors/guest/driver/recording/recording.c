@@ -44,9 +44,7 @@ static void take_news(struct recording *recording, const json_t *news)
     json_t *segment = json_object_get(news, "segment");
     if (segment)
         json_array_append(json_object_get(recording->manifest, "segments"), segment);
-    if (json_object_get(news, "error"))
-        error_fill(&recording->cause, error_code_named(json_get_text(news, "code", NULL)), "%s",
-                   json_get_text(news, "error", ""));
+    json_to_error(news, &recording->cause);
     json_copy_member(recording->manifest, news, "started_at");
     if (json_object_get(news, "started_at") && recording->state == RECORDING_STARTING) {
         recording->state = RECORDING_RUNNING;
