@@ -1,6 +1,5 @@
 /* The calls that reach behind the screen: inspect, run, copy and save. */
 #include <signal.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "actors/computer/action_log.h"
@@ -86,8 +85,8 @@ static struct job *start_transfer(const char *action, json_t *sent, struct trans
                                    "arguments", sent);
     json_object_update_missing(order, (json_t *)helper_address());
     AUTO_FREE char *text = json_show(order);
-    AUTO_FD int input = memfd_create("order", MFD_CLOEXEC);
-    if (input < 0 || !fd_write_all(input, text, strlen(text)) || lseek(input, 0, SEEK_SET) < 0) {
+    AUTO_FD int input = fd_from_bytes(text, strlen(text));
+    if (input < 0) {
         error_fill_errno(err, "pass on the %s", action);
         return NULL;
     }

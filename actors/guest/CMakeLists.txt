@@ -64,7 +64,7 @@ add_library(guest_init STATIC
   init/init.c
   init/program.c
   init/requests.c)
-target_link_libraries(guest_init PUBLIC guest_system children http_server)
+target_link_libraries(guest_init PUBLIC guest_system children)
 
 carrel_inner_program(carrel-guest main.c relay.c)
 target_link_libraries(carrel-guest guest_app guest_driver guest_init)

@@ -6,11 +6,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "actors/guest/protocol/fetch.h"
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/loop.h"
+#include "actors/runtime/socket.h"
+#include "proto/limits.h"
 
 #define CONNECT_MS 10000
 #define CONNECT_RETRY_MS 2
@@ -26,7 +27,7 @@ static int connect_to_driver(void)
 {
     int64_t deadline_ms = loop_now_ms() + CONNECT_MS;
     int fd;
-    while ((fd = fetch_connect(LAYOUT_DRIVER_SOCKET)) < 0 &&
+    while ((fd = socket_connect_unix(LAYOUT_DRIVER_SOCKET, 0)) < 0 &&
            (errno == ENOENT || errno == ECONNREFUSED) && loop_now_ms() < deadline_ms)
         poll(NULL, 0, CONNECT_RETRY_MS);
     return fd;

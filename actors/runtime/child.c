@@ -99,15 +99,14 @@ static pid_t fork_and_exec(const struct child_spec *spec, const char *program)
 {
     AUTO_WORDS struct words env = {0};
     build_environment(spec, &env);
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) < 0)
+    AUTO_FD int report_fd = -1, its_report_fd = -1;
+    if (!fd_pipe(&report_fd, &its_report_fd, NULL))
         return -1;
-    AUTO_FD int report_fd = report[0];
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0)
-        become(spec, program, words_list(&env), parent, report[1]);
-    fd_close(&report[1]);
+        become(spec, program, words_list(&env), parent, its_report_fd);
+    fd_close(&its_report_fd);
 
     int cause = 0;
     if (pid < 0 || TEMP_FAILURE_RETRY(read(report_fd, &cause, sizeof(cause))) <= 0)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,6 +25,23 @@ int fd_take(int *fd)
     int value = *fd;
     *fd = -1;
     return value;
+}
+
+bool fd_pipe(int *read_fd, int *write_fd, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "make a pipe");
+    *read_fd = ends[0];
+    *write_fd = ends[1];
+    return true;
+}
+
+int fd_from_bytes(const void *bytes, size_t size)
+{
+    AUTO_FD int fd = memfd_create("input", MFD_CLOEXEC);
+    bool filled = fd >= 0 && fd_write_all(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0;
+    return filled ? fd_take(&fd) : -1;
 }
 
 void fd_set_nonblocking(int fd)

@@ -18,6 +18,11 @@ void fd_close(int *fd);
 /* Hands over a scoped descriptor: gives its value and leaves -1. */
 int fd_take(int *fd);
 
+bool fd_pipe(int *read_fd, int *write_fd, struct error *err);
+
+/* A file in memory that holds the bytes, to be a child's input; or -1, with errno set. */
+int fd_from_bytes(const void *bytes, size_t size);
+
 void fd_set_nonblocking(int fd);
 bool fd_write_all(int fd, const void *bytes, size_t size);
 bool fd_write_json_line(int fd, const json_t *value);

@@ -1,14 +1,9 @@
 #include "actors/runtime/http_server.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include <bsd/string.h>
 #include <bsd/sys/queue.h>
 #include <event2/bufferevent.h>
 #include <event2/keyvalq_struct.h>
@@ -18,7 +13,6 @@
 #include "proto/limits.h"
 
 #define LIMIT_HEADER_BYTES (16 * KIB)
-#define BACKLOG 128
 
 struct server {
     http_handler_fn *handler;
@@ -44,51 +38,6 @@ static const struct {
 };
 
 static struct server *servers;
-
-int http_listen_unix(const char *path, struct error *err)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlcpy(address.sun_path, path, sizeof(address.sun_path)) >= sizeof(address.sun_path)) {
-        error_fill(err, ERROR_FAILED, "%s is too long for a socket", path);
-        return -1;
-    }
-    unlink(path);
-    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-        listen(fd, BACKLOG) == 0)
-        return fd_take(&fd);
-    error_fill_errno(err, "listen on %s", path);
-    return -1;
-}
-
-int http_listen_tcp(const char *host, int port, struct error *err)
-{
-    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
-    struct addrinfo *found = NULL;
-    AUTO_FREE char *service = xformat("%d", port);
-    int problem = getaddrinfo(host, service, &hints, &found);
-    if (problem != 0) {
-        error_fill(err, ERROR_FAILED, "cannot listen on %s: %s", host, gai_strerror(problem));
-        return -1;
-    }
-    const int on = 1;
-    AUTO_FD int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool listening = fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == 0 &&
-                     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) == 0 &&
-                     bind(fd, found->ai_addr, found->ai_addrlen) == 0 && listen(fd, BACKLOG) == 0;
-    if (!listening)
-        error_fill_errno(err, "listen on %s port %d", host, port);
-    freeaddrinfo(found);
-    return listening ? fd_take(&fd) : -1;
-}
-
-int http_listen_port(int listen_fd)
-{
-    struct sockaddr_in6 address = {0}; /* the port is at the same place for IPv4 */
-    socklen_t size = sizeof(address);
-    getsockname(listen_fd, (struct sockaddr *)&address, &size);
-    return ntohs(address.sin6_port);
-}
 
 static void on_request(struct evhttp_request *request, void *arg)
 {

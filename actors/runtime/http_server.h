@@ -14,11 +14,6 @@ struct exchange;
 
 typedef void http_handler_fn(void *arg, struct exchange *exchange);
 
-/* A listening socket, or -1. A Unix one replaces what is at its path. Port 0 picks a free one. */
-int http_listen_unix(const char *path, struct error *err);
-int http_listen_tcp(const char *host, int port, struct error *err);
-int http_listen_port(int listen_fd);
-
 /* Serves the socket for the rest of the process's life. Larger bodies get status 413. */
 void http_serve(int listen_fd, size_t body_limit, http_handler_fn *handler, void *arg);
 

@@ -104,20 +104,10 @@ static void open_stream(struct job *job, size_t index, int fd, struct buf *kept)
     watch_start(&stream->watch, fd, EV_READ, on_output, stream);
 }
 
-static bool open_pipe(int *read_fd, int *write_fd, struct error *err)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
-    *read_fd = ends[0];
-    *write_fd = ends[1];
-    return true;
-}
-
 struct job *job_start(const struct job_spec *spec, job_done_fn *done, void *arg, struct error *err)
 {
     AUTO_FD int out_fd = -1, out_write_fd = -1, err_fd = -1, err_write_fd = -1;
-    if (!open_pipe(&out_fd, &out_write_fd, err) || !open_pipe(&err_fd, &err_write_fd, err))
+    if (!fd_pipe(&out_fd, &out_write_fd, err) || !fd_pipe(&err_fd, &err_write_fd, err))
         return NULL;
     struct child_spec child = spec->child;
     child.fds[0] = child.fd_count > 0 ? child.fds[0] : -1;

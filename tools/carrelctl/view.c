@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "actors/runtime/http_server.h"
+#include "actors/runtime/socket.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
@@ -14,8 +15,9 @@
 #define LIMIT_VIEW_BODY_BYTES (64 * KIB)
 #define LIMIT_VIEW_CALLS 32 /* half of what a computer takes from all its operators */
 #define SCREEN_WAIT_MS 5000
-#define LOG_WAIT_MS 1000 /* the log is held until an action ends, so this shows a long one begin   \
-                          */
+#define LOG_WAIT_MS                                                                                \
+    1000 /* the log is held until an action ends, so this shows a long one begin                   \
+          */
 
 enum {
     HTTP_FORBIDDEN = 403,
@@ -261,14 +263,14 @@ int view_command(const struct invocation *call, struct error *err)
     loop_on_signal(SIGTERM, on_interrupt, NULL);
     view.link = link_find(command_operand(call, 0), err);
     json_auto_t *status = view.link ? link_call(view.link, "status", NULL, err) : NULL;
-    int listener = status ? http_listen_tcp("127.0.0.1", (int)port, err) : -1;
+    int listener = status ? socket_listen_tcp("127.0.0.1", (int)port, err) : -1;
     if (listener < 0)
         return command_failure(err);
 
     view.view_only = command_option(call, "--view-only");
     text_random_hex(view.token, SECRET_DIGITS);
     http_serve(listener, LIMIT_VIEW_BODY_BYTES, on_request, NULL);
-    announce(call, http_listen_port(listener));
+    announce(call, socket_port(listener));
     while (!view.interrupted && !link_is_broken(view.link, err))
         loop_turn();
     if (view.interrupted)

@@ -15,6 +15,7 @@
 #include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
+#include "actors/runtime/socket.h"
 #include "actors/runtime/walk.h"
 #include "proto/text.h"
 
@@ -137,7 +138,7 @@ static bool start(const char *name, struct error *err)
     if (!hello || !app_open(name, hello, err) || !set_up(err))
         return false;
     AUTO_FREE char *socket_path = xformat(LAYOUT_APP_SOCKET, name);
-    int listen_fd = http_listen_unix(socket_path, err);
+    int listen_fd = socket_listen_unix(socket_path, err);
     if (listen_fd < 0)
         return false;
     ready_open();

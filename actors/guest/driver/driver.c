@@ -18,6 +18,7 @@
 #include "actors/guest/x11/x11.h"
 #include "actors/runtime/log.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/socket.h"
 
 #define TOKEN_VARIABLE "AGENTENV_CONTROL_TOKEN"
 #define DEFAULT_HOST "127.0.0.1"
@@ -60,11 +61,11 @@ static bool start_alone(struct error *err)
     int64_t port = DEFAULT_PORT;
     if (!setting_number("MCP_PORT", 0, UINT16_MAX, &port, err) || !open_modules(NULL, err))
         return false;
-    int listen_fd = http_listen_tcp(host, (int)port, err);
+    int listen_fd = socket_listen_tcp(host, (int)port, err);
     if (listen_fd < 0)
         return false;
     routes_serve(listen_fd, token, true);
-    log_line("listening on %s port %d", host, http_listen_port(listen_fd));
+    log_line("listening on %s port %d", host, socket_port(listen_fd));
     return true;
 }
 

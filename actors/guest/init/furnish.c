@@ -100,16 +100,16 @@ static bool pass_on(int from_fd, int to_fd, int64_t size)
 static bool unpack_seed(int seed_fd, int64_t size, struct error *err)
 {
     static const char *const argv[] = {"tar", "--extract", "--file=-", "--no-same-owner", NULL};
-    int ends[2];
+    int read_fd, write_fd;
     AUTO_FD int log_fd = open(TAR_LOG, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
+    if (!fd_pipe(&read_fd, &write_fd, err))
+        return false;
     const struct child_spec spec = {
-        .argv = argv, .cwd = LAYOUT_SEED, .fds = {ends[0], -1, log_fd}, .fd_count = 3};
+        .argv = argv, .cwd = LAYOUT_SEED, .fds = {read_fd, -1, log_fd}, .fd_count = 3};
     pid_t pid = child_spawn(&spec, err);
-    fd_close(&ends[0]);
-    bool whole = pid > 0 && pass_on(seed_fd, ends[1], size);
-    fd_close(&ends[1]);
+    fd_close(&read_fd);
+    bool whole = pid > 0 && pass_on(seed_fd, write_fd, size);
+    fd_close(&write_fd);
     int status = 0;
     if (pid < 0 || waitpid(pid, &status, 0) < 0)
         return false;

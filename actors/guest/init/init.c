@@ -10,7 +10,7 @@
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/socket.h"
 #include "proto/text.h"
 
 #define LIMIT_ORDER_BYTES (4 * MIB)
@@ -71,14 +71,11 @@ static void on_announcement(void *arg)
 static bool prepare_announcer(struct program *program, struct child_spec *spec, struct error *err)
 {
     struct announcement *announcement = program->kind == PROGRAM_SCREEN ? &init.screen : &init.bus;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
     watch_stop(&announcement->watch);
     fd_close(&announcement->fd);
-    announcement->fd = ends[0];
-    watch_start(&announcement->watch, ends[0], EV_READ, on_announcement, announcement);
-    spec->fds[ANNOUNCE_FD] = ends[1];
+    if (!fd_pipe(&announcement->fd, &spec->fds[ANNOUNCE_FD], err))
+        return false;
+    watch_start(&announcement->watch, announcement->fd, EV_READ, on_announcement, announcement);
     spec->fd_count = ANNOUNCE_FD + 1;
     return true;
 }
@@ -222,7 +219,7 @@ static bool open_socket(struct error *err)
 {
     init.listen_fd = (int)json_get_int(init.order, "listen_fd", -1);
     if (init.listen_fd < 0)
-        init.listen_fd = http_listen_unix(LAYOUT_DRIVER_SOCKET, err);
+        init.listen_fd = socket_listen_unix(LAYOUT_DRIVER_SOCKET, err);
     return init.listen_fd >= 0;
 }
 

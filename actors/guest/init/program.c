@@ -47,8 +47,7 @@ struct program *program_find(enum program_kind kind, const char *app)
 
 static void add_output(struct program *program, const char *bytes, size_t size)
 {
-    size_t kept = MIN(size, LIMIT_OUTPUT_BYTES);
-    buf_add_tail(&program->output, bytes + size - kept, kept, LIMIT_OUTPUT_BYTES);
+    buf_add_tail(&program->output, bytes, size, LIMIT_OUTPUT_BYTES);
     program->output_offset += (int64_t)size;
 }
 
@@ -66,8 +65,8 @@ static bool open_output(struct program *program, struct error *err)
 {
     if (watch_running(&program->output_watch))
         return true;
-    if (pipe2(program->output_fds, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
+    if (!fd_pipe(&program->output_fds[0], &program->output_fds[1], err))
+        return false;
     fd_set_nonblocking(program->output_fds[0]);
     watch_start(&program->output_watch, program->output_fds[0], EV_READ, read_output, program);
     return true;

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
-
-#include <bsd/string.h>
 
 #include "actors/runtime/file.h"
 #include "actors/runtime/loop.h"
+#include "actors/runtime/socket.h"
 #include "proto/text.h"
 
 struct fetch {
@@ -21,20 +19,6 @@ struct fetch {
     fetch_done_fn *done;
     void *arg;
 };
-
-static int connect_with(const char *socket_path, int flags)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    strlcpy(address.sun_path, socket_path, sizeof(address.sun_path));
-    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
-    bool connected = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
-    return connected ? fd_take(&fd) : -1;
-}
-
-int fetch_connect(const char *socket_path)
-{
-    return connect_with(socket_path, 0);
-}
 
 void fetch_cancel(struct fetch *fetch)
 {
@@ -104,7 +88,7 @@ struct fetch *fetch_start(const struct fetch_request *request, fetch_done_fn *do
 {
     struct fetch *fetch = xalloc(sizeof(*fetch));
     *fetch = (struct fetch){
-        .fd = connect_with(request->socket_path, SOCK_NONBLOCK), .done = done, .arg = arg};
+        .fd = socket_connect_unix(request->socket_path, SOCK_NONBLOCK), .done = done, .arg = arg};
     if (fetch->fd < 0) {
         timer_start(&fetch->deadline, 0, finish, fetch);
         return fetch;

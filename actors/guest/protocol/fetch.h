@@ -36,6 +36,3 @@ void fetch_cancel(struct fetch *fetch);
 
 /* The body of a reply with status 200, as a new value. Otherwise NULL, with the server's error. */
 json_t *fetch_json(const struct fetch_reply *reply, struct error *err);
-
-/* A connected, blocking socket, or -1 with errno set. */
-int fetch_connect(const char *socket_path);

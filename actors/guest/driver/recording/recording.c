@@ -124,23 +124,13 @@ static char *path_of(const char *name)
     return xformat("%s/" RECORDINGS_FOLDER "/%s", places_home(), name);
 }
 
-static bool open_pipe(int *read_fd, int *write_fd, struct error *err)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
-    *read_fd = ends[0];
-    *write_fd = ends[1];
-    return true;
-}
-
 static bool spawn(struct recording *recording, const struct recording_options *options,
                   struct error *err)
 {
     AUTO_FREE char *parent = path_of(""), *folder = path_of(recording->id);
     AUTO_FD int in_fd = -1, lifeline_fd = -1, news_fd = -1, out_fd = -1;
-    if (!file_make_folders(AT_FDCWD, folder, 0700, err) || !open_pipe(&in_fd, &lifeline_fd, err) ||
-        !open_pipe(&news_fd, &out_fd, err))
+    if (!file_make_folders(AT_FDCWD, folder, 0700, err) || !fd_pipe(&in_fd, &lifeline_fd, err) ||
+        !fd_pipe(&news_fd, &out_fd, err))
         return false;
     AUTO_FREE char *program = guest_program("carrel-record");
     AUTO_WORDS struct words argv = {0};

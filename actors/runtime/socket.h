@@ -1,0 +1,14 @@
+/* Stream sockets. Each call gives a new descriptor, or -1. */
+#pragma once
+
+#include "proto/error.h"
+
+/* It replaces what is at its path. */
+int socket_listen_unix(const char *path, struct error *err);
+
+/* Port 0 picks a free one, which socket_port() tells. */
+int socket_listen_tcp(const char *host, int port, struct error *err);
+int socket_port(int listen_fd);
+
+/* `flags` is 0 or SOCK_NONBLOCK. A failure sets errno. */
+int socket_connect_unix(const char *path, int flags);
