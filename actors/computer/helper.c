@@ -14,6 +14,7 @@
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/process.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -219,9 +220,8 @@ const json_t *helper_address(void)
 
 static bool is_stopped(pid_t pid)
 {
-    AUTO_FREE char *path = xformat("/proc/%d/status", (int)pid);
-    AUTO_BUF struct buf status = {0};
-    return file_read(AT_FDCWD, path, 64 * KIB, &status, NULL) && strstr(status.data, "\nState:\tT");
+    struct process process;
+    return process_read(pid, &process) && process.state == 'T';
 }
 
 bool helper_await_end(int64_t patience_ms)

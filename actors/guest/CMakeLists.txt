@@ -1,7 +1,7 @@
 # Descriptors are tables whose rows leave out what does not apply.
 add_compile_options(-Wno-missing-field-initializers)
 
-add_library(guest_system STATIC system/link.c system/process.c)
+add_library(guest_system STATIC system/link.c)
 target_link_libraries(guest_system PUBLIC files loop)
 
 add_library(guest_protocol STATIC

@@ -8,8 +8,8 @@
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/guest/system/process.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/process.h"
 #include "proto/text.h"
 
 #define LIMIT_LEFT_OUT 100

@@ -7,6 +7,9 @@
 #include "actors/runtime/file.h"
 #include "proto/text.h"
 
+/* Set, for each program that is started, to that program's id. Children inherit it. */
+#define PROCESS_MARK "CARREL_PROGRAM"
+
 #define FIRST_PAUSE_MS 50
 #define LONGEST_PAUSE_MS 2000
 #define STEADY_MS 3000 /* a program that ran this long starts its pauses afresh */
@@ -223,7 +226,14 @@ void program_reap(void)
     }
 }
 
+/* Either sign alone would miss some: a daemon leaves its session, and a browser writes over its
+ * environment. */
 void program_choose(const struct program *program, struct process_list *list)
 {
-    process_choose_program(list, program->id, program->sessions, program->session_count);
+    AUTO_FREE char *mark = xformat(PROCESS_MARK "=%s", program->id);
+    for (struct process *process = list->items; process < list->items + list->count; process++) {
+        for (size_t i = 0; i < program->session_count; i++)
+            process->chosen |= process->session == program->sessions[i];
+        process->chosen = process->chosen || process_has_variable(process->pid, mark);
+    }
 }

@@ -4,8 +4,8 @@
  * answer, this samples the window's pixels and the state of the app's threads. */
 #pragma once
 
-#include "actors/guest/system/process.h"
 #include "actors/guest/x11/ping.h"
+#include "actors/runtime/process.h"
 
 /* A window of one colour passes after this long. So does an app that never rests, but that is
  * counted in its own processor time, which a loaded host does not use up. */

@@ -1,4 +1,4 @@
-#include "actors/guest/system/process.h"
+#include "actors/runtime/process.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -14,13 +14,14 @@ enum stat_field {
     FIELD_USER_TICKS = 10,
     FIELD_SYSTEM_TICKS = 11,
     FIELD_THREADS = 16,
+    FIELD_START_TICKS = 18,
     FIELD_COUNT
 };
 
 /* The line is "pid (name) state" and then those numbers, and the name may hold anything. */
 static bool read_stat(const char *path, struct process *process)
 {
-    char line[256] = {0};
+    char line[512] = {0};
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, line, sizeof(line) - 1) <= 0)
         return false;
@@ -37,6 +38,7 @@ static bool read_stat(const char *path, struct process *process)
     process->session = (pid_t)fields[FIELD_SESSION];
     process->cpu_ms =
         (fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS]) * 1000 / sysconf(_SC_CLK_TCK);
+    process->start_ticks = fields[FIELD_START_TICKS];
     /* The first thread shows as a zombie while others remain, and there is no exit status yet. */
     return process->state == 'Z' ? fields[FIELD_THREADS] > 1 : process->state != 'X';
 }
@@ -72,7 +74,7 @@ void process_list_free(struct process_list *list)
     *list = (struct process_list){0};
 }
 
-static struct process *find(const struct process_list *list, pid_t pid)
+struct process *process_find(const struct process_list *list, pid_t pid)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].pid == pid)
@@ -82,31 +84,20 @@ static struct process *find(const struct process_list *list, pid_t pid)
 
 void process_choose(struct process_list *list, pid_t pid)
 {
-    struct process *process = find(list, pid);
+    struct process *process = process_find(list, pid);
     if (process)
         process->chosen = true;
 }
 
-static bool has_variable(pid_t pid, const char *variable)
+bool process_has_variable(pid_t pid, const char *assignment)
 {
     AUTO_FREE char *path = xformat("/proc/%d/environ", (int)pid);
     AUTO_BUF struct buf all = {0};
     file_read(AT_FDCWD, path, LIMIT_ENVIRONMENT_BYTES, &all, NULL);
     for (size_t at = 0; at < all.size; at += strlen(all.data + at) + 1)
-        if (strcmp(all.data + at, variable) == 0)
+        if (strcmp(all.data + at, assignment) == 0)
             return true;
     return false;
-}
-
-void process_choose_program(struct process_list *list, const char *id, const pid_t *sessions,
-                            size_t session_count)
-{
-    AUTO_FREE char *mark = xformat(PROCESS_MARK "=%s", id);
-    for (struct process *process = list->items; process < list->items + list->count; process++) {
-        for (size_t i = 0; i < session_count; i++)
-            process->chosen |= process->session == sessions[i];
-        process->chosen = process->chosen || has_variable(process->pid, mark);
-    }
 }
 
 size_t process_choose_descendants(struct process_list *list)
@@ -116,7 +107,7 @@ size_t process_choose_descendants(struct process_list *list)
         before = count;
         count = 0;
         for (size_t i = 0; i < list->count; i++) {
-            const struct process *parent = find(list, list->items[i].parent);
+            const struct process *parent = process_find(list, list->items[i].parent);
             list->items[i].chosen |= parent && parent->chosen;
             count += list->items[i].chosen;
         }
