@@ -4,8 +4,6 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static void end_member(struct lines *lines)
 {
     static const char id[] = "\"id\":";
@@ -52,7 +50,7 @@ static json_t *refuse(const struct lines *lines, int code, const char *why)
 static json_t *parse(const struct lines *lines, json_t **refusal)
 {
     const char *text = buf_text(&lines->line);
-    size_t skipped = text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t skipped = text_starts(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
     AUTO_FREE char *why = NULL;
     int code = RPC_INVALID_REQUEST;
     json_error_t fault;

@@ -8,7 +8,7 @@ enum rpc_code {
     RPC_INVALID_REQUEST = -32600,
     RPC_METHOD_NOT_FOUND = -32601,
     RPC_INVALID_PARAMS = -32602,
-    RPC_INTERNAL_ERROR = -32603,
+    RPC_FAILED = -32000,
     RPC_UNSUPPORTED_VERSION = -32022,
 };
 
@@ -18,7 +18,8 @@ enum rpc_code {
 /* Every revision that carrel speaks, newest first. The list ends in NULL. */
 extern const char *const mcp_versions[];
 
-/* The revision with which to answer an `initialize` that asks for `requested`, which may be NULL. */
+/* The revision with which to answer an `initialize` that asks for `requested`, which may be NULL.
+ */
 const char *mcp_negotiate(const char *requested);
 
 /* All members are lent by the message. */

@@ -1,4 +1,4 @@
-/* What the supervisor and an actor agree on, beside the form of their messages. */
+/* What the supervisor, an actor and its helper agree on, beside the form of their messages. */
 #pragma once
 
 /* The two calls that a new actor takes up again, since repeating them does no harm. */
@@ -8,6 +8,13 @@
 /* What a call on a lost computer fails with, given the cause. */
 #define LOSS_FORMAT "The computer is lost: %s. Close it, and start another."
 #define CUT_OFF_TEXT "The computer was closed before the call had ended."
+
+/* How `carrel-helper up` ends. */
+enum helper_exit {
+    EXIT_TORN_DOWN = 0,
+    EXIT_LEFTOVERS = 1,
+    EXIT_NEVER_UP = 2,
+};
 
 /* An actor is run as `carrel-actor FOLDER LINK`, with these descriptors. */
 enum actor_fd {

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "proto/computer.h"
 #include "proto/path.h"
 #include "proto/shape.h"
 #include "proto/text.h"
@@ -268,7 +269,7 @@ static bool fill_launch(json_t *declaration, struct error *err)
     if (!name)
         return refuse(err, "launch.command is missing. Give it, or desktop_entry.");
     json_object_set_new(how, "command",
-                        json_pack("[sssss]", "env", "-C", "/home/user", "gtk-launch", name));
+                        json_pack("[sssss]", "env", "-C", COMPUTER_HOME, "gtk-launch", name));
     return true;
 }
 

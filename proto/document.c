@@ -4,8 +4,6 @@
 
 #include "proto/text.h"
 
-#define UTF8_MARK "\xEF\xBB\xBF"
-
 static uint32_t utf16_unit(const char *bytes, bool big_endian)
 {
     return (uint32_t)(uint8_t)bytes[!big_endian] << 8 | (uint8_t)bytes[big_endian];

@@ -3,6 +3,8 @@
 
 #include "proto/buf.h"
 
+#define UTF8_MARK "\xEF\xBB\xBF" /* the byte-order mark */
+
 /* Reads one code point and returns its length, or 0 where the bytes are not UTF-8. */
 size_t utf8_decode(const char *bytes, size_t size, uint32_t *code_point);
 void utf8_encode(struct buf *out, uint32_t code_point);

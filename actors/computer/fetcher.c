@@ -22,7 +22,6 @@
 #define HTTP_NOT_FOUND 404
 
 #define RECORDING_OP(name) "/agentenv/ext/computer-recording/" name
-#define DATA_PATH "/agentenv"
 
 bool fetcher_settled = true;
 
@@ -262,7 +261,7 @@ static void fetch_segment(const json_t *segment)
         note_segment(NULL, &fault);
         return;
     }
-    send_request((struct request_spec){.path = DATA_PATH,
+    send_request((struct request_spec){.path = CARD_DATA_PATH,
                                        .body = segment_request(segment),
                                        .limit = segment_answer_limit(segment),
                                        .raw = true},

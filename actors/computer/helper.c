@@ -19,9 +19,6 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define EXIT_TORN_DOWN 0
-#define EXIT_NEVER_UP 2
-
 #define KILLED_WAIT_MS 5000
 #define STATUS_WAIT_MS 1000
 

@@ -15,7 +15,6 @@
 
 #define HTTP_NOT_FOUND 404
 #define SESSION_HEADER "Mcp-Session-Id"
-#define OUR_EXTENSION "urn:carrel:guest/v1"
 #define REDACTED "[control token]"
 
 static struct {
@@ -51,7 +50,7 @@ bool session_open(const json_t *address)
     while (text_ends(session.base_url, "/"))
         session.base_url[strlen(session.base_url) - 1] = '\0';
     const char *mcp_url = json_get_text(address, "mcp_url", NULL);
-    session.mcp_url = mcp_url ? xstrdup(mcp_url) : xformat("%s/mcp", session.base_url);
+    session.mcp_url = mcp_url ? xstrdup(mcp_url) : xformat("%s" CARD_MCP_PATH, session.base_url);
     session.token = is_one_line(token) ? xstrdup(token) : NULL;
     return true;
 }
@@ -320,7 +319,7 @@ bool session_greet(int64_t timeout_ms, struct error *err)
     const json_t *extensions = json_object_get(json_object_get(card, "capabilities"), "extensions");
     session.foreign = card != NULL;
     for (size_t i = 0; i < json_array_size(extensions); i++)
-        if (text_is(json_get_text(json_array_get(extensions, i), "uri", ""), OUR_EXTENSION))
+        if (text_is(json_get_text(json_array_get(extensions, i), "uri", ""), EXTENSION_CARREL))
             session.foreign = false;
     return card && initialize(timeout_ms, err);
 }

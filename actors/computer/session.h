@@ -2,12 +2,11 @@
  * All that comes back is bounded, and has the control token redacted. */
 #pragma once
 
+#include "proto/computer.h"
 #include "proto/error.h"
 #include "proto/json.h"
 
 #define LIMIT_DRIVER_CALL_MS 120000
-#define CARD_PATH "/.well-known/agent-env.json"
-#define CARREL_OP(name) "/agentenv/ext/carrel/" name
 
 /* Takes the helper's line. False if that names no driver. */
 bool session_open(const json_t *address);

@@ -7,10 +7,9 @@
 #include "actors/runtime/listing.h"
 #include "actors/transfer/host.h"
 #include "actors/transfer/remote.h"
+#include "proto/limits.h"
 #include "proto/path.h"
 #include "proto/text.h"
-
-#define LIMIT_LEFT_OUT 100
 
 struct copy {
     const char *from, *to;

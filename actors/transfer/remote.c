@@ -119,7 +119,7 @@ void remote_discard(void)
 char *remote_path(const char *given)
 {
     given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
-    AUTO_FREE char *whole = xformat("%s/%s", *given == '/' ? "" : REMOTE_HOME, given);
+    AUTO_FREE char *whole = xformat("%s/%s", *given == '/' ? "" : COMPUTER_HOME, given);
     struct buf plain = {0};
     for (char *rest = whole, *part; (part = strsep(&rest, "/"));) {
         if (text_is(part, "..") && plain.size > 0)

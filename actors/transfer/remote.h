@@ -3,10 +3,9 @@
 
 #include <signal.h>
 
+#include "proto/computer.h"
 #include "proto/error.h"
 #include "proto/json.h"
-
-#define REMOTE_HOME "/home/user"
 
 /* Set by a signal. Every call then fails with ERROR_CANCELLED, but for remote_discard(). */
 extern volatile sig_atomic_t remote_cancelled;

@@ -54,13 +54,13 @@ static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
     for (size_t i = 0; i < json_array_size(given); i++) {
         const char *text = json_string_value(json_array_get(given, i));
         AUTO_FREE char *path = remote_path(text ? text : "");
-        if (!path_within(path, REMOTE_HOME))
-            return error_set(err, ERROR_INVALID_REQUEST,
-                             "%s is outside the home, " REMOTE_HOME ", and only the home is saved",
-                             path);
-        if (text_is(path, REMOTE_HOME))
+        if (!path_within(path, COMPUTER_HOME))
+            return error_set(
+                err, ERROR_INVALID_REQUEST,
+                "%s is outside the home, " COMPUTER_HOME ", and only the home is saved", path);
+        if (text_is(path, COMPUTER_HOME))
             return json_array_clear(paths) == 0;
-        json_array_append_new(paths, json_text(path + strlen(REMOTE_HOME "/")));
+        json_array_append_new(paths, json_text(path + strlen(COMPUTER_HOME "/")));
     }
     return true;
 }
@@ -124,7 +124,7 @@ static bool set_arguments(json_t *declaration, const json_t *given, struct error
     for (size_t i = 0; i < json_array_size(given); i++) {
         const char *word = json_string_value(json_array_get(given, i));
         json_array_append_new(command, text_starts(word, "~/")
-                                           ? json_format(REMOTE_HOME "%s", word + 1)
+                                           ? json_format(COMPUTER_HOME "%s", word + 1)
                                            : json_text(word));
     }
     return true;

@@ -116,7 +116,7 @@ static bool run_session_scripts(struct error *err)
         count++;
     }
     for (size_t i = 0; count > 0 && i < app.paths.count; i++)
-        if (!walk_copy(LAYOUT_HOME, app.paths.items[i], LAYOUT_SEED, err))
+        if (!walk_copy(COMPUTER_HOME, app.paths.items[i], LAYOUT_SEED, err))
             return false;
     return count == 0 || file_write(AT_FDCWD, mark, "", 0, 0644, err);
 }

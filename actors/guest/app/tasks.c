@@ -59,8 +59,8 @@ static enum walk_step clear(UNUSED void *arg, const struct walk_entry *entry, st
 static bool restore_paths(struct error *err)
 {
     for (size_t i = 0; i < app.paths.count; i++)
-        if (!walk_tree(LAYOUT_HOME, app.paths.items[i], clear, NULL, err) ||
-            !walk_copy(LAYOUT_SEED, app.paths.items[i], LAYOUT_HOME, err))
+        if (!walk_tree(COMPUTER_HOME, app.paths.items[i], clear, NULL, err) ||
+            !walk_copy(LAYOUT_SEED, app.paths.items[i], COMPUTER_HOME, err))
             return false;
     return true;
 }

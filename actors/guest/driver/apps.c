@@ -75,7 +75,7 @@ static struct fetch *send_to(const char *name, struct fetch_request request, fet
 struct fetch *apps_ask(const char *name, const char *method, int64_t wait_ms, fetch_done_fn *done,
                        void *arg)
 {
-    AUTO_FREE char *target = xformat("/agentenv/ext/carrel/%s", method);
+    AUTO_FREE char *target = xformat(CARREL_OP("%s"), method);
     AUTO_FREE char *body = xformat("{\"wait_ms\":%lld}", (long long)wait_ms);
     const struct fetch_request request = {
         NULL, "POST", target, body, strlen(body), .timeout_ms = wait_ms + LIMIT_ANSWER_MS};

@@ -83,7 +83,7 @@ static enum walk_step visit_seed(void *arg, const struct walk_entry *entry,
                                  UNUSED struct error *err)
 {
     struct changes *changes = arg;
-    AUTO_FREE char *home = xformat(LAYOUT_HOME "/%s", entry->path);
+    AUTO_FREE char *home = xformat(COMPUTER_HOME "/%s", entry->path);
     struct stat is;
     if (is_file(&entry->status) && (lstat(home, &is) < 0 || !is_file(&is)))
         return note(changes, changes->removed, entry->path);
@@ -94,9 +94,9 @@ static json_t *answer_changes(UNUSED const json_t *params, struct error *err)
 {
     struct changes changes = {json_array(), json_array(), json_array()};
     /* Documents come first, so that an app's caches cannot crowd them out. */
-    bool walked = walk_tree(LAYOUT_HOME, "", visit_home, &changes, err);
+    bool walked = walk_tree(COMPUTER_HOME, "", visit_home, &changes, err);
     changes.hidden = true;
-    walked = walked && walk_tree(LAYOUT_HOME, "", visit_home, &changes, err) &&
+    walked = walked && walk_tree(COMPUTER_HOME, "", visit_home, &changes, err) &&
              walk_tree(LAYOUT_SEED, "", visit_seed, &changes, err);
     json_auto_t *answer =
         json_pack("{sosososb}", "added", changes.added, "changed", changes.changed, "removed",

@@ -10,9 +10,9 @@
 #include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/process.h"
+#include "proto/limits.h"
 #include "proto/text.h"
 
-#define LIMIT_LEFT_OUT 100
 #define LIMIT_PAUSE_WAIT_MS 500
 #define DCONF_FOLDER ".config/dconf"
 
@@ -69,11 +69,11 @@ static enum walk_step keep_link(struct snapshot *snapshot, const struct walk_ent
 {
     char given[PATH_MAX] = {0};
     (void)!readlink(entry->full, given, sizeof(given) - 1);
-    bool into_home = text_starts(given, LAYOUT_HOME "/");
+    bool into_home = text_starts(given, COMPUTER_HOME "/");
     AUTO_BUF struct buf target = {0};
     for (const char *at = entry->path; into_home && *at; at++)
         buf_add_text(&target, *at == '/' ? "../" : "");
-    buf_add_text(&target, given + (into_home ? strlen(LAYOUT_HOME "/") : 0));
+    buf_add_text(&target, given + (into_home ? strlen(COMPUTER_HOME "/") : 0));
     if (target.size == 0 || !path_link_stays_inside(entry->path, target.data))
         return leave_out(snapshot, entry->path, "link out of the home");
     AUTO_FREE char *to = xformat("%s/%s", snapshot->to, entry->path);
@@ -117,7 +117,7 @@ static bool list_asked(const json_t *given, struct words *paths, struct error *e
         return false;
     for (size_t i = 0; i < json_array_size(given); i++) {
         const char *path = json_string_value(json_array_get(given, i));
-        AUTO_FREE char *full = xformat(LAYOUT_HOME "/%s", path);
+        AUTO_FREE char *full = xformat(COMPUTER_HOME "/%s", path);
         if (!file_exists(AT_FDCWD, full))
             return error_set(err, ERROR_INVALID_ARGUMENT, "the home has no %s", path);
         words_add(paths, path);
@@ -149,12 +149,12 @@ static bool is_covered(const struct words *paths, size_t index)
 static bool copy_paths(struct snapshot *snapshot, const struct words *paths, struct error *err)
 {
     if (paths->count == 0)
-        return walk_tree(LAYOUT_HOME, "", keep, snapshot, err);
+        return walk_tree(COMPUTER_HOME, "", keep, snapshot, err);
     for (size_t i = 0; i < paths->count; i++) {
         snapshot->asked = paths->items[i];
         if (!is_covered(paths, i) &&
             !(walk_make_parents(snapshot->to, snapshot->asked, err) &&
-              walk_tree(LAYOUT_HOME, snapshot->asked, keep, snapshot, err)))
+              walk_tree(COMPUTER_HOME, snapshot->asked, keep, snapshot, err)))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ static const struct {
     const char *name, *value;
 } variables[] = {
     {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/games"},
-    {"HOME", LAYOUT_HOME},
+    {"HOME", COMPUTER_HOME},
     {"USER", "user"},
     {"LOGNAME", "user"},
     {"SHELL", "/bin/bash"},
@@ -61,7 +61,7 @@ bool furnish_system(struct error *err)
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (!file_make_folders(AT_FDCWD, folders[i].path, folders[i].mode, err))
             return false;
-    return chdir(LAYOUT_HOME) == 0 || error_errno(err, "enter " LAYOUT_HOME);
+    return chdir(COMPUTER_HOME) == 0 || error_errno(err, "enter " COMPUTER_HOME);
 }
 
 bool furnish_desktop(const json_t *apps, struct error *err)
@@ -76,7 +76,8 @@ bool furnish_desktop(const json_t *apps, struct error *err)
         if (!file_make_folders(AT_FDCWD, state, 0755, err))
             return false;
         if (json_is_object(json_object_get(json_object_get(app, "declaration"), "launch")))
-            buf_format(&menu, "    prog \"%s\" - " LAYOUT_PROGRAM " launch \"%s\"\n", name, name);
+            buf_format(&menu, "    prog \"%s\" - " COMPUTER_GUEST_PROGRAM " launch \"%s\"\n", name,
+                       name);
     }
     buf_add_text(&menu, "}\n");
     return walk_copy(LAYOUT_SHARE, "icewm", LAYOUT_RUN, err) &&
@@ -131,5 +132,5 @@ bool furnish_home(const json_t *apps, int seed_fd, struct error *err)
             return error_prefix(err, "cannot unpack the seed of %s",
                                 json_get_text(app, "name", ""));
     }
-    return walk_copy(LAYOUT_SEED, "", LAYOUT_HOME, err);
+    return walk_copy(LAYOUT_SEED, "", COMPUTER_HOME, err);
 }

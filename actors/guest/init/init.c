@@ -121,7 +121,7 @@ static void add_desktop(const json_t *apps)
     words_add(&program_add(PROGRAM_DESKTOP, "icewm", NULL)->argv, "icewm");
     struct program *driver = program_add(PROGRAM_DESKTOP, "driver", NULL);
     driver->prepare = prepare_driver;
-    words_add(&driver->argv, LAYOUT_PROGRAM, "driver");
+    words_add(&driver->argv, COMPUTER_GUEST_PROGRAM, "driver");
     words_add(&driver->env, LINK_VARIABLE "=1");
     words_format(&driver->env, "ENVIRONMENT_NAME=%s",
                  json_get_text(json_array_get(apps, 0), "name", "carrel"));
@@ -130,7 +130,7 @@ static void add_desktop(const json_t *apps)
 static struct program *add_for_app(enum program_kind kind, const char *name, const char *app)
 {
     struct program *program = program_add(kind, name, app);
-    program->cwd = xformat(LAYOUT_APPS "/%s", app);
+    program->cwd = xformat(COMPUTER_APPS "/%s", app);
     words_format(&program->env, "ENVIRONMENT_NAME=%s", app);
     AUTO_FREE char *venv_programs = xformat("%s/.venv/bin", program->cwd);
     if (file_exists(AT_FDCWD, venv_programs))
@@ -157,7 +157,7 @@ static void add_app(const char *name, const json_t *declaration)
     AUTO_FREE char *server_name = xformat("app-%s", name);
     struct program *server = add_for_app(PROGRAM_SERVER, server_name, name);
     server->prepare = requests_prepare;
-    words_add(&server->argv, LAYOUT_PROGRAM, "app", name);
+    words_add(&server->argv, COMPUTER_GUEST_PROGRAM, "app", name);
     words_add(&server->env, LINK_VARIABLE "=1");
 
     size_t index;

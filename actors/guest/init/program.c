@@ -50,7 +50,7 @@ struct program *program_find(enum program_kind kind, const char *app)
 
 static void add_output(struct program *program, const char *bytes, size_t size)
 {
-    buf_add_tail(&program->output, bytes, size, LIMIT_OUTPUT_BYTES);
+    buf_add_tail(&program->output, bytes, size, LIMIT_PROGRAM_OUTPUT_BYTES);
     program->output_offset += (int64_t)size;
 }
 

@@ -10,7 +10,7 @@
 #include "proto/limits.h"
 #include "proto/words.h"
 
-#define LIMIT_OUTPUT_BYTES (32 * KIB)
+#define LIMIT_PROGRAM_OUTPUT_BYTES (32 * KIB)
 #define LIMIT_RUNNING_LAUNCHES 64
 
 enum program_kind {

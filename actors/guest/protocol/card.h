@@ -1,11 +1,8 @@
 /* The card, by which a server of the computer protocol says what it serves. */
 #pragma once
 
+#include "proto/computer.h"
 #include "proto/json.h"
-
-#define CARD_PATH "/.well-known/agent-env.json"
-#define CARD_DATA_PATH "/agentenv"
-#define CARD_MCP_PATH "/mcp"
 
 /* A new card with this process's extensions. It takes the references of the three lists. `tools` is
  * NULL for a server without MCP, and `children` for one without apps. */

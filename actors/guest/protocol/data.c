@@ -6,18 +6,11 @@
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "actors/runtime/walk.h"
+#include "mcp/rpc.h"
 #include "proto/base64.h"
 #include "proto/text.h"
 
 #define OBJECTS_URI "urn:agentenv:data-objects/v1"
-
-enum rpc_code {
-    RPC_PARSE = -32700,
-    RPC_INVALID_REQUEST = -32600,
-    RPC_NO_METHOD = -32601,
-    RPC_INVALID_PARAMS = -32602,
-    RPC_FAILED = -32000,
-};
 
 static const struct {
     const char *name, *failure;
@@ -125,12 +118,12 @@ struct data_call *data_accept(struct exchange *exchange, size_t count)
 
     struct error err = {0};
     if (!request) {
-        refuse(call, RPC_PARSE, "parse error", NULL);
+        refuse(call, RPC_PARSE_ERROR, "parse error", NULL);
     } else if (!name) {
         refuse(call, RPC_INVALID_REQUEST, "invalid request", NULL);
     } else if (call->method == count) {
         AUTO_FREE char *message = xformat("method not found: %.100s", name);
-        refuse(call, RPC_NO_METHOD, message, NULL);
+        refuse(call, RPC_METHOD_NOT_FOUND, message, NULL);
     } else if (!check_params(call, &err)) {
         err.code = ERROR_INVALID_PARAMS;
         data_fail(call, &err);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/runtime/http_server.h"
+#include "proto/computer.h"
 
 #define METHOD_MAX_PARAMS 10
 
@@ -10,7 +11,6 @@
 #define LIMIT_WAIT_MS 7200000
 
 /* What carrel adds to the protocol. Its methods come from several modules. */
-#define EXTENSION_CARREL "urn:carrel:guest/v1"
 
 enum param_type {
     PARAM_TEXT, /* without NUL */
