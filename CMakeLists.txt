@@ -52,6 +52,13 @@ function(carrel_inner_program name)
   install(TARGETS ${name} DESTINATION libexec/carrel)
 endfunction()
 
+# Lets the C file `source` hold the text of `file`, by proto/embed.h.
+function(carrel_embed source file)
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_DEFINITIONS EMBEDDED_PATH="${path}" OBJECT_DEPENDS ${path})
+endfunction()
+
 # In the order of their dependencies: a folder includes only from those above it.
 add_subdirectory(proto)
 add_subdirectory(mcp)

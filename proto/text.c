@@ -110,6 +110,17 @@ bool text_ends(const char *text, const char *suffix)
            strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
+bool text_starts_with_secret(const char *text, const char *secret)
+{
+    size_t size = strlen(secret);
+    if (!text || strlen(text) < size)
+        return false;
+    unsigned difference = 0;
+    for (size_t i = 0; i < size; i++)
+        difference |= (unsigned char)(text[i] ^ secret[i]);
+    return difference == 0;
+}
+
 bool text_matches(const char *text, const char *pattern)
 {
     regex_t compiled;

@@ -24,6 +24,9 @@ bool text_is(const char *text, const char *other);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 
+/* As text_starts(), in a time that does not tell how much of a guess was right. */
+bool text_starts_with_secret(const char *text, const char *secret);
+
 /* Whether the whole text matches an extended regular expression, which must have its anchors. */
 bool text_matches(const char *text, const char *pattern);
 

@@ -31,6 +31,17 @@ bool words_contain(const struct words *words, const char *word)
     return false;
 }
 
+static int compare(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void words_sort(struct words *words)
+{
+    if (words->count > 1)
+        qsort(words->items, words->count, sizeof(*words->items), compare);
+}
+
 const char *const *words_list(const struct words *words)
 {
     static const char *const empty[] = {NULL};

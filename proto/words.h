@@ -17,6 +17,8 @@ void words_add_list(struct words *words, const char *const *list);
 void words_format(struct words *words, const char *format, ...) PRINTF(2, 3);
 bool words_contain(const struct words *words, const char *word);
 
+void words_sort(struct words *words);
+
 /* The words as a list that ends in NULL, lent until the next change. */
 const char *const *words_list(const struct words *words);
 

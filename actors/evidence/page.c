@@ -1,12 +1,10 @@
 #include "actors/evidence/page.h"
 
+#include "proto/embed.h"
+
 #define PLACEHOLDER "@EVIDENCE@"
 
-__asm__(".pushsection .rodata\n"
-        "page_template: .incbin \"" PAGE_PATH "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char page_template[] __attribute__((visibility("hidden")));
+EMBEDDED_TEXT(page_template);
 
 /* Inside a script element only "<" can begin markup, and in JSON it is always within a string. */
 static void add_json(struct buf *out, const char *json, size_t size)

@@ -1,6 +1,3 @@
-# Descriptors are tables whose rows leave out what does not apply.
-add_compile_options(-Wno-missing-field-initializers)
-
 add_library(guest_system STATIC system/link.c)
 target_link_libraries(guest_system PUBLIC files loop)
 
@@ -27,8 +24,7 @@ add_library(senses STATIC
   driver/inspect/clipboard.c
   driver/inspect/inspect.c
   driver/recording/methods.c
-  driver/recording/recording.c
-  program.c)
+  driver/recording/recording.c)
 target_link_libraries(senses PUBLIC desktop children x11)
 
 add_library(guest_drawn STATIC system/drawn.c)

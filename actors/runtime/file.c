@@ -176,11 +176,6 @@ bool file_make_folders(int dir_fd, const char *path, mode_t mode, struct error *
     return true;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool file_list(int dir_fd, const char *path, struct words *names, struct error *err)
 {
     AUTO_FD int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -192,8 +187,7 @@ bool file_list(int dir_fd, const char *path, struct words *names, struct error *
         if (!text_is(entry->d_name, ".") && !text_is(entry->d_name, ".."))
             words_add(names, entry->d_name);
     closedir(folder);
-    if (names->count > 1)
-        qsort(names->items, names->count, sizeof(*names->items), compare_names);
+    words_sort(names);
     return true;
 }
 

@@ -73,14 +73,9 @@ static int64_t clock_us(clockid_t clock)
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-int64_t loop_now_us(void)
-{
-    return clock_us(CLOCK_MONOTONIC);
-}
-
 int64_t loop_now_ms(void)
 {
-    return loop_now_us() / 1000;
+    return clock_us(CLOCK_MONOTONIC) / 1000;
 }
 
 int64_t loop_epoch_us(void)

@@ -25,7 +25,6 @@ void loop_turn(void);
 void loop_on_signal(int signal_number, loop_fn *fn, void *arg);
 
 int64_t loop_now_ms(void); /* monotonic */
-int64_t loop_now_us(void); /* monotonic */
 int64_t loop_epoch_us(void);
 
 struct timer {

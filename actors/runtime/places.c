@@ -39,19 +39,29 @@ bool setting_number(const char *variable, int64_t least, int64_t most, int64_t *
     return true;
 }
 
+static char *own_folder(void)
+{
+    char program[PATH_MAX] = {0};
+    (void)!readlink("/proc/self/exe", program, sizeof(program) - 1);
+    const char *slash = strrchr(program, '/');
+    return xstrndup(program, slash ? (size_t)(slash - program) : 0);
+}
+
+char *places_beside(const char *name)
+{
+    AUTO_FREE char *folder = own_folder();
+    return xformat("%s/%s", folder, name);
+}
+
 char *places_program(const char *name)
 {
-    char folder[PATH_MAX] = {0};
-    (void)!readlink("/proc/self/exe", folder, sizeof(folder) - 1);
-    char *slash = strrchr(folder, '/');
-    if (slash)
-        *slash = '\0';
+    AUTO_FREE char *folder = own_folder();
     if (text_ends(folder, LIBEXEC))
         return xformat("%s/%s", folder, name);
 
     /* A build folder has libexec beside the programs; an installation has it beside bin. */
     AUTO_FREE char *beside = xformat("%s" LIBEXEC, folder);
-    slash = strrchr(folder, '/');
+    char *slash = strrchr(folder, '/');
     if (slash && !file_exists(AT_FDCWD, beside))
         *slash = '\0';
     return xformat("%s" LIBEXEC "/%s", folder, name);

@@ -10,6 +10,9 @@ const char *setting_text(const char *variable);
 bool setting_number(const char *variable, int64_t least, int64_t most, int64_t *value,
                     struct error *err);
 
+/* A file in the running program's own folder. */
+char *places_beside(const char *name);
+
 /* A file under libexec/carrel/, found from the running program. */
 char *places_program(const char *name);
 

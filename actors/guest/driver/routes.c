@@ -59,19 +59,14 @@ static const struct route *find_route(const char *path)
     return route;
 }
 
-/* The time that this takes does not tell how much of a guess was right. */
 static bool has_token(const struct exchange *exchange)
 {
     static const char scheme[] = "Bearer ";
     const char *header = exchange_header(exchange, "Authorization");
-    size_t size = strlen(control_token);
-    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0 ||
-        strlen(header) != strlen(scheme) + size)
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
         return false;
-    int difference = 0;
-    for (size_t i = 0; i < size; i++)
-        difference |= header[strlen(scheme) + i] ^ control_token[i];
-    return difference == 0;
+    const char *given = header + strlen(scheme);
+    return strlen(given) == strlen(control_token) && text_starts_with_secret(given, control_token);
 }
 
 static void on_request(UNUSED void *arg, struct exchange *exchange)

@@ -18,7 +18,7 @@ static json_t *list_elements(const char *query, struct error *err)
         .windows = &windows,
         .screen = {0, 0, x11_screen()->width_in_pixels, x11_screen()->height_in_pixels},
     };
-    tree_walk(&tree, deadline_ms);
+    tree_read(&tree, deadline_ms);
     json_t *report = report_new(&tree, query);
     tree_free(&tree);
     bus_close();

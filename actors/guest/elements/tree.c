@@ -182,7 +182,7 @@ static void read_children(struct node *node)
     }
 }
 
-void tree_walk(struct tree *tree, int64_t deadline_ms)
+void tree_read(struct tree *tree, int64_t deadline_ms)
 {
     tree->visited = json_object();
     tree->root = (struct node){

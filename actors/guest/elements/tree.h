@@ -74,7 +74,7 @@ struct tree {
 };
 
 /* Fills a tree whose `windows` and `screen` are set. What is hidden is not entered. */
-void tree_walk(struct tree *tree, int64_t deadline_ms);
+void tree_read(struct tree *tree, int64_t deadline_ms);
 void tree_free(struct tree *tree);
 
 /* For the walk's modules: adds a child and starts to read it. NULL if it is known, or at a limit.

@@ -2,11 +2,11 @@
 
 #include "actors/guest/driver/inspect/clipboard.h"
 #include "actors/guest/driver/screen/frames.h"
-#include "actors/guest/program.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/x11/window.h"
 #include "actors/runtime/job.h"
+#include "actors/runtime/places.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -97,7 +97,7 @@ static void serve_elements(struct exchange *exchange, const json_t *params)
                       LIMIT_QUERY_BYTES);
         return;
     }
-    AUTO_FREE char *program = guest_program("carrel-elements");
+    AUTO_FREE char *program = places_beside("carrel-elements");
     const struct job_spec spec = {
         .child.argv = (const char *const[]){program, query, NULL},
         .timeout_ms = LIMIT_ELEMENTS_MS + ELEMENTS_MARGIN_MS,

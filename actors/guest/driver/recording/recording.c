@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "actors/guest/program.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "proto/limits.h"
@@ -132,7 +131,7 @@ static bool spawn(struct recording *recording, const struct recording_options *o
     if (!file_make_folders(AT_FDCWD, folder, 0700, err) || !fd_pipe(&in_fd, &lifeline_fd, err) ||
         !fd_pipe(&news_fd, &out_fd, err))
         return false;
-    AUTO_FREE char *program = guest_program("carrel-record");
+    AUTO_FREE char *program = places_beside("carrel-record");
     AUTO_WORDS struct words argv = {0};
     words_add(&argv, program, recording->id);
     words_format(&argv, "%d", options->fps);
