@@ -104,3 +104,29 @@ json_t *client_read_reply(const char *body, size_t size, bool is_stream, int64_t
         error_fill(err, ERROR_FAILED, "its reply has content other than text and whole images");
     return whole ? json_incref(result) : NULL;
 }
+
+/* No string holds a line end, so a stray quote between events hides nothing. */
+bool client_check_values(const char *body, size_t size, struct error *err)
+{
+    if (size <= LIMIT_RESPONSE_VALUES)
+        return true;
+    size_t values = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < size; at++) {
+        char byte = body[at];
+        if (byte == '\n')
+            in_string = false;
+        else if (byte == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            values += byte == ',' || byte == '[' || byte == '{';
+        else if (byte == '\\' && at + 1 < size && body[at + 1] != '\n')
+            at++;
+        else
+            at += base64_span(body + at + 1, size - at - 1); /* an image is passed at once */
+    }
+    return values <= LIMIT_RESPONSE_VALUES ||
+           error_set(err, ERROR_RESOURCE,
+                     "its answer is over the limit of %d JSON values (LIMIT_RESPONSE_VALUES)",
+                     LIMIT_RESPONSE_VALUES);
+}

@@ -13,3 +13,8 @@ json_t *client_parse_with_images(const char *bytes, size_t size, struct buf *blo
  * `blob`. NULL for a JSON-RPC error, or for no reply. */
 json_t *client_read_reply(const char *body, size_t size, bool is_stream, int64_t id,
                           struct buf *blob, struct error *err);
+
+/* Refuses an answer, plain or a stream of events, that may hold over LIMIT_RESPONSE_VALUES. Parsed,
+ * a few bytes of JSON take hundreds, so a limit on bytes alone would let gigabytes through. */
+#define LIMIT_RESPONSE_VALUES 250000
+bool client_check_values(const char *body, size_t size, struct error *err);

@@ -131,6 +131,8 @@ static json_t *read_body(const struct request *request, struct fetch_result *res
         result->body = (struct buf){0};
         return json_object();
     }
+    if (!client_check_values(bytes, size, &response->err))
+        return NULL;
     if (request->rpc_id) {
         json_t *reply =
             client_read_reply(bytes, size, text_starts(result->type, "text/event-stream"),

@@ -38,8 +38,34 @@ static void replies_are_found_and_their_images_lifted(UNUSED void **state)
     }
 }
 
+static void values_are_counted_outside_strings(UNUSED void **state)
+{
+    static const struct {
+        const char *name, *start, *repeated;
+        bool taken;
+    } cases[] = {
+        {"empty objects", "[", "{},", false},
+        {"numbers", "[", "0,", false},
+        {"strings", "[", "\"a\",", false},
+        {"commas in a string", "[\"", ",{", true},
+        {"after an escaped quote", "[\"a\\\"", ",{", true},
+        {"after an escaped backslash", "[\"a\\\\\"", ",0", false},
+        {"after a stray quote", ": \"\\\ndata: [", "0,", false},
+        {"an image", "{\"data\":\"", "QUJD", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUF struct buf body = {0};
+        buf_add_text(&body, cases[i].start);
+        for (int count = 0; count < LIMIT_RESPONSE_VALUES; count++)
+            buf_add_text(&body, cases[i].repeated);
+        if (client_check_values(body.data, body.size, NULL) != cases[i].taken)
+            fail_msg("%s", cases[i].name);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(replies_are_found_and_their_images_lifted)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(values_are_counted_outside_strings),
+                                       cmocka_unit_test(replies_are_found_and_their_images_lifted)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
