@@ -73,13 +73,22 @@ bool listing_next(const struct buf *listing, size_t *offset, struct listing_item
     return true;
 }
 
+static bool is_too_deep(const char *path)
+{
+    int levels = 1;
+    for (; *path; path++)
+        levels += *path == '/';
+    return levels > LIMIT_WALK_LEVELS;
+}
+
 /* A walk's order means that an item's folder is the last folder listed, or one above that. */
 static bool is_in_place(const char *path, const char *last_folder)
 {
     AUTO_FREE char *clean = path_clean(path);
     const char *slash = strrchr(path, '/');
     AUTO_FREE char *parent = xstrndup(path, slash ? (size_t)(slash - path) : 0);
-    return *path && text_is(clean, path) && last_folder && path_within(last_folder, parent);
+    return *path && text_is(clean, path) && !is_too_deep(path) && last_folder &&
+           path_within(last_folder, parent);
 }
 
 bool listing_check(const struct buf *listing, struct error *err)

@@ -1,5 +1,6 @@
 #include "actors/runtime/listing.h"
 
+#include "actors/runtime/walk.h"
 #include "tests/unit/unit.h"
 
 /* In these texts "|" stands for NUL. */
@@ -35,8 +36,20 @@ static void check_accepts_only_a_sound_tree(UNUSED void **state)
     }
 }
 
+static void check_takes_no_more_levels_than_a_walk(UNUSED void **state)
+{
+    AUTO_BUF struct buf listing = {0}, path = {0};
+    for (int level = 0; level <= LIMIT_WALK_LEVELS + 1; level++) {
+        buf_format(&listing, "d 755 0 %s", buf_text(&path));
+        buf_add(&listing, "\0", 2);
+        buf_add_text(&path, level ? "/a" : "a");
+        assert_int_equal(listing_check(&listing, NULL), level <= LIMIT_WALK_LEVELS);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(check_accepts_only_a_sound_tree)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(check_accepts_only_a_sound_tree),
+                                       cmocka_unit_test(check_takes_no_more_levels_than_a_walk)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
