@@ -58,7 +58,7 @@ static bool close_writer(struct writer *writer, bool whole, struct error *err)
 {
     whole = whole && (archive_write_close(writer->archive) == ARCHIVE_OK ||
                       fail_archive(writer->archive, writer->path, err));
-    whole = whole && (rename(writer->draft, writer->path) == 0 ||
+    whole = whole && (file_rename_new(writer->draft, writer->path) ||
                       error_errno(err, "write %s", writer->path));
     archive_write_free(writer->archive);
     if (!whole && writer->fd >= 0)

@@ -113,6 +113,18 @@ bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mo
     return false;
 }
 
+bool file_rename_new(const char *draft, const char *path)
+{
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+        return true;
+    bool lacks_flag = errno == EINVAL; /* as on NFS */
+    if (lacks_flag && file_exists(AT_FDCWD, path)) {
+        errno = EEXIST;
+        return false;
+    }
+    return lacks_flag && rename(draft, path) == 0;
+}
+
 json_t *file_read_json(int dir_fd, const char *path, struct error *err)
 {
     AUTO_BUF struct buf content = {0};

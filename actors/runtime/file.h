@@ -37,6 +37,9 @@ bool file_read(int dir_fd, const char *path, size_t limit, struct buf *out, stru
 bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode,
                 struct error *err);
 
+/* Gives a draft its name, unless something has that name; errno is then EEXIST. */
+bool file_rename_new(const char *draft, const char *path);
+
 /* For the JSON files that carrel itself writes. The caller owns the result; NULL on failure. */
 json_t *file_read_json(int dir_fd, const char *path, struct error *err);
 bool file_write_json(int dir_fd, const char *path, const json_t *value, struct error *err);

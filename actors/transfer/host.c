@@ -134,13 +134,10 @@ bool host_draft_commit(const struct host_draft *draft, struct error *err)
 {
     if (!walk_make_parents("/", draft->path, err))
         return false;
-    if (renameat2(AT_FDCWD, draft->top, AT_FDCWD, draft->path, RENAME_NOREPLACE) == 0)
+    if (file_rename_new(draft->top, draft->path))
         return true;
-    bool lacks_flag = errno == EINVAL; /* as on NFS */
-    if (file_exists(AT_FDCWD, draft->path))
-        return refuse_existing(draft->path, err);
-    return (lacks_flag && rename(draft->top, draft->path) == 0) ||
-           error_errno(err, "write %s", draft->path);
+    return errno == EEXIST ? refuse_existing(draft->path, err)
+                           : error_errno(err, "write %s", draft->path);
 }
 
 void host_draft_close(struct host_draft *draft)
