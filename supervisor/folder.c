@@ -9,29 +9,20 @@
 #include "actors/runtime/log.h"
 #include "actors/runtime/places.h"
 
-static bool keep_ends(int made, const int ends[2], int *read_end, int *write_end)
-{
-    if (made == 0) {
-        *read_end = ends[0];
-        *write_end = ends[1];
-    }
-    return made == 0;
-}
-
 /* The helper's stdout is a socket so that actors can peek at its one line. That line, with the
  * token in it, then waits in the kernel for each new actor, and is in no file. */
 static bool make_streams(struct folder *folder, struct error *err)
 {
     int *fds = folder->for_actor;
-    int ends[2];
+    int out[2];
     fds[ACTOR_FD_SERVER] = (int)syscall(SYS_pidfd_open, getpid(), 0);
-    return (fds[ACTOR_FD_SERVER] >= 0 &&
-            keep_ends(pipe2(ends, O_CLOEXEC), ends, &fds[ACTOR_FD_SPAWN_IN], &folder->lifeline) &&
-            keep_ends(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), ends,
-                      &fds[ACTOR_FD_HELPER_OUT], &fds[ACTOR_FD_SPAWN_OUT]) &&
-            keep_ends(pipe2(ends, O_CLOEXEC), ends, &fds[ACTOR_FD_HELPER_ERR],
-                      &fds[ACTOR_FD_SPAWN_ERR])) ||
-           error_errno(err, "make a computer's pipes");
+    if (fds[ACTOR_FD_SERVER] < 0 || !fd_pipe(&fds[ACTOR_FD_SPAWN_IN], &folder->lifeline, NULL) ||
+        !fd_pipe(&fds[ACTOR_FD_HELPER_ERR], &fds[ACTOR_FD_SPAWN_ERR], NULL) ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, out) < 0)
+        return error_errno(err, "make a computer's pipes");
+    fds[ACTOR_FD_HELPER_OUT] = out[0];
+    fds[ACTOR_FD_SPAWN_OUT] = out[1];
+    return true;
 }
 
 bool folder_make(struct folder *folder, const char *computer_id, struct error *err)

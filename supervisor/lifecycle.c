@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "actors/runtime/log.h"
+#include "proto/calls.h"
 #include "proto/text.h"
 #include "supervisor/control.h"
 #include "supervisor/pending.h"
@@ -45,7 +46,7 @@ static void close_without_actor(struct computer *computer)
 {
     int status = computer->helper_status;
     bool confirmed = folder_is_unused(&computer->folder) ||
-                     (status >= 0 && WIFEXITED(status) && WEXITSTATUS(status) != 1);
+                     (status >= 0 && WIFEXITED(status) && WEXITSTATUS(status) != EXIT_LEFTOVERS);
     struct error err;
     error_fill(&err, ERROR_CLEANUP_INCOMPLETE,
                "The computer was told to end, but no actor lived to confirm that. Close it again.");
