@@ -247,6 +247,9 @@ def test_tail_follows_a_programs_output(wire, ctl, tmp_path):
         assert ctl.json("tail", computer.id, "xvfb")["program"] == "xvfb"
         unknown = ctl("tail", computer.id, "nobody", status=None)
         assert unknown.returncode != 0 and "xvfb" in unknown.stderr
+        with ctl.running("tail", "-f", computer.id) as left:
+            left.stdout.close()
+            assert (left.wait(), left.stderr.read()) == (0, ""), "it ends with its reader"
         computer.close()
         assert follower.wait() == 0
 

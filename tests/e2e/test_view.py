@@ -175,10 +175,11 @@ def test_the_mouse_lands_on_the_screens_pixels_and_the_agents_frame_stays(server
     computer = server.start(apps.bundle(BUNDLE))
     app = EventLog(computer)
     start, end = app.pair("left"), app.pair("left", 160, 290)
+    aside = app.pair("left", 40, 200)  # the app joins quick clicks on one spot, of any buttons
     computer.act("screenshot", region=[*start, *end])
     with viewing(computer) as view, browse(view.url) as page:
         take_over(page)
-        page.click(on_page(page, *start), "right")
+        page.click(on_page(page, *aside), "right")
         page.mouse("mousePressed", on_page(page, *start), "left", clickCount=1)
         page.mouse("mouseMoved", on_page(page, *end), "left")
         page.mouse("mouseReleased", on_page(page, *end), "left", clickCount=1)
@@ -189,12 +190,12 @@ def test_the_mouse_lands_on_the_screens_pixels_and_the_agents_frame_stays(server
         page.evaluate(f"""for (const kind of ["down", "up", "down", "up"]) canvas.dispatchEvent(
             new PointerEvent("pointer" + kind, {{pointerId: 1, clientX: {x}, clientY: {y}}}))""")
         hand_back(page)
-    computer.act("click", x=1, y=1, button="middle")
+    computer.act("click", x=30, y=20, button="middle")
 
     events = app.take()
     presses = events.of("press")
     assert presses.column("button", "count") == [(3, 1), (1, 1), (5, 1), (1, 1), (1, 2), (2, 1)]
     right, drag, _, double, _, agents = presses.column("at")
-    assert right == drag == double == start
+    assert (right, drag, double) == (aside, start, start)
     assert events.of("release").column("at")[1] == end
-    assert agents == [start[0] + 1, start[1] + 1], "still relative to the agent's crop"
+    assert agents == [start[0] + 30, start[1] + 20], "still relative to the agent's crop"

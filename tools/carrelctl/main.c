@@ -1,5 +1,7 @@
 /* carrelctl: the operator's view of the computers of all this user's carrel servers. */
 #include <locale.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
@@ -62,8 +64,11 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters */
     int status = dispatch(argv + MIN(argc, 1));
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    /* A reader that has left, as `head` does, has had all that it wants. */
+    struct pollfd out = {.fd = STDOUT_FILENO};
+    if ((fflush(stdout) == 0 && !ferror(stdout)) ||
+        (poll(&out, 1, 0) == 1 && out.revents & POLLERR))
         return status;
-    perror("carrelctl: cannot write the output");
+    terminal_note("The output could not be written.");
     return EXIT_FAILED;
 }

@@ -17,7 +17,7 @@ static struct seat *seat_at(const char *folder)
 {
     struct seat *seat = seats;
     while (seat && !text_is(folder, seat->folder))
-        seat = (struct seat *)seat->next;
+        seat = seat->next;
     return seat;
 }
 

@@ -12,7 +12,7 @@
 #define SHORT_ID_LENGTH 8
 
 struct seat {
-    const struct seat *next;
+    struct seat *next;
     const char *id, *folder;
     pid_t server_pid, actor_pid, helper_pid; /* as /proc has them; 0 where it does not */
 };

@@ -313,6 +313,10 @@ int status_command(const struct invocation *call, struct error *err)
         return EXIT_DONE;
 
     json_auto_t *rows = inquire(first, count, id != NULL);
+    if (id && json_array_size(rows) == 0) {
+        error_fill(err, ERROR_TARGET_UNAVAILABLE, "%s has just ended.", first->id);
+        return command_failure(err);
+    }
     if (command_option(call, "--json")) {
         terminal_print_json(rows);
     } else if (json_array_size(rows) == 0) {
