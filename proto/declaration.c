@@ -83,6 +83,12 @@ static bool is_line(const char *text)
     return *text != '\0';
 }
 
+/* Nothing expands a "~", which would name a folder of that name. */
+static bool is_home_path(const char *text)
+{
+    return is_line(text) && !path_within(text, "~");
+}
+
 static bool is_filled(const char *text)
 {
     return text[strspn(text, " \t\r\n")] != '\0';
@@ -141,7 +147,8 @@ static const struct shape
     scope = TEXT(SHAPE_WORD, is_scope, "\"system\" or \"session\""),
     folder = TEXT(SHAPE_PATH, NULL, "a relative path inside the app's folder"),
     file = TEXT(SHAPE_PATH, is_line, "a relative path inside the app's folder"),
-    home_path = TEXT(SHAPE_PATH, is_line, "a relative path inside the home, as \"Documents\" is"),
+    home_path = TEXT(SHAPE_PATH, is_home_path,
+                     "a path from the home, with no \"~/\", as \"Documents\" is"),
 
     argv = LIST(any_text, 1, "a list of words, the program first"),
     ports = LIST(port, 0, "a list of ports"),

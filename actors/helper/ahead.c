@@ -115,7 +115,16 @@ int command_check(const struct invocation *invocation)
 static json_t *plan_of_operand(const char *operand, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
-    if (operand[strspn(operand, " \t\r\n")] == '{')
+    bool is_text = operand[strspn(operand, " \t\r\n")] == '{';
+    if (!is_text && !file_exists(AT_FDCWD, operand)) {
+        error_fill(err, ERROR_INVALID_REQUEST,
+                   "There is no file %s. Give a bundle's path, or a source as JSON, such as "
+                   "'{\"kind\": \"request\", \"desktop_entry\": \"ENTRY\", \"install\": {\"kind\": "
+                   "\"archive\", \"package\": \"PACKAGE\"}}'.",
+                   operand);
+        return NULL;
+    }
+    if (is_text)
         buf_add_text(&text, operand);
     else if (!file_read(AT_FDCWD, operand, LIMIT_DECLARATION_BYTES, &text, NULL))
         return plan_of_bundle(operand);

@@ -95,6 +95,17 @@ def test_python_requirements_get_a_venv(cache, servers, site, tmp_path):
     assert done["stdout"] == "hello from a wheel\n"
 
 
+def test_programs_saved_on_windows_run(server, tmp_path):
+    launch = {"command": ["./go.sh"], "ready": {"command": ["./up.sh"]}}
+    files = {
+        "envs/app/go.sh": "#!/bin/sh\r\necho launched > ~/mark\r\nexec sleep infinity\r\n",
+        "envs/app/up.sh": "\ufeff#!/bin/sh\r\ntest -s ~/mark\r\n",
+    }
+    bundle = write_bundle(tmp_path, files, app={"launch": launch})
+    (bundle / "envs/app/go.sh").chmod(0o644)
+    assert server.start(apps.bundle(bundle)).read("mark") == "launched\n"
+
+
 def test_seeds_and_launch_rebuild_nothing_but_files_do(server, cache, tmp_path):
     seed, shipped = "envs/app/seed/Documents/a", "envs/app/file"
     server.start(apps.bundle(write_bundle(tmp_path, {seed: "1", shipped: "1"}, app={}))).close()

@@ -95,6 +95,32 @@ static bool check_each(int dir_fd, const json_t *install, const char *list, cons
     return true;
 }
 
+/* `command` is a list of words, or a command line. Its program may well come with the install, so
+ * one that is not in the bundle is no fault. */
+static void prepare_program(int dir_fd, const json_t *command)
+{
+    const char *line = json_string_value(command);
+    const char *first = line ? line : json_string_value(json_array_get(command, 0));
+    if (!text_starts(first, "./"))
+        return;
+    AUTO_FREE char *path = xstrndup(first, strcspn(first, line ? " \t" : ""));
+    struct stat status;
+    if (fstatat(dir_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
+        prepare_script(dir_fd, path, NULL);
+}
+
+static void prepare_programs(int dir_fd, const json_t *declaration)
+{
+    const json_t *launch = json_object_get(declaration, "launch");
+    const json_t *lists[] = {json_object_get(declaration, "ready_checks"),
+                             json_object_get(json_object_get(declaration, "install"), "services")};
+    prepare_program(dir_fd, json_object_get(launch, "command"));
+    prepare_program(dir_fd, json_object_get(json_object_get(launch, "ready"), "command"));
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < json_array_size(lists[list]); i++)
+            prepare_program(dir_fd, json_object_get(json_array_get(lists[list], i), "command"));
+}
+
 bool named_check(const struct app *app, struct error *err)
 {
     const json_t *install = json_object_get(app->declaration, "install");
@@ -106,6 +132,7 @@ bool named_check(const struct app *app, struct error *err)
         return error_prefix(err, "install.files");
     if (requirements && !check_requirements(files_fd, requirements, err))
         return error_prefix(err, "install.python");
+    prepare_programs(files_fd, app->declaration);
     return check_each(app_fd, install, "sources", "key", check_key, err) &&
            check_each(files_fd, install, "run", "script", prepare_script, err);
 }
