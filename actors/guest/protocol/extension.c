@@ -13,9 +13,12 @@ static size_t extension_count;
 static const struct {
     const char *schema_name, *noun;
 } types[] = {
-    [PARAM_TEXT] = {"string", "a string"},   [PARAM_INT] = {"integer", "a whole number"},
-    [PARAM_NUMBER] = {"number", "a number"}, [PARAM_BOOL] = {"boolean", "true or false"},
-    [PARAM_LIST] = {"array", "a list"},      [PARAM_OBJECT] = {"object", "an object"},
+    [PARAM_TEXT] = {"string", "a string without NUL (U+0000)"},
+    [PARAM_INT] = {"integer", "a whole number"},
+    [PARAM_NUMBER] = {"number", "a number"},
+    [PARAM_BOOL] = {"boolean", "true or false"},
+    [PARAM_LIST] = {"array", "a list"},
+    [PARAM_OBJECT] = {"object", "an object"},
 };
 
 void extension_add(const struct extension *extension)
