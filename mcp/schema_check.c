@@ -73,6 +73,14 @@ static bool check_bounds(struct check *check, const struct field *field, double 
     return false;
 }
 
+static json_t *refuse_choice(struct check *check, const char *reason, json_t *choices,
+                             const json_t *value)
+{
+    AUTO_FREE char *names = show_names(choices);
+    AUTO_FREE char *form = xformat("one of %s", names);
+    return refuse_value(check, reason, json_incref(choices), form, value);
+}
+
 static json_t *check_choice(struct check *check, const struct field *field, json_t *choices,
                             json_t *value)
 {
@@ -81,11 +89,8 @@ static json_t *check_choice(struct check *check, const struct field *field, json
         if (strcasecmp(json_string_value(choice), json_string_value(value)) == 0)
             return json_incref(choice);
     }
-    if (field->open_choices)
-        return json_incref(value);
-    AUTO_FREE char *names = show_names(choices);
-    AUTO_FREE char *form = xformat("one of %s", names);
-    return refuse_value(check, "invalid_value", json_incref(choices), form, value);
+    return field->open_choices ? json_incref(value)
+                               : refuse_choice(check, "invalid_value", choices, value);
 }
 
 static json_t *check_text(struct check *check, const struct field *parent,
@@ -180,10 +185,13 @@ static json_t *refuse_stray(struct check *check, const struct field *object,
     AUTO_FREE char *owner = variant                        ? xstrdup(variant->name)
                             : json_array_size(check->path) ? show_path(check->path)
                                                            : xstrdup("This tool");
+    AUTO_FREE char *where = variant && json_array_size(check->path) ? show_path(check->path) : NULL;
     json_array_append_new(check->path, json_string(name));
     refuse(check, "unknown_argument", expected, "is unknown here.");
     error_fill(check->err, ERROR_INVALID_REQUEST, "%s does not take %.*s; it takes %s.", owner,
                LIMIT_QUOTED_BYTES, name, names);
+    if (where)
+        error_fill_prefix(check->err, "%s", where);
     return NULL;
 }
 
@@ -269,8 +277,11 @@ static json_t *check_value(struct check *check, const struct field *parent,
         [FIELD_LIST] = "a list",     [FIELD_OBJECT] = "an object",
     };
     json_auto_t *typed = unquote(field, value);
-    if (!has_type(typed, field->type))
-        return refuse_value(check, "invalid_type", NULL, forms[field->type], value);
+    if (!has_type(typed, field->type)) {
+        json_auto_t *choices = schema_choices(parent, field);
+        return choices ? refuse_choice(check, "invalid_type", choices, value)
+                       : refuse_value(check, "invalid_type", NULL, forms[field->type], value);
+    }
     switch (field->type) {
     case FIELD_TEXT:
         return check_text(check, parent, field, typed);

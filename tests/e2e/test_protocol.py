@@ -167,6 +167,7 @@ def test_a_failure_has_one_text_block(wire):
         ),
         ({"action": "click", "coordinate": [1, 2]}, ["coordinate"], "unknown_argument", "x, y"),
         ({"action": "click", "x": "left"}, ["x"], "invalid_type", 'a number, not "left"'),
+        ({"action": "scroll", "direction": 1}, ["direction"], "invalid_type", "one of up, down"),
         ({"action": "click", "count": 0}, ["count"], "out_of_range", "at least 1"),
         ({"action": "click", "count": 1.5}, ["count"], "invalid_type", "whole number"),
         ({"action": "type", "text": 12}, ["text"], "invalid_type", "a string"),
@@ -179,6 +180,12 @@ def test_a_wrong_argument_is_named(wire, arguments, path, reason, words):
     [issue] = error.details["issues"]
     assert (error.code, issue["path"], issue["reason"]) == ("invalid_request", path, reason)
     assert words in error.message
+
+
+def test_a_stray_argument_in_a_batch_names_its_step(wire):
+    steps = [{"action": "wait"}, {"action": "click", "text": "a"}]
+    error = failure(wire, "batch_on_build_computer", computer_id=NOBODY, steps=steps)
+    assert error.message.startswith("steps[1]: click does not take text")
 
 
 REPOSITORY = {
