@@ -19,8 +19,6 @@
 #define PAUSE_MS 500
 #define HOLD_MS 60000 /* how long the driver is asked to hold a request for more segments */
 #define LISTING_BYTES (4 * MIB)
-#define HTTP_NOT_FOUND 404
-
 #define RECORDING_OP(name) "/agentenv/ext/computer-recording/" name
 
 bool fetcher_settled = true;

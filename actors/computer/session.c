@@ -13,7 +13,6 @@
 /* A computer that dies breaks its connections a moment before its helper says why. */
 #define CAUSE_WAIT_MS 500
 
-#define HTTP_NOT_FOUND 404
 #define SESSION_HEADER "Mcp-Session-Id"
 #define REDACTED "[control token]"
 

@@ -7,6 +7,7 @@
 #include "proto/json.h"
 
 #define LIMIT_DRIVER_CALL_MS 120000
+#define HTTP_NOT_FOUND 404
 
 /* Takes the helper's line. False if that names no driver. */
 bool session_open(const json_t *address);

@@ -5,6 +5,7 @@
 #include "actors/runtime/file.h"
 #include "actors/runtime/loop.h"
 #include "actors/runtime/places.h"
+#include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tests/faults/driver.h"
@@ -13,7 +14,6 @@
 #include "tests/faults/stage.h"
 
 #define EXIT_LEFTOVERS 1
-#define EXIT_NEVER_UP 2
 
 #define TEARDOWN_S 3
 #define FLOOD_BYTES (2 * MIB)

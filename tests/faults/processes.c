@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "actors/runtime/file.h"
+#include "actors/runtime/process.h"
 #include "proto/text.h"
 
 struct process_file {
@@ -25,17 +26,15 @@ static struct process_file read_file(pid_t pid, const char *name)
 /* 0 for a process that has gone. */
 static pid_t parent_of(pid_t pid, char *state)
 {
-    const struct process_file status = read_file(pid, "stat");
-    const char *name_end = strrchr(status.text, ')');
-    if (!name_end || strlen(name_end) < strlen(") S 1"))
-        return 0;
-    *state = name_end[2];
-    return (pid_t)strtol(name_end + 3, NULL, 10);
+    struct process process = {.state = *state};
+    process_read(pid, &process);
+    *state = process.state;
+    return process.parent;
 }
 
 static bool is_below(pid_t pid, pid_t root, char *state)
 {
-    char ancestor_state;
+    char ancestor_state = 0;
     pid_t parent = parent_of(pid, state);
     while (parent > 1 && parent != root)
         parent = parent_of(parent, &ancestor_state);
@@ -58,7 +57,7 @@ static pid_t *list_below(pid_t root)
     file_list(AT_FDCWD, "/proc", &names, NULL);
     pid_t *pids = xalloc((names.count + 1) * sizeof(*pids));
     for (size_t i = 0, found = 0; i < names.count; i++) {
-        char state;
+        char state = 0;
         pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
         if (pid > 0 && is_below(pid, root, &state))
             pids[found++] = pid;
