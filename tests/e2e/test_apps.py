@@ -35,10 +35,6 @@ def drive(server, tmp_path):
         yield make
 
 
-def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["windows"]]
-
-
 def output(computer):
     return computer.inspect("output")["apps"][0]
 
@@ -148,7 +144,7 @@ def test_chromium_takes_text_the_moment_it_is_ready(start):
         web=app(command, packages=["chromium"], window="Chromium", seed={"page.html": page})
     )
     computer.act("type", text="Typed at once")
-    wait_until(lambda: titles(computer) == ["Typed at once - Chromium"], "the whole text")
+    wait_until(lambda: computer.titles() == ["Typed at once - Chromium"], "the whole text")
 
 
 @pytest.mark.slow
@@ -213,14 +209,14 @@ def test_a_launch_that_opens_the_wrong_window_names_the_open_ones(start):
     )
     with pytest.raises(ToolError, match="not ready after .* no window with class 'Other'"):
         computer.act("launch")
-    wait_until(lambda: titles(computer), "its window")
+    wait_until(lambda: computer.titles(), "its window")
     with pytest.raises(ToolError, match="open windows are .* of class 'XTerm'"):
         computer.act("launch")
 
 
 def test_an_app_that_never_rests_becomes_ready(start):
     busy = app(["sh", "-c", "xterm & while :; do :; done"], packages=["xterm"], window="XTerm")
-    assert len(titles(start(busy=busy))) == 1
+    assert len(start(busy=busy).titles()) == 1
 
 
 def test_several_apps_launch_and_reset_each_by_itself(start):
@@ -228,7 +224,7 @@ def test_several_apps_launch_and_reset_each_by_itself(start):
         one=xterm("-T", "one", name="One", seed={"one/a": "a"}, paths=["one"]),
         two=xterm("-T", "two", name="Two", at="demand", seed={"two/b": "b"}),
     )
-    assert titles(computer) == ["one"]
+    assert computer.titles() == ["one"]
     with pytest.raises(ToolError, match="one, two"):
         computer.act("launch")
     with pytest.raises(ToolError, match="no app 'three'"):
@@ -236,10 +232,10 @@ def test_several_apps_launch_and_reset_each_by_itself(start):
     second = computer.act("launch", app="two")["result"]["pid"]
     computer.act("launch", app="one")
     computer.run("sh", "-c", "rm one/a two/b; setsid -f xterm -class One -T one >/dev/null 2>&1")
-    wait_until(lambda: titles(computer).count("one") == 3, "a copy that no server launched")
+    wait_until(lambda: computer.titles().count("one") == 3, "a copy that no server launched")
 
     computer.act("reset")
-    assert sorted(titles(computer)) == ["one", "two"]
+    assert sorted(computer.titles()) == ["one", "two"]
     assert computer.run("kill", "-0", str(second))["exit_code"] == 0
     assert (computer.read("one/a"), computer.read("two/b")) == ("a", None)
 
@@ -290,11 +286,11 @@ def test_a_killed_server_returns_and_leaves_its_window_alone(start):
     listening = ["test", "-S", "/opt/agentenv/apps/shell/.agentenv/server.sock"]
     wait_until(lambda: computer.run(*listening)["exit_code"] == 0, "the server to return")
     assert server_pid() not in ("", first)
-    assert (titles(computer), output(computer)["pid"]) == (["shell"], shell)
+    assert (computer.titles(), output(computer)["pid"]) == (["shell"], shell)
 
     for x, y in [(60, 785), (30, 755), (130, 755)]:  # Applications, Other, shell
         computer.act("click", x=x, y=y, settle=True)
-    wait_until(lambda: titles(computer) == ["shell"] * 2, "the menu to open a second window")
+    wait_until(lambda: computer.titles() == ["shell"] * 2, "the menu to open a second window")
 
 
 def test_the_desktops_programs_return_and_the_app_stays(drive):
@@ -399,7 +395,7 @@ def test_a_gtk_app_uses_the_computers_own_bus(servers, tmp_path):
         server = servers(env={"DBUS_SESSION_BUS_ADDRESS": f"unix:path={tmp_path}/bus"})
         computer = server.start(apps.opened(apps.MOUSEPAD))
         computer.act("key", keys=["ctrl+o"])
-        wait_until(lambda: "Open File" in titles(computer), "the app's own file dialog")
+        wait_until(lambda: "Open File" in computer.titles(), "the app's own file dialog")
         assert "portal" not in output(computer)["output"].lower()
         assert computer.run("dconf", "write", "/test/key", "1")["exit_code"] == 0
         with pytest.raises(BlockingIOError):

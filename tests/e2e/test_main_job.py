@@ -10,13 +10,9 @@ from harness import ToolError, apps, wait_until
 TEXT = "Héllo, 東京 <carrel> 😀\nsecond\tline"
 
 
-def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["windows"]]
-
-
 def save_as(computer, name):
     computer.act("key", keys=["ctrl", "s"])
-    wait_until(lambda: "Save As" in titles(computer), "the save dialog")
+    wait_until(lambda: "Save As" in computer.titles(), "the save dialog")
     computer.act("wait", ms=0, settle=True)
     computer.act("type", text=f"{name}\n")
     return wait_until(lambda: computer.read(name), "the saved file")
@@ -31,12 +27,12 @@ def test_open_from_the_menu_type_and_save(servers, mode):
     assert started.image.size == (1280, 800)
     assert (started["screenshot"]["width"], started["screenshot"]["height"]) == (1280, 800)
     assert started.image.getcolors(1) is None, "the desktop is drawn"
-    assert titles(computer) == []
+    assert computer.titles() == []
 
     computer.act("click", x=60, y=785, settle=True)
     for key in ("Right", "Enter"):
         computer.act("key", keys=key, settle=True)
-    wait_until(lambda: titles(computer), "Mousepad's window")
+    wait_until(lambda: computer.titles(), "Mousepad's window")
     wait_until(lambda: computer.inspect("elements", query="text")["elements"], "its text area")
     computer.act("type", text=TEXT)
     assert save_as(computer, "note.txt") == TEXT

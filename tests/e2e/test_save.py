@@ -12,10 +12,6 @@ NOTE = "Documents/note é.txt"
 SETTING = "/org/xfce/mousepad/preferences/view/show-line-numbers"
 
 
-def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["windows"]]
-
-
 def save(computer, path, **arguments):
     return computer.call("save_build_computer", path=str(path), **arguments)
 
@@ -36,7 +32,7 @@ def test_arguments_reach_an_app_that_a_shell_launches(server, tmp_path):
     with pytest.raises(ToolError, match="a folder or a tar archive"):
         save(computer, tmp_path / "saved.zip")
     save(computer, tmp_path / "saved", arguments=[f"~/{NOTE}"])
-    assert titles(server.start(apps.bundle(tmp_path / "saved"))) == [f"~/{NOTE} - Mousepad"]
+    assert server.start(apps.bundle(tmp_path / "saved")).titles() == [f"~/{NOTE} - Mousepad"]
     with pytest.raises(ToolError, match="takes no arguments"):
         save(start("compound", "mousepad; true"), tmp_path / "refused", arguments=["a"])
     assert not (tmp_path / "refused").exists()
@@ -56,7 +52,7 @@ def test_a_file_and_a_setting_go_through_save_start_and_reset(server, tmp_path):
         computer.act("reset")
     computer.act("type", text="saved")
     computer.act("key", keys=["ctrl+s"])
-    wait_until(lambda: "Save As" in titles(computer), "the dialog")
+    wait_until(lambda: "Save As" in computer.titles(), "the dialog")
     computer.act("type", text=f"/home/user/{NOTE}\n")
     wait_until(lambda: computer.read(NOTE) == "saved", "the file")
     computer.run("dconf", "write", SETTING, "true")
@@ -69,7 +65,7 @@ def test_a_file_and_a_setting_go_through_save_start_and_reset(server, tmp_path):
     before = fingerprint(bundle)
     computer = server.start(apps.bundle(bundle))
     for _ in range(2):
-        assert titles(computer) == [f"~/{NOTE} - Mousepad"]
+        assert computer.titles() == [f"~/{NOTE} - Mousepad"]
         assert computer.run("dconf", "read", SETTING)["stdout"] == "true\n"
         computer.act("key", keys=["ctrl+End"])
         type_and_save(computer, " again", "saved again")
@@ -170,7 +166,7 @@ def test_a_saved_chromium_starts_with_no_prompt(server, tmp_path):
     for _ in range(2):
         computer.act("wait", ms=0, settle=True)
         wait_until(lambda: names(computer, "reload"), "its tool bar")
-        assert len(titles(computer)) == 1
+        assert len(computer.titles()) == 1
         assert names(computer, "restore pages") == []
         computer.act("reset")
 
@@ -182,7 +178,7 @@ def test_a_saved_libreoffice_starts_with_no_prompt(server, tmp_path):
         "echo 1,2 > /tmp/a.csv && soffice --headless --convert-to ods --outdir Documents /tmp/a.csv"
     )
     computer.run("sh", "-c", f"{convert} && setsid -f soffice Documents/a.ods >/dev/null 2>&1")
-    wait_until(lambda: any("a.ods" in title for title in titles(computer)), "the sheet")
+    wait_until(lambda: any("a.ods" in title for title in computer.titles()), "the sheet")
     settings = ".config/libreoffice/4/user/registrymodifications.xcu"
     wait_until(lambda: "RecoveryList" in computer.read(settings), "its note of the open sheet")
     saved = save(computer, tmp_path / "saved", arguments=["Documents/a.ods"])
@@ -190,5 +186,5 @@ def test_a_saved_libreoffice_starts_with_no_prompt(server, tmp_path):
     computer.close()
     computer = server.start(apps.bundle(tmp_path / "saved"))
     for _ in range(2):
-        assert titles(computer) == ["a.ods - LibreOffice Calc"]
+        assert computer.titles() == ["a.ods - LibreOffice Calc"]
         computer.act("reset")

@@ -65,6 +65,9 @@ class Computer:
     def inspect(self, what, **arguments):
         return self.call("inspect_build_computer", what=what, **arguments)
 
+    def titles(self):
+        return [window["title"] for window in self.inspect("windows")["windows"]]
+
     def run(self, *argv, **arguments):
         return self.call("run_on_build_computer", argv=list(argv), **arguments)
 
