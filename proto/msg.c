@@ -136,6 +136,12 @@ static bool is_one_whole_value(const uint8_t *bytes, size_t size)
 
 static json_t *unpack_value(const msgpack_object *object);
 
+/* msgpack-c may give an empty string no address. */
+static const char *bytes_of(const msgpack_object_str *string)
+{
+    return string->size > 0 ? string->ptr : "";
+}
+
 static json_t *unpack_array(const msgpack_object_array *items)
 {
     json_auto_t *array = json_array();
@@ -150,8 +156,9 @@ static json_t *unpack_map(const msgpack_object_map *pairs)
     json_auto_t *object = json_object();
     for (size_t i = 0; i < pairs->size; i++) {
         const msgpack_object_str *key = &pairs->ptr[i].key.via.str;
-        if (pairs->ptr[i].key.type != MSGPACK_OBJECT_STR || memchr(key->ptr, 0, key->size) ||
-            json_object_setn_new(object, key->ptr, key->size, unpack_value(&pairs->ptr[i].val)) < 0)
+        if (pairs->ptr[i].key.type != MSGPACK_OBJECT_STR || memchr(bytes_of(key), 0, key->size) ||
+            json_object_setn_new(object, bytes_of(key), key->size,
+                                 unpack_value(&pairs->ptr[i].val)) < 0)
             return NULL;
     }
     return json_incref(object);
@@ -174,7 +181,7 @@ static json_t *unpack_value(const msgpack_object *object)
     case MSGPACK_OBJECT_FLOAT64:
         return json_real(via->f64);
     case MSGPACK_OBJECT_STR:
-        return json_stringn(via->str.ptr, via->str.size);
+        return json_stringn(bytes_of(&via->str), via->str.size);
     case MSGPACK_OBJECT_ARRAY:
         return unpack_array(&via->array);
     case MSGPACK_OBJECT_MAP:
