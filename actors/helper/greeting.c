@@ -37,8 +37,7 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
                                       plan->width, "height", plan->height, "apps", apps);
     if (listen_fd >= 0)
         json_object_set_new(settings, "listen_fd", json_integer(listen_fd));
-    json_write(line, settings);
-    buf_add_text(line, "\n");
+    json_write_line(line, settings);
 }
 
 static bool send_seed(const struct app *app, int fd, struct error *err)

@@ -64,10 +64,9 @@ static void on_readable(void *arg)
 /* We keep the write end too, so the pipe never reads as ended: the child's exit is the event. */
 bool output_open(struct output *output, bool shown, struct error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
-    *output = (struct output){.fd = ends[0], .write_fd = ends[1], .shown = shown};
+    *output = (struct output){.shown = shown};
+    if (!fd_pipe(&output->fd, &output->write_fd, err))
+        return false;
     fchmod(output->fd, 0622); /* so that a child of another uid may open /dev/stderr */
     fd_set_nonblocking(output->fd);
     watch_start(&output->watch, output->fd, EV_READ, on_readable, output);

@@ -1,16 +1,12 @@
 #include "actors/helper/provider.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <strings.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 #include "actors/helper/agentenv/agentenv.h"
 #include "actors/helper/docker/docker.h"
 #include "actors/helper/local/local.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/socket.h"
 
 const struct provider *const providers[] = {&local_provider, &docker_provider, &agentenv_provider,
                                             NULL};
@@ -78,16 +74,10 @@ int provider_listen(const struct plan *plan, json_t *answer, struct error *err)
 {
     AUTO_FREE char *path = xformat("%s/driver.sock", plan->folder);
     json_object_set_new(answer, "socket", json_text(path));
-    unlink(path); /* that of a provider which was tried before */
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    errno = ENAMETOOLONG;
-    if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) <
-            (int)sizeof(address.sun_path) &&
-        bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, SOMAXCONN) == 0)
-        return fd_take(&fd);
-    error_fill_errno(err, "listen at %s", path);
-    return -1;
+    int fd = socket_listen_unix(path, err);
+    if (fd >= 0)
+        fd_set_nonblocking(fd);
+    return fd;
 }
 
 void provider_finding(json_t *findings, const char *check, enum finding finding, const char *detail)

@@ -1,6 +1,6 @@
 /* Removing what a helper that was killed, or could not finish, has left. */
-#include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "actors/helper/commands.h"
 #include "actors/helper/provider.h"
@@ -31,8 +31,7 @@ int command_remove(const struct invocation *invocation)
     json_auto_t *answer = teardown ? json_pack("{ss}", "teardown", teardown)
                                    : json_pack("{soso}", "error", json_text(err.text), "resources",
                                                json_from_words(words_list(&resources)));
-    AUTO_FREE char *line = json_show(answer);
-    puts(line);
+    fd_write_json_line(STDOUT_FILENO, answer);
     return teardown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

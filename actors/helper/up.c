@@ -9,12 +9,7 @@
 #include "actors/runtime/file.h"
 #include "actors/runtime/log.h"
 #include "actors/runtime/places.h"
-
-enum {
-    EXIT_TORN_DOWN = 0,
-    EXIT_LEFTOVERS = 1,
-    EXIT_NEVER_UP = 2,
-};
+#include "proto/calls.h"
 
 struct start {
     const struct provider *provider; /* set once the computer is up */
@@ -60,20 +55,9 @@ static void bring_up(const char *folder, struct start *start)
     json_auto_t *given = file_read_json(AT_FDCWD, path, &err);
     if (!given || !plan_load(&plan, folder, given, &err) ||
         !provider_choose(&plan, try_provider, start, &err))
-        start->answer =
-            json_pack("{soss}", "error", json_text(err.text), "code", error_kind(err.code)->name);
+        start->answer = json_from_error(&err);
     plan_free(&plan);
     progress_end(start->provider != NULL);
-}
-
-/* Takes the answer. Its reader may have died, which the lifeline alone may act on. */
-static void send_answer(int fd, json_t *answer)
-{
-    AUTO_BUF struct buf line = {0};
-    json_write(&line, answer);
-    buf_add_text(&line, "\n");
-    fd_write_all(fd, line.data, line.size);
-    json_decref(answer);
 }
 
 int command_up(const struct invocation *invocation)
@@ -87,7 +71,9 @@ int command_up(const struct invocation *invocation)
 
     struct start start = {0};
     bring_up(folder, &start);
-    send_answer(answer_fd, start.answer);
+    /* Its reader may have died, which the lifeline alone may act on. */
+    fd_write_json_line(answer_fd, start.answer);
+    json_decref(start.answer);
     if (start.provider) {
         malloc_trim(0);
         lifeline_wait();

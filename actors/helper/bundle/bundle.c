@@ -34,9 +34,7 @@ static bool write_document(const char *folder, const char *name, const json_t *v
                            struct error *err)
 {
     AUTO_FREE char *path = xformat("%s/%s", folder, name);
-    AUTO_FREE char *text = xcheck(json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)));
-    AUTO_FREE char *content = xformat("%s\n", text);
-    return file_write(AT_FDCWD, path, content, strlen(content), 0644, err);
+    return file_write_document(AT_FDCWD, path, value, err);
 }
 
 bool bundle_settle(struct bundle *bundle, const char *base, struct error *err)

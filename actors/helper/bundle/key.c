@@ -7,7 +7,6 @@
 
 #define ARMOUR_BEGIN "-----BEGIN PGP PUBLIC KEY BLOCK-----"
 #define ARMOUR_END "-----END PGP PUBLIC KEY BLOCK-----"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* The packet types of RFC 9580. */
 enum {
@@ -24,8 +23,8 @@ enum {
 static const char *text_start(const struct buf *content)
 {
     const char *text = buf_text(content);
-    if (text_starts(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    if (text_starts(text, UTF8_MARK))
+        text += strlen(UTF8_MARK);
     return text + strspn(text, " \t\r\n");
 }
 

@@ -7,7 +7,6 @@
 #include "proto/text.h"
 
 #define LIMIT_SCRIPT_BYTES (16 * MIB)
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 bool named_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err)
 {
@@ -40,8 +39,8 @@ static void make_plain(struct buf *text)
 {
     if (strlen(buf_text(text)) != text->size)
         return;
-    if (text_starts(text->data, BYTE_ORDER_MARK))
-        buf_drop_front(text, strlen(BYTE_ORDER_MARK));
+    if (text_starts(text->data, UTF8_MARK))
+        buf_drop_front(text, strlen(UTF8_MARK));
     size_t kept = 0;
     for (size_t i = 0; i < text->size; i++)
         if (text->data[i] != '\r' || text->data[i + 1] != '\n')

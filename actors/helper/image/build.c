@@ -1,6 +1,5 @@
 #include "actors/helper/image/build.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "actors/helper/image/host.h"
@@ -41,9 +40,8 @@ static bool open_input(struct build *build, const struct step *step, int *fd, st
     struct error problem;
     if (!step->feed(&build->captured.kept, &input, &problem))
         return fail_step(build, step, problem.text, err);
-    *fd = memfd_create("input", MFD_CLOEXEC);
-    return (fd_write_all(*fd, input.data, input.size) && lseek(*fd, 0, SEEK_SET) == 0) ||
-           error_errno(err, "hold the input of a build step");
+    *fd = fd_from_bytes(input.data, input.size);
+    return *fd >= 0 || error_errno(err, "hold the input of a build step");
 }
 
 static bool run_step(struct build *build, const struct step *step, bool capture, struct error *err)

@@ -200,11 +200,6 @@ static void add_steps(struct layer *layer, const struct wanted *wanted)
     layer_script(layer, layer_step(layer, false, "Installing %s", layer->title), "adapt.sh");
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool packages_add_apps(struct layer *layer, const struct bundle *bundle, struct error *err)
 {
     struct wanted wanted = {.files = json_object(), .sources = json_object()};
@@ -212,8 +207,7 @@ bool packages_add_apps(struct layer *layer, const struct bundle *bundle, struct 
     for (size_t i = 0; valid && i < bundle->count; i++)
         valid = want_app(&wanted, layer, &bundle->apps[i], err);
     layer->title = make_title(&wanted);
-    if (wanted.names.count > 1)
-        qsort(wanted.names.items, wanted.names.count, sizeof(char *), compare_names);
+    words_sort(&wanted.names);
     if (valid && *layer->title)
         add_steps(layer, &wanted);
     words_free(&wanted.names);

@@ -3,9 +3,9 @@
 #include "actors/helper/image/electron.h"
 #include "actors/helper/image/packages.h"
 #include "actors/helper/image/rea.h"
+#include "proto/computer.h"
 #include "proto/text.h"
 
-#define APPS_FOLDER "/opt/agentenv/apps"
 #define WHEELS BUILD_DOWNLOADS "/wheels"
 
 /* dbus-x11 meets GTK's need for a session bus, which would otherwise bring systemd. */
@@ -136,7 +136,7 @@ static void check_app_entry(struct layer *layer, const struct app *app)
 static void add_app(struct recipe *recipe, size_t tool_layers, const struct app *app)
 {
     struct layer *layer = add_layer(recipe, tool_layers, xformat("the app %s", app->name));
-    AUTO_FREE char *home = xformat(APPS_FOLDER "/%s", app->name);
+    AUTO_FREE char *home = xformat(COMPUTER_APPS "/%s", app->name);
     AUTO_FREE char *files =
         xformat("%s/%s", app->folder, json_string_value(install_of(app, "files")));
     layer_input_path(layer, "files", files);

@@ -21,6 +21,8 @@
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/process.h"
+#include "proto/computer.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -43,18 +45,12 @@ static bool prepare(const struct plan *plan, struct error *err)
 /* With the pid, this names one process for good. NULL if there is no such process. */
 static char *birth_of(pid_t pid)
 {
-    enum {
-        FIELDS_FROM_NAME_TO_START_TIME = 20
-    };
-    AUTO_FREE char *path = xformat("/proc/%d/stat", pid);
-    AUTO_BUF struct buf status = {0};
+    struct process process = {0};
+    process_read(pid, &process); /* one that has ended but is yet to be reaped counts too */
     AUTO_BUF struct buf boot = {0};
-    file_read(AT_FDCWD, path, 4 * KIB, &status, NULL);
     file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &boot, NULL);
-    const char *at = strrchr(buf_text(&status), ')');
-    for (int i = 0; at && i < FIELDS_FROM_NAME_TO_START_TIME; i++)
-        at = strchr(at + 1, ' ');
-    return at ? xformat("%.36s+%.*s", buf_text(&boot), (int)strcspn(at + 1, " "), at + 1) : NULL;
+    return process.pid ? xformat("%.36s+%lld", buf_text(&boot), (long long)process.start_ticks)
+                       : NULL;
 }
 
 static bool record(const struct plan *plan, struct error *err)
@@ -77,11 +73,9 @@ static void on_init_exit(UNUSED void *arg, int status)
 
 static bool start_init(int listen_fd, struct error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
-    AUTO_FD int read_fd = ends[0];
-    computer.stdin_fd = ends[1];
+    AUTO_FD int read_fd = -1;
+    if (!fd_pipe(&read_fd, &computer.stdin_fd, err))
+        return false;
     AUTO_FD int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (!output_open(&computer.complaints, true, err))
         return false;
@@ -102,7 +96,7 @@ static bool start_init(int listen_fd, struct error *err)
         .rootfs = {.layers = &computer.stack.files,
                    .layer_count = computer.stack.files.count,
                    .mounts = {{.target = GUEST_FOLDER, .source = guest},
-                              {.target = "/home/user", .options = own},
+                              {.target = COMPUTER_HOME, .options = own},
                               {.target = "/run", .options = own},
                               {.target = "/tmp", .options = disk},
                               {.target = "/dev/shm", .options = disk}}},

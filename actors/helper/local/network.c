@@ -166,14 +166,10 @@ static bool await_relay(int ready_fd, struct error *err)
 
 static bool start_relay(const char *pid, struct error *err)
 {
-    int ready[2], ending[2];
-    if (pipe2(ready, O_CLOEXEC) < 0 || pipe2(ending, O_CLOEXEC) < 0)
-        return error_errno(err, "make a pipe");
-    AUTO_FD int ready_fd = ready[0];
-    AUTO_FD int its_ready_fd = ready[1]; /* kept open, so that only its word wakes us */
-    AUTO_FD int its_exit_fd = ending[0];
-    network.exit_fd = ending[1];
-    if (!output_open(&network.complaints, false, err))
+    /* Its end of the first pipe is kept open, so that only its word wakes us. */
+    AUTO_FD int ready_fd = -1, its_ready_fd = -1, its_exit_fd = -1;
+    if (!fd_pipe(&ready_fd, &its_ready_fd, err) || !fd_pipe(&its_exit_fd, &network.exit_fd, err) ||
+        !output_open(&network.complaints, false, err))
         return false;
     struct child_spec spec = {
         .argv = (const char *const[]){"slirp4netns", "--configure", "--mtu=65520",

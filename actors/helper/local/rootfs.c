@@ -117,8 +117,10 @@ static bool add_upper(const struct rootfs_trees *trees, struct buf *options, str
 static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees *trees,
                          struct error *err)
 {
-    if (!mount_new("tmpfs", SCAFFOLD, 0, NULL, err) || chdir(SCAFFOLD) < 0)
+    if (!mount_new("tmpfs", SCAFFOLD, 0, NULL, err))
         return false;
+    if (chdir(SCAFFOLD) < 0)
+        return error_errno(err, "enter " SCAFFOLD);
     if (rootfs->layer_count == 1 && !rootfs->upper) /* an overlay needs two */
         return attach(trees->layers[0], NEW_ROOT, err);
     AUTO_BUF struct buf options = {0};
