@@ -49,14 +49,13 @@ static void build_environment(const struct child_spec *spec, struct words *env)
         words_add_list(env, spec->env);
 }
 
-/* Leaves the child's descriptors in their places, the report pipe just above, and nothing else. */
-static bool place_descriptors(const struct child_spec *spec, int *report_fd)
+bool child_place_descriptors(const int *fds, int fd_count, int *report_fd)
 {
-    int count = MAX(spec->fd_count, 3);
+    int count = MAX(fd_count, 3);
     int parked[CHILD_MAX_FDS + 1];
     /* All move out of the way first, since one may sit where another is going. */
     for (int i = 0; i <= count; i++) {
-        int fd = i == count ? *report_fd : i < spec->fd_count ? spec->fds[i] : -1;
+        int fd = i == count ? *report_fd : i < fd_count ? fds[i] : -1;
         if (fd < 0)
             fd = open("/dev/null", O_RDWR | O_CLOEXEC);
         parked[i] = fcntl(fd, F_DUPFD_CLOEXEC, count + 1);
@@ -72,23 +71,29 @@ static bool place_descriptors(const struct child_spec *spec, int *report_fd)
     return true;
 }
 
-/* Between fork and exec: other threads may have held locks, so only system calls are safe. */
-_Noreturn static void become(const struct child_spec *spec, const char *program,
-                             const char *const *env, pid_t parent, int report_fd)
+void child_reset_signals(void)
 {
     sigset_t none;
     sigemptyset(&none);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Between fork and exec: other threads may have held locks, so only system calls are safe. */
+_Noreturn static void become(const struct child_spec *spec, const char *program,
+                             const char *const *env, pid_t parent, int report_fd)
+{
     if (spec->new_session)
         setsid();
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    child_reset_signals();
     if (spec->death_signal) {
         prctl(PR_SET_PDEATHSIG, spec->death_signal);
         if (getppid() != parent)
             _exit(EXIT_NOT_STARTED);
     }
-    if ((!spec->cwd || chdir(spec->cwd) == 0) && place_descriptors(spec, &report_fd))
+    if ((!spec->cwd || chdir(spec->cwd) == 0) &&
+        child_place_descriptors(spec->fds, spec->fd_count, &report_fd))
         execve(program, (char *const *)spec->argv, (char *const *)env);
     int cause = errno;
     (void)!write(report_fd, &cause, sizeof(cause));

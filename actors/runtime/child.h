@@ -26,6 +26,11 @@ struct child_spec {
 /* Returns the pid once the program runs, with default signals; or -1, with errno and err set. */
 pid_t child_spawn(const struct child_spec *spec, struct error *err);
 
+/* For whoever forks by other means, just before exec. The first puts `fds` in their places as in a
+ * spec, moves *report_fd, which closes on exec, to just above them, and closes all others. */
+bool child_place_descriptors(const int *fds, int fd_count, int *report_fd);
+void child_reset_signals(void);
+
 /* `status` is as from waitpid, or -1 for a process that is not ours to reap. */
 typedef void child_exit_fn(void *arg, int status);
 

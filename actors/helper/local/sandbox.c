@@ -15,6 +15,7 @@
 
 #include "actors/helper/local/filter.h"
 #include "actors/helper/local/ids.h"
+#include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 
 #define HOST_NAME "carrel"
@@ -81,26 +82,15 @@ static bool confine(const struct sandbox_spec *spec, struct error *err)
 
 static bool place_descriptors(const struct sandbox_spec *spec, int *report_fd, struct error *err)
 {
-    /* All move out of the way first, since one may sit where another is going. */
-    int parked[SANDBOX_MAX_FDS];
-    *report_fd = fcntl(*report_fd, F_DUPFD_CLOEXEC, SANDBOX_MAX_FDS);
-    for (int i = 0; i < spec->fd_count; i++)
-        parked[i] = fcntl(spec->fds[i], F_DUPFD_CLOEXEC, SANDBOX_MAX_FDS);
-    for (int i = 0; i < spec->fd_count; i++)
-        if (dup2(parked[i], i) < 0)
-            return error_errno(err, "pass on a descriptor");
-    return close_range((unsigned)spec->fd_count, ~0U, CLOSE_RANGE_CLOEXEC) == 0 ||
-           error_errno(err, "close descriptors");
+    _Static_assert(SANDBOX_MAX_FDS <= CHILD_MAX_FDS, "a sandbox is a child");
+    return child_place_descriptors(spec->fds, spec->fd_count, report_fd) ||
+           error_errno(err, "pass on a descriptor");
 }
 
 /* Last, since a change of ids clears the death signal. A helper that died before has hung up. */
 static bool tie_to_helper(int report_fd)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    child_reset_signals();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return poll(&(struct pollfd){.fd = report_fd, .events = POLLIN}, 1, 0) == 0;
 }
