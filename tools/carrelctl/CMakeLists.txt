@@ -15,6 +15,4 @@ carrel_program(carrelctl
   terminal.c
   view.c)
 target_link_libraries(carrelctl mailbox children http_server)
-set_source_files_properties(view.c PROPERTIES
-  COMPILE_DEFINITIONS PAGE_PATH="${CMAKE_CURRENT_SOURCE_DIR}/view.html"
-  OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/view.html)
+carrel_embed(view.c view.html)

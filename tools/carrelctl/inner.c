@@ -31,18 +31,8 @@ static json_t *pack(const char *id, const char *path, struct error *err)
         .child = {.argv = (const char *[]){program, "pack", id, path, NULL},
                   .death_signal = SIGTERM},
     };
-    struct job_result result;
-    if (!job_run(&spec, &result, err))
-        return NULL;
-    json_auto_t *line = json_parse(result.out.data, result.out.size);
-    bool packed = job_succeeded(&result) && json_is_object(line);
-    if (json_get_text(line, "error", NULL))
-        error_fill(err, error_code_named(json_get_text(line, "code", NULL)), "%s",
-                   json_get_text(line, "error", ""));
-    else if (!packed)
-        error_fill(err, ERROR_FAILED, "carrel-evidence %s.", child_ending(result.status).text);
-    job_result_free(&result);
-    return packed ? json_incref(line) : NULL;
+    json_auto_t *line = job_run_for_json(&spec, err);
+    return line && !json_to_error(line, err) ? json_incref(line) : NULL;
 }
 
 int inner_evidence(const struct invocation *call, struct error *err)

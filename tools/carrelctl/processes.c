@@ -1,7 +1,5 @@
 #include "tools/carrelctl/processes.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,48 +15,17 @@ static bool read_proc(pid_t pid, const char *name, struct buf *out)
     return fd >= 0 && fd_read_some(fd, out, LIMIT_PROC_FILE_BYTES) > 0;
 }
 
-/* The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything. */
-static bool read_process(pid_t pid, struct process *process)
+const struct process_list *processes_all(void)
 {
-    AUTO_BUF struct buf line = {0};
-    if (!read_proc(pid, "stat", &line))
-        return false;
-    const char *open = strchr(line.data, '('), *close = strrchr(line.data, ')');
-    if (!open || !close || strlen(close) < strlen(") S 1"))
-        return false;
-    *process = (struct process){pid, (pid_t)strtol(close + 4, NULL, 10), close[2]};
-    snprintf(process->name, sizeof(process->name), "%.*s", (int)(close - open - 1), open + 1);
-    return process->state != 'Z' && process->state != 'X';
-}
-
-static int by_pid(const void *one, const void *other)
-{
-    return ((const struct process *)one)->pid - ((const struct process *)other)->pid;
-}
-
-const struct process *processes_all(void)
-{
-    static struct process *all;
-    if (all)
-        return all;
-    AUTO_WORDS struct words names = {0};
-    file_list(AT_FDCWD, "/proc", &names, NULL);
-    all = xalloc((names.count + 1) * sizeof(*all));
-    size_t count = 0;
-    for (size_t i = 0; i < names.count; i++)
-        if (isdigit((unsigned char)names.items[i][0]))
-            count += read_process((pid_t)strtol(names.items[i], NULL, 10), &all[count]);
-    all[count] = (struct process){0};
-    qsort(all, count, sizeof(*all), by_pid);
-    return all;
+    static struct process_list all;
+    if (!all.items)
+        process_list_read(&all);
+    return &all;
 }
 
 const struct process *processes_find(pid_t pid)
 {
-    for (const struct process *process = processes_all(); process->pid; process++)
-        if (process->pid == pid)
-            return process;
-    return NULL;
+    return process_find(processes_all(), pid);
 }
 
 bool processes_is_stopped(const struct process *process)
@@ -115,7 +82,8 @@ static void add_branch(json_t *list, pid_t root, const struct process *process, 
                                           (json_int_t)anonymous_bytes(process->pid), "name",
                                           json_text(process->name)));
     /* Pids that were reused during the reading could make a ring, which must pass the root. */
-    for (const struct process *child = processes_all(); child->pid; child++)
+    const struct process_list *all = processes_all();
+    for (const struct process *child = all->items; child < all->items + all->count; child++)
         if (child->parent == process->pid && child->pid != root)
             add_branch(list, root, child, depth + 1);
 }

@@ -1,18 +1,11 @@
 /* The host's processes, from /proc. It asks none of them, so a frozen one delays nothing. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "actors/runtime/process.h"
 #include "proto/json.h"
 
-struct process {
-    pid_t pid, parent;
-    char state; /* as in proc(5) */
-    char name[16];
-};
-
-/* All that lived at the first call, ending with a zeroed one. */
-const struct process *processes_all(void);
+/* All that lived at the first call. */
+const struct process_list *processes_all(void);
 
 /* NULL if there is none. */
 const struct process *processes_find(pid_t pid);

@@ -72,8 +72,9 @@ static bool survey(struct error *err)
         AUTO_FREE char *folder = xformat("%s/%s", run, names.items[i]);
         add_seat(folder);
     }
-    for (const struct process *process = processes_all(); process->pid; process++)
-        note_process(process, !setting_text("CARREL_RUN_DIR"));
+    const struct process_list *all = processes_all();
+    for (size_t i = 0; i < all->count; i++)
+        note_process(&all->items[i], !setting_text("CARREL_RUN_DIR"));
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "actors/runtime/http_server.h"
 #include "actors/runtime/socket.h"
+#include "proto/embed.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
@@ -25,11 +26,7 @@ enum {
     HTTP_BAD_GATEWAY = 502
 };
 
-__asm__(".pushsection .rodata\n"
-        "view_page: .incbin \"" PAGE_PATH "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char view_page[] __attribute__((visibility("hidden")));
+EMBEDDED_TEXT(view_page);
 
 static struct {
     struct link *link;
@@ -42,17 +39,6 @@ static struct {
 static void refuse(struct exchange *exchange, int status, const char *message)
 {
     exchange_reply_json(exchange, status, json_pack("{so}", "error", json_text(message)));
-}
-
-/* Takes the same time wherever the first difference is. */
-static bool starts_with_secret(const char *text, const char *secret)
-{
-    if (!text || strlen(text) < SECRET_DIGITS || !*secret)
-        return false;
-    unsigned difference = 0;
-    for (size_t i = 0; i < SECRET_DIGITS; i++)
-        difference |= (unsigned char)(text[i] ^ secret[i]);
-    return difference == 0;
 }
 
 /* False if the call failed, which the page has then been told. */
@@ -140,7 +126,8 @@ static void serve_log(struct exchange *exchange)
 
 static bool has_hand(const struct exchange *exchange)
 {
-    return starts_with_secret(exchange_header(exchange, "Carrel-Hand"), view.hand);
+    return *view.hand &&
+           text_starts_with_secret(exchange_header(exchange, "Carrel-Hand"), view.hand);
 }
 
 static void serve_take_over(struct exchange *exchange)
@@ -202,7 +189,7 @@ static const char *find_objection(const struct exchange *exchange)
     if (origin ? !text_is(origin, own_origin) : !text_is(exchange_verb(exchange), "GET"))
         return "The Origin must be this page's own.";
     const char *path = exchange_path(exchange);
-    if (path[0] != '/' || !starts_with_secret(path + 1, view.token))
+    if (path[0] != '/' || !text_starts_with_secret(path + 1, view.token))
         return "The token is wrong. Use the whole address that carrelctl printed.";
     return NULL;
 }
