@@ -17,7 +17,6 @@ add_library(helper STATIC
   progress.c
   provider.c
   removal.c
-  table.c
   up.c
   agentenv/agentenv.c
   agentenv/bridge.c
@@ -53,7 +52,7 @@ add_library(helper STATIC
   local/rootfs.c
   local/sandbox.c
   local/store.c)
-target_link_libraries(helper PUBLIC children PkgConfig::md)
+target_link_libraries(helper PUBLIC children terminal PkgConfig::md)
 
 carrel_inner_program(carrel-helper main.c)
 target_link_libraries(carrel-helper helper)

@@ -7,10 +7,10 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
-#include "actors/helper/table.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/log.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/table.h"
 #include "proto/declaration.h"
 #include "proto/document.h"
 #include "proto/text.h"
@@ -52,19 +52,22 @@ static char *joined(const json_t *list)
 
 static void print_apps(const struct plan *plan)
 {
-    struct table table = {.alignment = "lllll"};
-    words_add(&table.cells, "APP", "LAUNCH", "SEED", "PATHS", "PACKAGES");
+    static const struct column columns[] = {{"APP"}, {"LAUNCH"}, {"SEED"}, {"PATHS"}, {"PACKAGES"}};
+    struct table table = {TABLE_OF(columns)};
     for (const struct app *app = plan->bundle.apps; app < plan->bundle.apps + plan->bundle.count;
          app++) {
         const json_t *install = json_object_get(app->declaration, "install");
         AUTO_FREE char *paths = joined(json_object_get(app->declaration, "paths"));
         AUTO_FREE char *packages =
             joined(json_object_get(json_object_get(install, "packages"), "apt"));
-        words_add(&table.cells, app->name,
-                  json_get_text(json_object_get(app->declaration, "launch"), "at", "-"),
-                  app->seed_bytes ? "yes" : "-", paths, packages);
+        const json_t *launch = json_object_get(app->declaration, "launch");
+        table_add(&table, TONE_PLAIN, "%s", app->name);
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(launch, "at", "-"));
+        table_add(&table, TONE_PLAIN, "%s", app->seed_bytes ? "yes" : "-");
+        table_add(&table, TONE_PLAIN, "%s", paths);
+        table_add(&table, TONE_PLAIN, "%s", packages);
     }
-    table_print(&table);
+    table_flush(&table);
     printf("\nThe bundle is valid, and runs on %s.\n", plan->base->name);
 }
 

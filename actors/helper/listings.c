@@ -3,8 +3,8 @@
 
 #include "actors/helper/commands.h"
 #include "actors/helper/provider.h"
-#include "actors/helper/table.h"
 #include "actors/runtime/log.h"
+#include "actors/runtime/table.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -35,14 +35,21 @@ static bool none_broken(const json_t *findings)
 
 static void print_findings(const json_t *findings, const struct words *usable)
 {
-    struct table table = {.alignment = "llsl"};
-    words_add(&table.cells, "PROVIDER", "CHECK", "STATE", "DETAIL");
+    static const struct column columns[] = {{"PROVIDER"}, {"CHECK"}, {"STATE"}, {"DETAIL"}};
+    struct table table = {TABLE_OF(columns)};
     size_t i;
     const json_t *row;
-    json_array_foreach (findings, i, row)
-        words_add(&table.cells, json_get_text(row, "provider", ""), json_get_text(row, "check", ""),
-                  json_get_text(row, "state", ""), json_get_text(row, "detail", ""));
-    table_print(&table);
+    json_array_foreach (findings, i, row) {
+        const char *state = json_get_text(row, "state", "");
+        enum tone tone = text_is(state, "ok")        ? TONE_GOOD
+                         : text_is(state, "limited") ? TONE_WARNING
+                                                     : TONE_BAD;
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "provider", ""));
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "check", ""));
+        table_add(&table, tone, "%s", state);
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "detail", ""));
+    }
+    table_flush(&table);
     AUTO_FREE char *names = words_join(words_list(usable), ", ");
     printf("\nProviders that can start a computer: %s\n", *names ? names : "none");
 }
@@ -86,28 +93,30 @@ static int depth_of(const json_t *rows, size_t index)
 
 static void print_images(const json_t *rows, const char *summary)
 {
-    struct table table = {.alignment = "lllrll"};
-    words_add(&table.cells, "PROVIDER", "ID", "BASE", "SIZE", "USED (UTC)", "CONTENT");
+    static const struct column columns[] = {
+        {"PROVIDER"}, {"ID"}, {"BASE"}, {"SIZE", .right = true}, {"USED (UTC)"}, {"CONTENT"}};
+    struct table table = {TABLE_OF(columns)};
     int64_t total = 0;
     size_t i;
     const json_t *row;
     json_array_foreach (rows, i, row) {
         const char *used = json_get_text(row, "used", NULL);
         AUTO_FREE char *size = size_text(json_get_int(row, "bytes", 0));
-        words_add(&table.cells, json_get_text(row, "provider", ""));
-        words_format(&table.cells, "%.*s", SHORT_ID_DIGITS, json_get_text(row, "id", ""));
-        words_add(&table.cells, json_get_text(row, "base", "-"), size);
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "provider", ""));
+        table_add(&table, TONE_PLAIN, "%.*s", SHORT_ID_DIGITS, json_get_text(row, "id", ""));
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "base", "-"));
+        table_add(&table, TONE_PLAIN, "%s", size);
         if (json_get_bool(row, "in_use"))
-            words_add(&table.cells, "in use");
+            table_add(&table, TONE_PLAIN, "in use");
         else if (used && strchr(used, 'T'))
-            words_format(&table.cells, "%.10s %.5s", used, strchr(used, 'T') + 1);
+            table_add(&table, TONE_PLAIN, "%.10s %.5s", used, strchr(used, 'T') + 1);
         else
-            words_add(&table.cells, "-");
-        words_format(&table.cells, "%*s%s", 2 * depth_of(rows, i), "",
-                     json_get_text(row, "content", ""));
+            table_add(&table, TONE_PLAIN, "-");
+        table_add(&table, TONE_PLAIN, "%*s%s", 2 * depth_of(rows, i), "",
+                  json_get_text(row, "content", ""));
         total += json_get_int(row, "bytes", 0);
     }
-    table_print(&table);
+    table_flush(&table);
     AUTO_FREE char *size = size_text(total);
     printf("\n%s %s\n", size, summary);
 }

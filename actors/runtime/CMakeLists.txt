@@ -5,6 +5,9 @@ carrel_need(event_http libevent_extra)
 add_library(files STATIC file.c listing.c log.c places.c process.c socket.c tree.c walk.c)
 target_link_libraries(files PUBLIC proto)
 
+add_library(terminal STATIC table.c terminal.c)
+target_link_libraries(terminal PUBLIC files)
+
 add_library(loop STATIC loop.c)
 target_link_libraries(loop PUBLIC proto PkgConfig::event)
 

@@ -1,9 +1,9 @@
 /* Any bytes from a computer, on their way into JSON and onto an operator's terminal. */
+#include "actors/runtime/terminal.h"
 #include "proto/limits.h"
 #include "proto/screen.h"
 #include "proto/text.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/carrelctl/terminal.h"
 
 static void check_harmless(const char *bytes, size_t size)
 {

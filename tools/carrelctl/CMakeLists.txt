@@ -11,8 +11,6 @@ carrel_program(carrelctl
   processes.c
   roster.c
   status.c
-  table.c
-  terminal.c
   view.c)
-target_link_libraries(carrelctl mailbox children http_server)
+target_link_libraries(carrelctl mailbox children http_server terminal)
 carrel_embed(view.c view.html)

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
+#include "actors/runtime/table.h"
 #include "proto/actions.h"
 #include "proto/text.h"
-#include "tools/carrelctl/table.h"
 
 /* Members that are given by name only. */
 #define NAMED_ONLY "^(modifiers|screenshot|frame_id|space|norm_scale|settle|settle_ms)$"

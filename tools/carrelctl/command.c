@@ -4,8 +4,8 @@
 
 #include <bsd/stdlib.h>
 
+#include "actors/runtime/table.h"
 #include "proto/text.h"
-#include "tools/carrelctl/table.h"
 
 struct arity {
     size_t least, most;
@@ -136,4 +136,14 @@ int command_failure(const struct error *err)
         [ERROR_TIMEOUT] = EXIT_NO_ANSWER,
     };
     return statuses[err->code] ? (int)statuses[err->code] : EXIT_FAILED;
+}
+
+void command_note(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *text = xvformat(format, args);
+    va_end(args);
+    AUTO_FREE char *line = xformat("carrelctl: %s\n", text);
+    terminal_write(stderr, TONE_PLAIN, line, strlen(line));
 }

@@ -65,3 +65,6 @@ bool command_number(const struct invocation *call, const char *name, int64_t lea
 
 /* The exit status for that error. */
 int command_failure(const struct error *err);
+
+/* "carrelctl: <text>", on stderr. */
+void command_note(const char *format, ...) PRINTF(1, 2);

@@ -1,8 +1,8 @@
 #include "tools/carrelctl/commands.h"
 
+#include "actors/runtime/table.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
-#include "tools/carrelctl/table.h"
 
 #define JSON_OPTION                                                                                \
     {                                                                                              \

@@ -3,10 +3,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "actors/runtime/table.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
-#include "tools/carrelctl/table.h"
 
 #define LOG_WAIT_MS 20000
 #define TAIL_EVERY_MS 200 /* the driver has no event for new output */
@@ -70,7 +70,7 @@ static int64_t print_entries(const struct invocation *call, struct table *table,
     bool follows = command_option(call, "--follow"), as_json = command_option(call, "--json");
     int64_t dropped = json_get_int(log, "dropped", 0);
     if (dropped > from)
-        terminal_note("%lld earlier actions are no longer kept.", (long long)(dropped - from));
+        command_note("%lld earlier actions are no longer kept.", (long long)(dropped - from));
     from = MAX(from, dropped);
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
@@ -103,7 +103,7 @@ static int end_following(struct link *link, const struct error *err)
     json_auto_t *status = link_call(link, "status", NULL, NULL);
     if (status && !text_matches(json_get_text(status, "state", ""), "^clos(ing|ed)$"))
         return command_failure(err);
-    terminal_note("%.*s has ended.", SHORT_ID_LENGTH, link_seat(link)->id);
+    command_note("%.*s has ended.", SHORT_ID_LENGTH, link_seat(link)->id);
     return EXIT_DONE;
 }
 

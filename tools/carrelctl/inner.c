@@ -4,8 +4,8 @@
 
 #include "actors/runtime/job.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/terminal.h"
 #include "tools/carrelctl/commands.h"
-#include "tools/carrelctl/terminal.h"
 
 /* The helper has a command of the same name. It gets the terminal, and gives the exit status. */
 int inner_helper(const struct invocation *call, struct error *err)
@@ -52,6 +52,6 @@ int inner_evidence(const struct invocation *call, struct error *err)
     json_to_words(json_object_get(summary, "refused"), &problems);
     json_to_words(json_object_get(summary, "errors"), &problems);
     for (size_t i = 0; i < problems.count; i++)
-        terminal_note("%s", problems.items[i]);
+        command_note("%s", problems.items[i]);
     return EXIT_DONE;
 }

@@ -3,13 +3,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "actors/runtime/terminal.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
-#include "tools/carrelctl/terminal.h"
 
 static int refuse_unknown(const char *name)
 {
-    terminal_note("There is no command \"%s\". `carrelctl --help` lists them.", name);
+    command_note("There is no command \"%s\". `carrelctl --help` lists them.", name);
     return EXIT_REFUSED;
 }
 
@@ -31,14 +31,14 @@ static int run(const struct command *command, char *const *words)
     struct error err = {0};
     int status = EXIT_DONE;
     if (!command_parse(command, words, &call, &err)) {
-        terminal_note("%s See `carrelctl %s --help`.", err.text, command->name);
+        command_note("%s See `carrelctl %s --help`.", err.text, command->name);
         status = EXIT_REFUSED;
     } else if (call.wants_help) {
         command_print_help(command);
     } else {
         status = command->run(&call, &err);
         if (status != EXIT_DONE && err.text[0])
-            terminal_note("%s", err.text);
+            command_note("%s", err.text);
     }
     words_free(&call.operands);
     return status;
@@ -69,6 +69,6 @@ int main(int argc, char **argv)
     if ((fflush(stdout) == 0 && !ferror(stdout)) ||
         (poll(&out, 1, 0) == 1 && out.revents & POLLERR))
         return status;
-    terminal_note("The output could not be written.");
+    command_note("The output could not be written.");
     return EXIT_FAILED;
 }

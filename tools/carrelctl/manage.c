@@ -1,9 +1,9 @@
 /* `record`, `restart` and `close`. */
+#include "actors/runtime/terminal.h"
 #include "proto/calls.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
-#include "tools/carrelctl/terminal.h"
 
 struct closing {
     const struct seat *seat;
@@ -104,7 +104,7 @@ static void print_closed(const struct seat *seat, const json_t *result)
     }
     for (size_t i = 0; i < json_array_size(problems); i++)
         if (json_is_string(json_array_get(problems, i)))
-            terminal_note("%s", json_string_value(json_array_get(problems, i)));
+            command_note("%s", json_string_value(json_array_get(problems, i)));
 }
 
 int manage_close(const struct invocation *call, struct error *err)
@@ -123,7 +123,7 @@ int manage_close(const struct invocation *call, struct error *err)
         const struct seat *seat = closings[i].seat;
         struct error why;
         if (!link_await(&closings[i].outcome, &why)) {
-            terminal_note("%.*s: %s", SHORT_ID_LENGTH, seat->id, why.text);
+            command_note("%.*s: %s", SHORT_ID_LENGTH, seat->id, why.text);
             json_array_append_new(results, json_pack("{soso}", "computer_id", json_text(seat->id),
                                                      "error", json_text(why.text)));
             status = command_failure(&why);

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "actors/runtime/file.h"
+#include "actors/runtime/terminal.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
-#include "tools/carrelctl/terminal.h"
 
 #define LIMIT_QUALITY 95
 #define SIGNALLED 128 /* a shell's status for a death by a signal is this plus its number */
@@ -142,7 +142,7 @@ int operate_run(const struct invocation *call, struct error *err)
         pass_on(stderr, json_object_get(done, "stderr"), command_option(call, "--raw"));
     }
     if (json_get_bool(done, "truncated"))
-        terminal_note("The output was too long, and has been cut.");
+        command_note("The output was too long, and has been cut.");
     if (json_get_bool(done, "timed_out")) {
         error_fill(err, ERROR_FAILED, "The command timed out, and was killed. See --timeout.");
         return EXIT_RUN_TIMED_OUT;

@@ -1,11 +1,11 @@
 /* `status`: what the servers say of their computers, and what /proc says. */
 #include "actors/runtime/loop.h"
+#include "actors/runtime/table.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
 #include "tools/carrelctl/processes.h"
-#include "tools/carrelctl/table.h"
 
 /* A frozen actor or driver must not keep the rest of the status from being shown. */
 #define LIMIT_INSIDE_MS 5000

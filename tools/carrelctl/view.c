@@ -4,13 +4,13 @@
 
 #include "actors/runtime/http_server.h"
 #include "actors/runtime/socket.h"
+#include "actors/runtime/terminal.h"
 #include "proto/embed.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
-#include "tools/carrelctl/terminal.h"
 
 #define SECRET_DIGITS 32
 #define LIMIT_VIEW_BODY_BYTES (64 * KIB)
@@ -236,7 +236,7 @@ static void announce(const struct invocation *call, int port)
         terminal_print_json(address);
     } else {
         puts(url);
-        terminal_note("Open that address, and keep it to yourself. Ctrl-C ends the view.");
+        command_note("Open that address, and keep it to yourself. Ctrl-C ends the view.");
     }
     fflush(stdout);
 }
@@ -264,6 +264,6 @@ int view_command(const struct invocation *call, struct error *err)
         return EXIT_DONE;
     if (err->code != ERROR_TARGET_UNAVAILABLE)
         return command_failure(err);
-    terminal_note("%s", err->text);
+    command_note("%s", err->text);
     return EXIT_DONE;
 }

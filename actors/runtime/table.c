@@ -1,4 +1,4 @@
-#include "tools/carrelctl/table.h"
+#include "actors/runtime/table.h"
 
 #include "proto/text.h"
 

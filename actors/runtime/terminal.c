@@ -1,4 +1,4 @@
-#include "tools/carrelctl/terminal.h"
+#include "actors/runtime/terminal.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -76,16 +76,6 @@ void terminal_print(enum tone tone, const char *format, ...)
     AUTO_FREE char *text = xvformat(format, args);
     va_end(args);
     terminal_write(stdout, tone, text, strlen(text));
-}
-
-void terminal_note(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *text = xvformat(format, args);
-    va_end(args);
-    AUTO_FREE char *line = xformat("carrelctl: %s\n", text);
-    terminal_write(stderr, TONE_PLAIN, line, strlen(line));
 }
 
 void terminal_print_json(const json_t *value)

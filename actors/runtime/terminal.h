@@ -1,4 +1,5 @@
-/* All that carrelctl prints. Text may have come from a computer, so it is made harmless here. */
+/* What a command prints for people. Text may have come from a computer, so it is made harmless
+ * here. */
 #pragma once
 
 #include <stdio.h>
@@ -27,9 +28,6 @@ size_t terminal_columns(void);
 /* Writes escaped text with its layout. Only a terminal gets the tone, and only without NO_COLOR. */
 void terminal_write(FILE *stream, enum tone tone, const char *text, size_t size);
 void terminal_print(enum tone tone, const char *format, ...) PRINTF(2, 3);
-
-/* "carrelctl: <text>", on stderr. */
-void terminal_note(const char *format, ...) PRINTF(1, 2);
 
 /* One line of JSON, all in ASCII, on stdout. */
 void terminal_print_json(const json_t *value);

@@ -1,7 +1,7 @@
 /* Aligned columns on stdout. */
 #pragma once
 
-#include "tools/carrelctl/terminal.h"
+#include "actors/runtime/terminal.h"
 
 #define TABLE_MAX_COLUMNS 12
 
