@@ -2,7 +2,8 @@
 carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
-add_library(files STATIC file.c listing.c log.c places.c process.c socket.c tree.c walk.c)
+add_library(files STATIC file.c listing.c log.c places.c process.c release.c socket.c
+  tree.c walk.c)
 target_link_libraries(files PUBLIC proto)
 
 add_library(terminal STATIC table.c terminal.c)

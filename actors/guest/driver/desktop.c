@@ -35,7 +35,7 @@ void desktop_close(void)
 
 json_t *desktop_tools(void)
 {
-    return tool_describe_all(false);
+    return tool_catalogue(false);
 }
 
 static void add_check(json_t *checks, const char *name, bool ok, const char *detail)

@@ -33,8 +33,6 @@ static struct {
     int64_t silent_since_ms; /* while replies are overdue, else 0 */
     TAILQ_HEAD(, x11_listener) listeners;
     struct x11_listener *next_listener; /* during a dispatch */
-    loop_fn *on_loss;
-    void *loss_arg;
 } server = {.listeners = TAILQ_HEAD_INITIALIZER(server.listeners)};
 
 static void dispatch(const xcb_generic_event_t *event)
@@ -57,11 +55,8 @@ static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED voi
             dispatch(event);
         free(event);
     }
-    if (x11_alive())
-        return;
-    event_del(&server.readable);
-    if (server.on_loss)
-        server.on_loss(server.loss_arg);
+    if (!x11_alive())
+        event_del(&server.readable);
 }
 
 static void intern_atoms(void)
@@ -108,12 +103,6 @@ bool x11_open(struct error *err)
 bool x11_alive(void)
 {
     return server.connection && !xcb_connection_has_error(server.connection);
-}
-
-void x11_on_loss(loop_fn *fn, void *arg)
-{
-    server.on_loss = fn;
-    server.loss_arg = arg;
 }
 
 xcb_connection_t *x11(void)

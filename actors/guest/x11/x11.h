@@ -38,9 +38,6 @@ bool x11_open(struct error *err);
 /* False before x11_open() has succeeded, and for ever once the server has gone. */
 bool x11_alive(void);
 
-/* Calls fn once, from the loop, when the server goes. */
-void x11_on_loss(loop_fn *fn, void *arg);
-
 /* For one request: do not keep it. Asking for it is what makes the loop flush the request, and
  * hand out the events that were read while a reply was awaited. */
 xcb_connection_t *x11(void);

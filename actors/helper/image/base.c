@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
-#include "proto/limits.h"
+#include "actors/runtime/release.h"
+#include "proto/buf.h"
 
 const struct base bases[] = {
     {
@@ -46,22 +46,10 @@ static const struct base *named(const char *name)
     return NULL;
 }
 
-static char *release_value(const struct buf *release, const char *assignment)
-{
-    const char *at = strstr(buf_text(release), assignment);
-    at = at ? at + strlen(assignment) : "";
-    at += strspn(at, "\"'");
-    return xstrndup(at, strcspn(at, "\"'\n"));
-}
-
 static const struct base *of_host(void)
 {
-    AUTO_BUF struct buf release = {0};
-    buf_add_text(&release, "\n");
-    file_read(AT_FDCWD, "/etc/os-release", 64 * KIB, &release, NULL);
-    AUTO_FREE char *id = release_value(&release, "\nID=");
-    AUTO_FREE char *version = release_value(&release, "\nVERSION_ID=");
-    AUTO_FREE char *name = xformat("%s-%s", id, version);
+    AUTO_FREE char *id = release_field("ID"), *version = release_field("VERSION_ID");
+    AUTO_FREE char *name = xformat("%s-%s", id ? id : "", version ? version : "");
     const struct base *base = named(name);
     return base ? base : &bases[0];
 }

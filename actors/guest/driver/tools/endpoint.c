@@ -31,7 +31,7 @@ static void serve_ping(struct exchange *exchange, const struct rpc_request *requ
 
 static void serve_list(struct exchange *exchange, const struct rpc_request *request)
 {
-    answer(exchange, request, json_pack("{so}", "tools", tool_describe_all(true)));
+    answer(exchange, request, json_pack("{so}", "tools", tool_catalogue(true)));
 }
 
 static void serve_call(struct exchange *exchange, const struct rpc_request *request)

@@ -7,33 +7,19 @@
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "actors/guest/protocol/extension.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/release.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
 #define METHODS(...) ((const struct method[]){__VA_ARGS__, {0}})
 
-/* A value of /etc/os-release, or NULL. */
-static json_t *release_field(const char *release, const char *line_start)
-{
-    const char *value = strstr(release, line_start);
-    if (!value)
-        return NULL;
-    value += strlen(line_start);
-    value += *value == '"';
-    return json_bytes(value, strcspn(value, "\"\n"));
-}
-
 static json_t *describe_platform(void)
 {
-    AUTO_BUF struct buf release = {0};
-    buf_add_text(&release, "\n");
-    file_read(AT_FDCWD, "/etc/os-release", 16 * KIB, &release, NULL);
+    AUTO_FREE char *id = release_field("ID"), *version = release_field("VERSION_ID");
     struct utsname system = {0};
     uname(&system);
-    return json_pack("{ssso*so*ssss}", "os", "linux", "distribution",
-                     release_field(release.data, "\nID="), "version",
-                     release_field(release.data, "\nVERSION_ID="), "arch",
+    return json_pack("{ssso*so*ssss}", "os", "linux", "distribution", id ? json_text(id) : NULL,
+                     "version", version ? json_text(version) : NULL, "arch",
                      text_is(system.machine, "aarch64") ? "arm64" : "amd64", "display", "x11");
 }
 

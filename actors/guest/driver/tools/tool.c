@@ -58,7 +58,7 @@ static json_t *describe(const struct tool *tool, bool whole)
         whole ? describe_result(tool) : NULL, "annotations", whole ? describe_hints(tool) : NULL);
 }
 
-json_t *tool_describe_all(bool whole)
+json_t *tool_catalogue(bool whole)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(groups); i++)

@@ -33,7 +33,7 @@ extern const struct tool screen_tools[], pointer_tools[], keyboard_tools[];
 const struct tool *tool_find(const char *name);
 
 /* All tools, as a new array: whole for tools/list, or in the card's shorter form. */
-json_t *tool_describe_all(bool whole);
+json_t *tool_catalogue(bool whole);
 
 /* Adds a press of each key of a list, which may be NULL. */
 bool plan_keys_down(struct plan *plan, const json_t *keys, struct error *err);
