@@ -5,13 +5,9 @@ from harness import apps, wait_until
 from test_inspect import click, find
 
 
-def titles(computer):
-    return [window["title"] for window in computer.inspect("windows")["windows"]]
-
-
 def save_as(computer, path):
     computer.act("key", keys=["ctrl", "s"])
-    wait_until(lambda: len(titles(computer)) > 1, "the dialog")
+    wait_until(lambda: len(computer.titles()) > 1, "the dialog")
     computer.act("key", keys=["ctrl", "a"], settle=True)
     computer.act("type", text=f"{path}\n")
     wait_until(lambda: computer.run("test", "-s", path)["exit_code"] == 0, "the saved file")
@@ -35,7 +31,7 @@ def test_emoji_are_drawn_in_colour(server):
 def test_calc_opens_with_no_dialog_and_saves_a_formula(server):
     computer = server.start(apps.opened(apps.CALC))
     computer.act("type", text="=6*7\n", settle=True)
-    assert len(titles(computer)) == 1
+    assert len(computer.titles()) == 1
     save_as(computer, "/home/user/sum.fods")
     wait_until(lambda: 'office:value="42"' in computer.read("sum.fods"), "the result")
 
