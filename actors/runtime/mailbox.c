@@ -5,8 +5,6 @@
 #include "actors/runtime/loop.h"
 #include "actors/runtime/wire.h"
 
-#include <nng/protocol/pair1/pair.h>
-
 struct letter {
     STAILQ_ENTRY(letter) link;
     nng_msg *bytes;
@@ -51,7 +49,7 @@ struct mailbox *mailbox_open(const char *folder, const char *name, bool listens,
                              void *arg, struct error *err)
 {
     AUTO_FREE struct mailbox *box = xalloc(sizeof(*box));
-    if (!wire_open(&box->socket, nng_pair1_open, folder, name, listens, err))
+    if (!wire_open(&box->socket, wire_make_pair, folder, name, listens, err))
         return NULL;
     box->folder = xstrdup(folder);
     box->fn = fn;

@@ -10,6 +10,8 @@
 #include "actors/runtime/file.h"
 #include "proto/text.h"
 
+#include <nng/protocol/pair1/pair.h>
+
 #define SPILL_PREFIX "spill-"
 #define SPILL_DIGITS 16
 
@@ -98,6 +100,16 @@ const char *__lsan_default_options(void)
     return "print_suppressions=0";
 }
 #endif
+
+/* nng's pair1 crashes on a receive if a message found no room just as its sender went. So there is
+ * room for all that a sound peer can have on its way. */
+int wire_make_pair(nng_socket *socket)
+{
+    int fault = nng_pair1_open(socket);
+    if (!fault)
+        nng_socket_set_int(*socket, NNG_OPT_RECVBUF, 2 * LIMIT_QUEUED_CALLS);
+    return fault;
+}
 
 bool wire_open(nng_socket *socket, int (*open_socket)(nng_socket *), const char *folder,
                const char *name, bool listens, struct error *err)

@@ -19,6 +19,9 @@ bool wire_pack(const char *folder, const struct msg *msg, nng_msg *out, struct s
 
 bool wire_unpack(const char *folder, nng_msg *in, struct msg *msg, struct error *err);
 
+/* An `open_socket` for either end of the link between the supervisor and an actor. */
+int wire_make_pair(nng_socket *socket);
+
 /* Makes a socket by `open_socket`, limits what it takes, and has it listen at, or dial, `name` in
  * the folder. Signals that the loop handles must be blocked by now, since nng starts threads. */
 bool wire_open(nng_socket *socket, int (*open_socket)(nng_socket *), const char *folder,

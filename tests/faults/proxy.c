@@ -12,8 +12,6 @@
 #include "tests/faults/spoil.h"
 #include "tests/faults/stage.h"
 
-#include <nng/protocol/pair1/pair.h>
-
 #define FLOOD_MESSAGES 1500
 #define LINK_ENDED "killing its actor|ending the link to the supervisor"
 
@@ -153,8 +151,8 @@ _Noreturn static void relay(struct cue *cue, const char *link, const char *own_l
     dup2(ready_fd, STDOUT_FILENO);
     closefrom(STDERR_FILENO + 1); /* the helper's streams must end when the product closes them */
     nng_socket supervisor, actor;
-    if (!wire_open(&supervisor, nng_pair1_open, cue->folder, link, false, NULL) ||
-        !wire_open(&actor, nng_pair1_open, cue->folder, own_link, true, NULL))
+    if (!wire_open(&supervisor, wire_make_pair, cue->folder, link, false, NULL) ||
+        !wire_open(&actor, wire_make_pair, cue->folder, own_link, true, NULL))
         _exit(EXIT_FAILURE);
     close(STDOUT_FILENO);
     struct passage passages[] = {{cue, TO_ACTOR, supervisor, actor},

@@ -10,8 +10,6 @@
 #include "tests/faults/spoil.h"
 #include "tests/faults/trial.h"
 
-#include <nng/protocol/pair1/pair.h>
-
 #define BABBLE_MESSAGES 12
 #define BABBLE_WAIT_MS 100
 #define FLOOD_MESSAGES 20000
@@ -39,7 +37,7 @@ static void stall(struct cue *cue, const char *link)
 static nng_socket dial(const struct cue *cue, const char *link)
 {
     nng_socket socket;
-    if (!wire_open(&socket, nng_pair1_open, cue->folder, link, false, NULL))
+    if (!wire_open(&socket, wire_make_pair, cue->folder, link, false, NULL))
         _exit(EXIT_FAILURE);
     return socket;
 }
