@@ -3,18 +3,15 @@ tools and methods that the server does not offer."""
 
 import http.server
 import json
-import os
 import subprocess
 import tempfile
 import threading
 from pathlib import Path
 
 import pytest
-from harness import BUILD, need, wait_until
+from harness import agentenv, wait_until
 from harness.driver import Refused, computer_driver, decode_image
 from harness.eventlog import BUNDLE, EventLog
-
-AGENTENV_PYTHON = Path(os.environ.get("CARREL_TEST_AGENTENV", BUILD / "agentenv")) / "bin/python"
 
 
 @pytest.fixture
@@ -61,9 +58,9 @@ def driver_url(driver):
 
 
 def test_agentenv_conformance_at_level_full(driver_url, tmp_path):
-    need(AGENTENV_PYTHON.exists(), "a venv of tests/requirements-agentenv.txt")
+    agentenv.need_venv()
     report_path = tmp_path / "report.json"
-    suite = [AGENTENV_PYTHON, "-m", "agentenv_protocol.computer.conformance"]
+    suite = [agentenv.VENV / "bin/python", "-m", "agentenv_protocol.computer.conformance"]
     ended = subprocess.run([*suite, driver_url, "--level", "full", "--json", report_path])
     checks = json.loads(report_path.read_text())["checks"]
     leasing = [check for check in checks if check["check"] == "P8"]

@@ -6,10 +6,21 @@ import subprocess
 from pathlib import Path
 
 from .debian import write_files
-from .host import BUILD, need
+from .host import ROOT, need
 
-VENV = Path(os.environ.get("CARREL_TEST_AGENTENV", BUILD / "agentenv")).absolute()
+VENV = Path(os.environ.get("CARREL_TEST_AGENTENV", ROOT / "build/agentenv")).absolute()
 FIXTURES = Path(__file__).parents[1] / "fixtures/agentenv"
+
+
+def need_venv() -> None:
+    need((VENV / "bin/python").exists(), "a venv of tests/requirements-agentenv.txt")
+
+
+def need_framework() -> None:
+    need_venv()
+    is_new = [VENV / "bin/python", "-c", "import sys; sys.exit(sys.version_info < (3, 11, 4))"]
+    need(subprocess.run(is_new).returncode == 0, "Python 3.11.4 on PATH", could_have=False)
+    need((VENV / "bin/agent-env").exists(), "agentenv-framework")
 
 
 @functools.cache
@@ -20,7 +31,7 @@ def compile_once() -> None:
 
 def installed(folder: Path) -> dict:
     """The settings of a server that uses it, and keeps its state in `folder`."""
-    need((VENV / "bin/agent-env").exists(), "agentenv-framework")
+    need_framework()
     compile_once()
     return {
         "CARREL_PROVIDER": "auto",
