@@ -10,11 +10,9 @@
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"
-
-#define EXIT_TORN_DOWN 0
-#define EXIT_NEVER_UP 2
 
 /* What prints rubbish is not computer.py, and has no teardown to wait for. */
 #define RUBBISH_PATIENCE_MS 2000
@@ -105,13 +103,10 @@ static void on_ended(UNUSED void *arg, int status)
 
 static bool spawn(const char *python, const char *bundle, struct error *err)
 {
-    int in[2] = {-1, -1}, out[2] = {-1, -1};
-    bool piped = pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0;
-    AUTO_FD int its_stdin = in[0], its_stdout = out[1];
-    bridge.stdin_fd = in[1];
-    bridge.stdout_fd = out[0];
-    if (!piped)
-        return error_errno(err, "make a pipe");
+    AUTO_FD int its_stdin = -1, its_stdout = -1;
+    if (!fd_pipe(&its_stdin, &bridge.stdin_fd, err) ||
+        !fd_pipe(&bridge.stdout_fd, &its_stdout, err))
+        return false;
     if (!output_open(&bridge.log, true, err))
         return false;
     AUTO_FREE char *script = places_program("agentenv/computer.py");

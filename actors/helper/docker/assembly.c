@@ -118,11 +118,10 @@ static bool get_base(const struct base *base, struct error *err)
 
 static bool send_inputs(const struct site *site, struct error *err)
 {
-    int ends[2];
     AUTO_FD int folder_fd = open(site->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
+    AUTO_FD int read_fd = -1, write_fd = -1;
+    if (folder_fd < 0 || !fd_pipe(&read_fd, &write_fd, NULL))
         return error_errno(err, "pack %s", site->folder);
-    AUTO_FD int read_fd = ends[0], write_fd = ends[1];
     AUTO_FREE char *program = places_program("carrel-archive");
     struct child_spec spec = {.argv = ARGUMENTS(program, "pack"),
                               .fds = {-1, -1, STDERR_FILENO, write_fd, folder_fd},

@@ -25,8 +25,8 @@ static void write_command(const struct container *container, const struct contai
                           struct words *command)
 {
     words_add(command, "run", "--rm", "--interactive", "--sig-proxy=false", "--pull=never",
-              "--init=false", "--log-driver=none", "--no-healthcheck", "--entrypoint=",
-              "--hostname=carrel", "--name", container->name);
+              "--init=false", "--log-driver=none", "--no-healthcheck",
+              "--entrypoint=", "--hostname=carrel", "--name", container->name);
     words_format(command, "--label=" LEFTOVERS_LABEL "=%s", spec->sandbox_id);
     for (size_t i = 0; !spec->with_proxies && i < COUNT_OF(proxy_variables); i++)
         words_format(command, "--env=%s=", proxy_variables[i]);
@@ -75,13 +75,10 @@ static void on_client_exit(void *arg, int status)
 
 static bool spawn(struct container *container, const struct container_spec *spec, struct error *err)
 {
-    int in[2] = {-1, -1}, out[2] = {-1, -1};
-    bool piped = pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0;
-    AUTO_FD int its_stdin = in[0], its_stdout = out[1];
-    container->stdin_fd = in[1];
-    container->stdout_fd = out[0];
-    if (!piped)
-        return error_errno(err, "make a pipe");
+    AUTO_FD int its_stdin = -1, its_stdout = -1;
+    if (!fd_pipe(&its_stdin, &container->stdin_fd, err) ||
+        !fd_pipe(&container->stdout_fd, &its_stdout, err))
+        return false;
     AUTO_WORDS struct words command = {0};
     write_command(container, spec, &command);
     if (!output_open(&container->complaints, true, err))
@@ -99,7 +96,9 @@ bool container_start(struct container *container, const struct container_spec *s
 {
     *container = (struct container){.name = xformat("carrel-%s", spec->sandbox_id),
                                     .sandbox_id = xstrdup(spec->sandbox_id),
-                                    .status = -1};
+                                    .status = -1,
+                                    .stdin_fd = -1,
+                                    .stdout_fd = -1};
     if (!spawn(container, spec, err) || !lifeline_wait_flag(&container->settled, err))
         return false;
     if (container->running && container->client.pid)

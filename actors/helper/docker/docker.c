@@ -10,6 +10,7 @@
 #include "actors/helper/progress.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "proto/computer.h"
 #include "proto/text.h"
 
 #define NETWORK_VARIABLE "CARREL_DOCKER_NETWORK"
@@ -51,7 +52,8 @@ static bool add_caps(const struct plan *plan, struct words *options, struct erro
 {
     static const struct {
         const char *path, *mode;
-    } writable[] = {{"/home/user", "755"}, {"/run", "755"}, {"/tmp", "1777"}, {"/dev/shm", "1777"}};
+    } writable[] = {
+        {COMPUTER_HOME, "755"}, {"/run", "755"}, {"/tmp", "1777"}, {"/dev/shm", "1777"}};
     struct caps caps;
     bool valid = caps_read(&caps, plan->sandbox_id, err);
     for (size_t i = 0; i < COUNT_OF(writable); i++)
