@@ -5,5 +5,6 @@
 #include "actors/helper/plan.h"
 
 /* Builds whichever are missing, and gives the name of the top one, which the caller frees; or NULL.
- * The caller holds the repository. Builds run in `container`, which is left stopped if it can be. */
+ * The caller holds the repository. Builds run in `container`, which is left stopped if it can be.
+ */
 char *assembly_get(const struct plan *plan, struct container *container, struct error *err);
