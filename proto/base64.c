@@ -1,5 +1,9 @@
 #include "proto/base64.h"
 
+#ifdef __x86_64__
+#include <tmmintrin.h>
+#endif
+
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /* Two characters for each 12 bits, which halves the look-ups. */
@@ -21,12 +25,56 @@ static void encode_group(char *to, const unsigned char *from, const char *table)
     memcpy(to + 2, table + 2 * (group & 4095), 2);
 }
 
+#ifdef __x86_64__
+/* Twelve bytes as sixteen numbers below 64. Multiplying shifts each half-word by its own amount. */
+__attribute__((target("ssse3"))) static __m128i split_in_sixes(__m128i bytes)
+{
+    const __m128i order = _mm_setr_epi8(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10);
+    __m128i groups = _mm_shuffle_epi8(bytes, order);
+    __m128i even = _mm_and_si128(groups, _mm_set1_epi32(0x0fc0fc00));
+    __m128i odd = _mm_and_si128(groups, _mm_set1_epi32(0x003f03f0));
+    return _mm_or_si128(_mm_mulhi_epu16(even, _mm_set1_epi32(0x04000040)),
+                        _mm_mullo_epi16(odd, _mm_set1_epi32(0x01000010)));
+}
+
+/* Each run of the alphabet lies a fixed distance from its numbers. Each digit counts as a run. */
+__attribute__((target("ssse3"))) static __m128i spell(__m128i sixes)
+{
+    const char digit = '0' - 52;
+    const __m128i distances = _mm_setr_epi8('A', 'a' - 26, digit, digit, digit, digit, digit, digit,
+                                            digit, digit, digit, digit, '+' - 62, '/' - 63, 0, 0);
+    __m128i past_letters = _mm_subs_epu8(sixes, _mm_set1_epi8(51));
+    __m128i runs = _mm_sub_epi8(past_letters, _mm_cmpgt_epi8(sixes, _mm_set1_epi8(25)));
+    return _mm_add_epi8(sixes, _mm_shuffle_epi8(distances, runs));
+}
+
+/* Returns how many bytes it did. */
+__attribute__((target("ssse3"))) static size_t encode_by_twelves(char *to, const void *from,
+                                                                 size_t size)
+{
+    size_t done = 0;
+    for (; done + sizeof(__m128i) <= size; done += 12, to += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)((const char *)from + done));
+        _mm_storeu_si128((__m128i *)to, spell(split_in_sixes(bytes)));
+    }
+    return done;
+}
+#endif
+
 void base64_encode(struct buf *out, const void *bytes, size_t size)
 {
     const char *table = pairs();
     const unsigned char *from = bytes;
     char *to = buf_reserve(out, base64_size(size));
     size_t left = size;
+#ifdef __x86_64__
+    if (size >= sizeof(__m128i) && __builtin_cpu_supports("ssse3")) {
+        size_t done = encode_by_twelves(to, from, size);
+        from += done;
+        to += base64_size(done);
+        left -= done;
+    }
+#endif
     for (; left >= 3; left -= 3, from += 3, to += 4)
         encode_group(to, from, table);
     if (left > 0) {
