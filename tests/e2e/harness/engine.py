@@ -71,7 +71,9 @@ class Base:
 
     def import_command(self, *layers: Path) -> str:
         """Of two files with one name the later wins, so the layers need no overlay."""
-        words = ["tar", "-c", "--owner=0", "--group=0", "--ignore-failed-read"]
+        # The files belong to subordinate ids, which an ordinary user can read only so.
+        words = [] if os.getuid() == 0 else ["unshare", "--map-auto", "--map-root-user"]
+        words += ["tar", "-c", "--owner=0", "--group=0"]
         words += ["--exclude=./usr/share/doc/*", "--exclude=./usr/share/locale/*"]
         for layer in layers:
             words += ["-C", str(layer), "."]
