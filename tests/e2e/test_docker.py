@@ -265,7 +265,7 @@ def test_a_build_from_the_bare_release(docker_env, servers, tmp_path):
         f'for word; do shift; [ "$word" != {base.image} ] || word={bare}; '
         'set -- "$@" "$word"; done; exec "$docker" "$@"'
     )
-    pull = base.import_command(base.release).replace(base.image, bare)
+    pull = engine.import_command(tmp_path, bare, base.release)
     cli = engine.cli_with(tmp_path, pull=pull, images=renaming, image=renaming, run=renaming)
     env = docker_env | {"CARREL_CACHE_DIR": tmp_path / "cache", "REA_DOCKER_COMMAND": cli}
     try:

@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import socket
+import stat
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -69,15 +70,29 @@ class Base:
         self.release = Path(SHARED, "layers", top["parent"], "fs")
         self.desktop = Path(SHARED, "layers", top["parent"], top["id"], "fs")
 
-    def import_command(self, *layers: Path) -> str:
-        """Of two files with one name the later wins, so the layers need no overlay."""
-        # The files belong to subordinate ids, which an ordinary user can read only so.
-        words = [] if os.getuid() == 0 else ["unshare", "--map-auto", "--map-root-user"]
-        words += ["tar", "-c", "--owner=0", "--group=0"]
-        words += ["--exclude=./usr/share/doc/*", "--exclude=./usr/share/locale/*"]
-        for layer in layers:
-            words += ["-C", str(layer), "."]
-        return f'{shlex.join(words)} | "$docker" import - {self.image}'
+
+def import_command(folder: Path, image: str, *layers: Path) -> str:
+    """A line of shell that imports the overlay of those layers, bottom first."""
+    # The files belong to subordinate ids, which an ordinary user can read only so.
+    words = [] if os.getuid() == 0 else ["unshare", "--map-auto", "--map-root-user"]
+    words += ["tar", "-c", "--owner=0", "--group=0", "--no-recursion"]
+    seen, leaves = set(), set()
+    for number, layer in enumerate(reversed(layers)):
+        names = []
+        for path in layer.rglob("*"):
+            name = path.relative_to(layer)
+            if name in seen or not leaves.isdisjoint(name.parents):
+                continue
+            seen.add(name)
+            mode = path.lstat().st_mode
+            if not stat.S_ISDIR(mode):
+                leaves.add(name)
+            if not stat.S_ISCHR(mode):  # which is how an overlay marks a removal
+                names.append(f"./{name}\0")
+        listing = folder / f"layer-{number}"
+        listing.write_text("".join(names))
+        words += ["-C", str(layer), "--null", "-T", str(listing)]
+    return f'{shlex.join(words)} | "$docker" import - {image}'
 
 
 @contextlib.contextmanager
@@ -92,14 +107,13 @@ def cache_with_mousepad(folder: Path) -> Iterator[dict]:
     base = Base()
     kept = os.environ.get("CARREL_TEST_DOCKER_CACHE")
     had_base = docker("images", "-q", base.image)
+    pull = "exit 1" if had_base else import_command(folder, base.image, base.release, base.desktop)
     env = {
         "CARREL_PROVIDER": "docker",
         "DOCKER_HOST": engine,
         "CARREL_BASE": base.name,
         "CARREL_CACHE_DIR": kept or folder / "cache",
-        "REA_DOCKER_COMMAND": cli_with(
-            folder, pull=base.import_command(base.release, base.desktop)
-        ),
+        "REA_DOCKER_COMMAND": cli_with(folder, pull=pull),
     }
     address = f"http://user:{SECRET}@127.0.0.1:1"
     (folder / "config.json").write_text(json.dumps({"proxies": {"default": {"ftpProxy": address}}}))
