@@ -3,16 +3,11 @@
 #include <malloc.h>
 #include <stdio.h>
 
-#include "proto/limits.h"
-
-void memory_tune_for_images(void)
+void memory_tune(size_t kept_bytes)
 {
     mallopt(M_ARENA_MAX, 1); /* or each of nng's threads would get a heap */
-    /* Left alone, malloc raises these to the size of the largest picture so far, and keeps that
-     * much for good. Lower ones would cost fresh pages for the few copies of each usual screenshot.
-     */
-    mallopt(M_MMAP_THRESHOLD, (int)MIB);
-    mallopt(M_TRIM_THRESHOLD, (int)(2 * MIB));
+    mallopt(M_MMAP_THRESHOLD, (int)(kept_bytes / 2));
+    mallopt(M_TRIM_THRESHOLD, (int)kept_bytes);
 }
 
 void free_at(void *pointer_address)

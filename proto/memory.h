@@ -22,8 +22,9 @@
 void free_at(void *pointer_address);
 void *take_at(void *pointer_address);
 
-/* For a process that screenshots pass through. Call it before any thread is started. */
-void memory_tune_for_images(void);
+/* Has malloc keep up to so much freed memory. Left alone it pays for fresh pages with each
+ * screenshot, or keeps twice the largest for good. Call it before any thread is started. */
+void memory_tune(size_t kept_bytes);
 
 /* The memory is zeroed. */
 void *xalloc(size_t size) __attribute__((returns_nonnull, malloc));

@@ -13,6 +13,9 @@
 /* A message that goes by file. */
 #define LIMIT_MESSAGE_BYTES (96 * MIB)
 
+/* Room for the few copies that passing on a screenshot of the largest screen takes. */
+#define MSG_WORKING_BYTES (8 * MIB)
+
 enum msg_type {
     MSG_SPILLED, /* stands for a larger message, which is in the file that it names */
 

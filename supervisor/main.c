@@ -41,7 +41,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return answer_option(argv[1]);
     struct error err;
-    memory_tune_for_images();
+    memory_tune(MSG_WORKING_BYTES);
     loop_on_signal(SIGINT, on_stop_signal, NULL);
     loop_on_signal(SIGTERM, on_stop_signal, NULL);
     loop_on_signal(SIGHUP, on_stop_signal, NULL);

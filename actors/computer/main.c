@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     bool first = fcntl(ACTOR_FD_SPAWN_IN, F_GETFD) >= 0;
-    memory_tune_for_images();
+    memory_tune(MSG_WORKING_BYTES);
     supervisor = getppid();
     sigaction(SIGCONT,
               &(struct sigaction){.sa_handler = on_continue_signal, .sa_flags = SA_RESTART}, NULL);

@@ -62,7 +62,8 @@ def measure_sections(rig: Rig, names: list[str], run: Run) -> Iterator[Measure]:
 
 def measure(arguments: argparse.Namespace) -> Run:
     build = arguments.build.resolve()
-    run = Run(machine.hardware(), machine.peers(build))
+    caveat = ", with --quick: counts and sizes are smaller than titles say" * arguments.quick
+    run = Run(machine.hardware() + caveat, machine.peers(build))
     usual = [name for name, section in SECTIONS.items() if arguments.all or not section.long]
     terminal.show_heading(run.hardware, run.peers)
     with tempfile.TemporaryDirectory(prefix="carrel-bench-") as scratch:

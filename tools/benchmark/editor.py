@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mcp_stdio import Json
+from mcp_stdio import CallFailed, Json
 
 from .computer import Computer, Server, wait_until
 
@@ -66,5 +66,11 @@ class Editor(Computer):
     def read_back(self) -> str:
         """What was typed since clear(). The app copies it only after it has taken every key."""
         self.copy("ctrl+a")
-        wait_until("the typed text", lambda: self.clipboard() != MARK, pause_s=0.001)
+        wait_until("the typed text", self._has_copied, pause_s=0.001)
         return self.clipboard()
+
+    def _has_copied(self) -> bool:
+        try:
+            return self.clipboard() != MARK
+        except CallFailed:  # the app is still too busy with keys to answer
+            return False

@@ -6,6 +6,7 @@
 #include "actors/guest/driver/screen/look.h"
 #include "actors/guest/driver/tools/features.h"
 #include "actors/guest/driver/tools/tool.h"
+#include "proto/limits.h"
 
 /* A driver that died in the middle of a call may have left something down. */
 static void release_input(void)
@@ -18,7 +19,7 @@ bool desktop_open(struct error *err)
 {
     if (!x11_open(err))
         return false;
-    memory_tune_for_images();
+    memory_tune(2 * MIB); /* a usual screenshot's buffers, but not a screen's pixels */
     capture_open();
     release_input();
     features_add();

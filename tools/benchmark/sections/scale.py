@@ -57,9 +57,8 @@ def run(rig: Rig) -> Iterator[Measure]:
     for index, (title, unit) in enumerate(titles):
         samples = {count: [costs[index] for costs in runs[count]] for count in runs}
         alone = Series("one alone", "other", samples[1])
-        series = [ours(*samples[many]), Series(f"each of {some}", "other", samples[some]), alone]
-        yield Measure(f"{title}, for each of {many}", unit, series).within(
-            LINEAR, alone, "one alone"
-        )
+        few = Series(f"each of {some}", "other", samples[some])
+        measure = Measure(f"{title}, for each of {many}", unit, [ours(*samples[many]), few, alone])
+        yield measure.within(LINEAR, few, few.name).within(LINEAR, alone, alone.name)
     idle = ours(runs[many][0].idle_percent)
     yield Measure(f"{many} idle computers", "% of a core", [idle]).at_most(5)

@@ -105,4 +105,4 @@ def run(rig: Rig) -> Iterator[Measure]:
         yield both.faster(5, both.fastest_peer, "the fastest peer")
 
         clicks = Measure("Click", "ms", contest.play(rounds, contest.click, lambda: None))
-        yield clicks.faster(1, clicks.fastest_peer, "any peer").at_most(1)
+        yield clicks.faster(1, clicks.fastest_peer, "any peer").at_most(2).at_most(1)

@@ -14,13 +14,23 @@ from .keyboard import type_ms
 LINE_LENGTH = 100
 
 
-def _for_each_megapixel(rig: Rig, server: Server, width: int, height: int) -> list[float]:
-    samples = []
-    with Editor(server, rig.bundle, screen=f"{width}x{height}") as editor:
-        for _ in range(rig.count(20)):
-            editor.turn_page()
-            samples.append(timed(editor.act, "screenshot", format="png") * 1e6 / (width * height))
-    return samples
+def _for_each_megapixel(editor: Editor) -> float:
+    frame = editor.started["screenshot"]
+    editor.turn_page()
+    return timed(editor.act, "screenshot", format="png") * 1e6 / (frame["width"] * frame["height"])
+
+
+def _screens(rig: Rig, server: Server) -> Measure:
+    largest, usual = ours(), Series("1280x800", "other")
+    with (
+        Editor(server, rig.bundle, screen="2000x2000") as large,
+        Editor(server, rig.bundle) as small,
+    ):
+        for _ in range(rig.count(30)):
+            largest.samples.append(_for_each_megapixel(large))
+            usual.samples.append(_for_each_megapixel(small))
+    screens = Measure("A megapixel of a 2000x2000 screenshot", "ms", [largest, usual])
+    return screens.within(LINEAR, usual, "one of 1280x800")
 
 
 def _for_each_thousand(rig: Rig, editor: Editor, length: int) -> list[float]:
@@ -37,11 +47,7 @@ def _for_each_thousand(rig: Rig, editor: Editor, length: int) -> list[float]:
 
 def run(rig: Rig) -> Iterator[Measure]:
     with rig.server() as server:
-        usual = Series("1280x800", "other", _for_each_megapixel(rig, server, 1280, 800))
-        largest = ours(*_for_each_megapixel(rig, server, 2000, 2000))
-        screens = Measure("A megapixel of a 2000x2000 screenshot", "ms", [largest, usual])
-        yield screens.within(LINEAR, usual, "one of 1280x800")
-
+        yield _screens(rig, server)
         with Editor(server, rig.bundle) as editor:
             length = rig.count(1000, LINE_LENGTH)
             usual = Series("1,000 alone", "other", _for_each_thousand(rig, editor, length))
