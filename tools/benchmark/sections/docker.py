@@ -2,11 +2,14 @@
 
 Its images are kept for the next run, as those of the cache build/bench/docker."""
 
+import json
+import os
 import shutil
 import subprocess
 import time
 from collections.abc import Iterator
 
+from .. import sandbox
 from ..computer import Server
 from ..editor import Editor
 from ..figures import Measure, Series, Target, amount, ours, since, timed
@@ -19,15 +22,20 @@ def _docker(*words: str) -> str:
     return subprocess.check_output(["docker", *words], text=True).strip()
 
 
-def _check_engine(base: str) -> None:
-    image = base.replace("-", ":")
+def _check_engine(rig: Rig, settings: dict[str, str], on_host: Editor) -> None:
+    """So that nothing is pulled. A layer has the same key on both providers."""
     if (
         not shutil.which("docker")
         or subprocess.run(["docker", "ps"], capture_output=True).returncode
     ):
         raise CannotRun("there is no Docker engine")
-    if not _docker("images", "--quiet", image):
-        raise CannotRun(f"the engine has no base; run `docker pull {image}`")
+    listing = [str(rig.build / "carrelctl"), "images", "--json"]
+    rows = json.loads(subprocess.check_output(listing, env=os.environ | settings))
+    built = {row["id"] for row in rows if row["provider"] == "docker"}
+    *_, desktop, _ = sandbox.layers_of(on_host)
+    base = on_host.started["base"].replace("-", ":")
+    if desktop.parent.name not in built and not _docker("images", "--quiet", base):
+        raise CannotRun(f"the engine has no base; run `docker pull {base}`")
 
 
 def _start(rig: Rig, server: Server) -> Measure:
@@ -57,8 +65,8 @@ def _screenshots(rig: Rig, on_docker: Editor, on_host: Editor) -> Measure:
 
 def run(rig: Rig) -> Iterator[Measure]:
     with rig.server() as local, Editor(local, rig.bundle) as on_host:
-        _check_engine(on_host.started["base"])
         settings = {"CARREL_PROVIDER": "docker", "CARREL_CACHE_DIR": f"{rig.build}/bench/docker"}
+        _check_engine(rig, settings, on_host)
         with rig.server(settings) as server:
             yield _start(rig, server)
             with Editor(server, rig.bundle) as on_docker:

@@ -16,8 +16,9 @@ LINE_LENGTH = 100
 
 def _for_each_megapixel(editor: Editor) -> float:
     frame = editor.started["screenshot"]
+    megapixels: float = frame["width"] * frame["height"] / 1e6
     editor.turn_page()
-    return timed(editor.act, "screenshot", format="png") * 1e6 / (frame["width"] * frame["height"])
+    return timed(editor.act, "screenshot", format="png") / megapixels
 
 
 def _screens(rig: Rig, server: Server) -> Measure:
