@@ -17,7 +17,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import Operator, ToolError, agentenv, apps, wait_until
+from harness import Operator, ToolError, agentenv, apps, failed_start, wait_until
 from harness.agentenv import FIXTURES, VENV
 from harness.cache import helper, write_bundle
 from harness.debian import write_files
@@ -26,13 +26,6 @@ from harness.engine import LABEL, containers, docker, need_engine
 from harness.made_bundles import EXAMPLES
 
 pytestmark = pytest.mark.xdist_group("agentenv")
-
-
-def failure(server, source=apps.MOUSEPAD, **options) -> ToolError:
-    with pytest.raises(ToolError) as caught:
-        server.start(source, **options)
-    assert server.call("list_build_computers")["computers"] == []
-    return caught.value
 
 
 def announcing(url, sandbox_id=None, token=None) -> str:
@@ -171,7 +164,7 @@ def test_a_driver_without_recording_says_so(reference, servers, tmp_path):
     if b"computer-recording" in card:
         assert server.start(apps.MOUSEPAD, record=True).close()["evidence"]
     else:
-        assert "record" in failure(server, record=True).message
+        assert "record" in failed_start(server, record=True).message
 
 
 @pytest.fixture
@@ -249,7 +242,7 @@ def test_without_the_cli_a_close_gives_the_command(reference, servers, tmp_path)
     [("die", "its Python was killed by SIGKILL"), ("fail", "the task failed: the probe failed")],
 )
 def test_a_deploy_that_fails_midway_leaves_no_container(idlers, servers, tmp_path, fault, cause):
-    error = failure(servers(env=standing_in(tmp_path, idlers, "http://127.0.0.1:1", fault)))
+    error = failed_start(servers(env=standing_in(tmp_path, idlers, "http://127.0.0.1:1", fault)))
     assert f"agentenv did not bring the computer up: {cause}" in error.message
     assert "waiting for another agent-env run" in error.details["captured_output"]["stderr"]
     assert idlers.all() == []
@@ -290,7 +283,7 @@ def test_python_tears_down_when_all_of_carrel_is_killed(reference, idlers, serve
     ids=["rubbish", "endless", "wrong members", "early death", "not installed"],
 )
 def test_a_python_that_misbehaves(servers, tmp_path, script, cause):
-    error = failure(servers(env=agentenv.pretended(tmp_path, script)))
+    error = failed_start(servers(env=agentenv.pretended(tmp_path, script)))
     assert (error.code, cause in error.message) == ("execution_failure", True), error.message
 
 
@@ -310,7 +303,7 @@ def test_the_interpreter_rule(servers, tmp_path):
         "#!/usr/bin/env python3": "beside",
     }.items():
         write_files(tmp_path, {"bin/agent-env": f"{first_line}\n"})
-        assert failure(server).message.endswith(f"up: {chosen}."), first_line
+        assert failed_start(server).message.endswith(f"up: {chosen}."), first_line
 
     for command, cause in {
         None: "is not set",
@@ -319,7 +312,7 @@ def test_the_interpreter_rule(servers, tmp_path):
         tmp_path / "bin": "cannot be read: Is a directory",
         tmp_path / "lonely/agent-env": "names no Python",
     }.items():
-        error = failure(servers(env={"REA_AGENT_ENV_COMMAND": command}), provider="agentenv")
+        error = failed_start(servers(env={"REA_AGENT_ENV_COMMAND": command}), provider="agentenv")
         assert error.code == "capability_unavailable"
         assert re.match(f"REA_AGENT_ENV_COMMAND .*{cause}", error.message)
 
@@ -328,14 +321,14 @@ def test_what_auto_takes_and_what_is_refused(servers, tmp_path):
     theirs = apps.bundle(agentenv.foreign_bundle(tmp_path / "theirs"))
     ours = apps.bundle(write_bundle(tmp_path / "ours", bare={}))
     unset = servers(env={"CARREL_PROVIDER": None})
-    assert "set REA_AGENT_ENV_COMMAND" in failure(unset, theirs).message
+    assert "set REA_AGENT_ENV_COMMAND" in failed_start(unset, theirs).message
 
     server = servers(env=agentenv.pretended(tmp_path, 'echo "got $2" >&2'))
-    assert failure(server, theirs).message.endswith(f"got {tmp_path}/theirs")
-    assert "runs its Python" in failure(server, theirs, provider="local").message
-    assert "app.json" in failure(server, ours, provider="agentenv").message
+    assert failed_start(server, theirs).message.endswith(f"got {tmp_path}/theirs")
+    assert "runs its Python" in failed_start(server, theirs, provider="local").message
+    assert "app.json" in failed_start(server, ours, provider="agentenv").message
     for option in ({"screen": "800x600"}, {"network": "none"}, {"base": "debian-12"}):
-        assert f"cannot honour {next(iter(option))}" in failure(server, **option).message
+        assert f"cannot honour {next(iter(option))}" in failed_start(server, **option).message
     assert server.start(ours).started["provider"] == "local"
 
 

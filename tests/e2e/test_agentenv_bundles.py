@@ -1,20 +1,18 @@
 """Requests, rendered as agentenv bundles."""
 
 import ast
-import io
 import json
 import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tomllib
 
 import pytest
 from harness import LIBEXEC, ToolError, agentenv, apps, need
 from harness.agentenv import VENV
 from harness.cache import write_bundle
-from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, write_files
+from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, tar_of, write_files
 
 pytestmark = pytest.mark.xdist_group("agentenv")
 
@@ -58,19 +56,6 @@ def render(servers, tmp_path):
         return Rendered(copy)
 
     return run
-
-
-def request(entry, install, **options):
-    return {"kind": "request", "desktop_entry": entry, "install": install, **options}
-
-
-def tar_of(files: dict[str, str], compression: str) -> bytes:
-    with tarfile.open(fileobj=(content := io.BytesIO()), mode=f"w:{compression}") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(text), 0o755
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return content.getvalue()
 
 
 def test_a_package_of_the_archive(render):
@@ -121,7 +106,7 @@ def test_names_and_text_are_fit_for_python(render, entry, module):
 def repository_request(signer, folder):
     key_file = signer.export(folder / "key", "--export", "--armor")
     where = {"uri": "http://127.0.0.1:1/apt", "suite": "stable", "components": ["main"]}
-    return request(
+    return apps.installing(
         "notes", {"kind": "apt_repository", "package": "notes", "key_file": key_file, **where}
     )
 
@@ -141,7 +126,7 @@ def test_a_package_file_with_electron_and_rea_installs(cache, render, servers, s
     package = Package("notes")
     install = site.package_file(package) | {"dependencies": ["procps"]}
     got = render(
-        request(package.name, install, electron=True),
+        apps.installing(package.name, install, electron=True),
         REA_BUILD_COMPUTER_REA_ARCHIVE=tmp_path / "rea.tgz",
         CARREL_NODE_MIRROR=site.url,
         CARREL_NODE_SHA256=site.download(f"v24.22.1/{NODE}.tar.xz", node)["sha256"],
@@ -169,7 +154,7 @@ def test_a_package_file_with_electron_and_rea_installs(cache, render, servers, s
 def test_another_architecture_is_refused_before_the_deploy(servers, site, tmp_path):
     install = site.package_file(Package()) | {"architecture": OTHER_ARCHITECTURE}
     with pytest.raises(ToolError, match=f"but this host runs {ARCHITECTURE}"):
-        servers(env=agentenv.pretended(tmp_path, "")).start(request("notes", install))
+        servers(env=agentenv.pretended(tmp_path, "")).start(apps.installing("notes", install))
 
 
 @pytest.mark.parametrize(
@@ -208,7 +193,7 @@ def test_the_electron_rewrite(tmp_path, given, want):
 def test_agentenv_judges_the_bundles(render, signer, site, tmp_path):
     env = os.environ | agentenv.installed(tmp_path)
     need(agentenv.has_computer_apps(), "an agentenv that has computer apps", could_have=False)
-    file = request("notes", site.package_file(Package()), electron=True)
+    file = apps.installing("notes", site.package_file(Package()), electron=True)
     for source in (apps.MOUSEPAD, repository_request(signer, tmp_path), file):
         got = render(source)
         declare = ["-m", "agentenv_protocol.computer._declare", ".", got.module, got.class_name]

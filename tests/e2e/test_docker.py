@@ -7,19 +7,12 @@ import socket
 import uuid
 
 import pytest
-from harness import BUILD, ToolError, apps, engine, wait_until
+from harness import BUILD, ToolError, apps, engine, failed_start, wait_until
 from harness.cache import helper, write_bundle
 from harness.debian import Package
 from harness.engine import SECRET, containers, docker
 
 pytestmark = pytest.mark.xdist_group("docker")
-
-
-def failure(server, source=apps.MOUSEPAD, **options) -> ToolError:
-    with pytest.raises(ToolError) as caught:
-        server.start(source, **options)
-    assert server.call("list_build_computers")["computers"] == []
-    return caught.value
 
 
 def rows(env, command="images") -> list[dict]:
@@ -144,7 +137,7 @@ def test_build_cancel_resume_and_prune(docker_env, relay, servers, site):
 def test_a_failed_download_names_its_cause(docker_env, servers, site):
     install = site.package_file(Package()) | {"sha256": uuid.uuid4().hex * 2}
     source = {"kind": "request", "desktop_entry": "notes", "install": install}
-    assert f"not {install['sha256']}" in failure(servers(env=docker_env), source).message
+    assert f"not {install['sha256']}" in failed_start(servers(env=docker_env), source).message
 
 
 @pytest.mark.parametrize("fault", ["no CLI", "relative CLI", "no engine", "no base"])
@@ -159,7 +152,7 @@ def test_a_missing_part_is_named(servers, tmp_path, fault):
     }[fault]
     env = {"CARREL_PROVIDER": "docker", "CARREL_CACHE_DIR": tmp_path / "cache"}
     env |= {"DOCKER_HOST": address, **settings}
-    error = failure(servers(wire=True, env=env))
+    error = failed_start(servers(wire=True, env=env))
     assert (error.code, cause in error.message) == ("capability_unavailable", True), error.message
 
     found = json.loads(helper("doctor", "--json", env=env).stdout)
@@ -180,7 +173,7 @@ def test_a_silent_engine_does_not_hold_up_a_cancel(servers, tmp_path):
 
 
 def test_outbound_needs_a_named_network(docker_env, servers):
-    error = failure(servers(env=docker_env), network="outbound")
+    error = failed_start(servers(env=docker_env), network="outbound")
     assert (error.code, "CARREL_DOCKER_NETWORK" in error.message) == (
         "capability_unavailable",
         True,
@@ -188,7 +181,7 @@ def test_outbound_needs_a_named_network(docker_env, servers):
 
     name = f"carrel-test-{uuid.uuid4().hex}"
     server = servers(env=docker_env | {"CARREL_DOCKER_NETWORK": name})
-    assert f"network {name} not found" in failure(server, network="outbound").message
+    assert f"network {name} not found" in failed_start(server, network="outbound").message
     docker("network", "create", "--internal", name)
     try:
         computer = server.start(apps.MOUSEPAD, network="outbound")

@@ -2,18 +2,16 @@
 
 import base64
 import gzip
-import io
 import os
 import socket
 import subprocess
-import tarfile
 import urllib.request
 from contextlib import closing
 
 import pytest
-from harness import BUILD, ToolError, apps, debian, need, wait_until
+from harness import BUILD, apps, debian, failed_start, need, wait_until
 from harness.cache import Cache, write_bundle
-from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, Signer
+from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, Signer, tar_of
 
 NODE = f"node-v24.22.1-linux-{'x64' if ARCHITECTURE == 'amd64' else 'arm64'}"
 
@@ -23,30 +21,10 @@ def server(cache, servers):
     return servers(env=cache.env)
 
 
-def request(entry, install, **options):
-    return {"kind": "request", "desktop_entry": entry, "install": install, **options}
-
-
-def failure(server, source, **options):
-    with pytest.raises(ToolError) as caught:
-        server.start(source, **options)
-    return caught.value
-
-
 def arguments_of(computer, name):
     """Opens the entry, and gives what its program was passed."""
     assert computer.run("gtk-launch", name)["exit_code"] == 0
     return wait_until(lambda: computer.read(f"{name}.ran")).split()
-
-
-def tar_of(files, compression):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode=f"w:{compression}") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(text), 0o755
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return packed.getvalue()
 
 
 def test_repository_needs_its_own_key_and_installs_offline(server, site, signer, tmp_path):
@@ -58,12 +36,12 @@ def test_repository_needs_its_own_key_and_installs_offline(server, site, signer,
 
     with closing(Signer()) as stranger:
         install["key_file"] = stranger.export(tmp_path / "other.gpg")
-    error = failure(server, request("hello", install))
+    error = failed_start(server, apps.installing("hello", install))
     assert "NO_PUBKEY" in error.message or "Missing key" in error.message
     assert "key" in error.message and install["uri"] in error.message
 
     install["key_file"] = signer.export(tmp_path / "right.asc", "--armor", "--export")
-    computer = server.start(request("hello", install))
+    computer = server.start(apps.installing("hello", install))
     assert arguments_of(computer, "hello") == ["--own"]
     assert computer.run("tree", "--version")["exit_code"] == 0
     assert computer.read("/usr/share/seen").split() == ["offline", "downloads", "in", "scratch"]
@@ -75,14 +53,14 @@ def test_flat_repository_missing_entry_and_electron(server, cache, site, signer,
     install = {**site.repository(signer, app, flat=True), "package": app.name}
     install["key_file"] = signer.export(tmp_path / "key.gpg")
 
-    error = failure(server, request("misspelt", install))
+    error = failed_start(server, apps.installing("misspelt", install))
     assert "no desktop entry misspelt.desktop" in error.message
     assert f"The entries that it added are: {app.name}." in error.message
 
     asked = len(site.requests)
-    computer = server.start(request(app.name, install, electron=True))
+    computer = server.start(apps.installing(app.name, install, electron=True))
     assert arguments_of(computer, app.name) == ["--no-sandbox", "--own"]
-    assert arguments_of(server.start(request(app.name, install)), app.name) == ["--own"]
+    assert arguments_of(server.start(apps.installing(app.name, install)), app.name) == ["--own"]
     assert len(site.requests) == asked, "the packages were fetched again"
     assert cache.unfinished() == []
 
@@ -105,17 +83,19 @@ def test_package_file_fails_by_cause_and_works_once_corrected(server, cache, sit
             ),
         ]
         for change, cause in cases:
-            assert cause in failure(server, request(app.name, {**good, **change})).message
+            assert (
+                cause in failed_start(server, apps.installing(app.name, {**good, **change})).message
+            )
     assert cache.unfinished() == []
 
-    computer = server.start(request(app.name, good))
+    computer = server.start(apps.installing(app.name, good))
     assert arguments_of(computer, app.name) == ["--own"]
     assert computer.run("hello")["stdout"] == "Hello, world!\n"
 
 
 def test_unknown_package_names_itself_and_the_base(server):
     # As a regular expression, which apt would try by default, this matches Mousepad.
-    error = failure(server, apps.request("mousep.d", "org.xfce.mousepad"), base="debian-12")
+    error = failed_start(server, apps.request("mousep.d", "org.xfce.mousepad"), base="debian-12")
     assert "Unable to locate package mousep.d" in error.message
     assert "on debian-12" in error.message
 
@@ -123,7 +103,7 @@ def test_unknown_package_names_itself_and_the_base(server):
 @pytest.mark.slow
 def test_failing_install_script_is_quoted(server, site):
     app = Package(files={"DEBIAN/postinst": "#!/bin/sh\necho no licence >&2; exit 3\n"})
-    error = failure(server, request(app.name, site.package_file(app)))
+    error = failed_start(server, apps.installing(app.name, site.package_file(app)))
     assert "returned error exit status 3" in error.message
     assert "no licence" in str(error)
 
@@ -152,21 +132,21 @@ def test_no_field_adds_a_word_or_a_line(server, site, signer, tmp_path):
         {"key_file": signer.export(tmp_path / "secret.gpg", "--export-secret-keys")},
     ]
     for change in changes:
-        error = failure(server, request("hello", {**good, **change}))
+        error = failed_start(server, apps.installing("hello", {**good, **change}))
         assert error.code == "invalid_request", change
         assert next(iter(change)) in error.message, change
-    assert failure(server, request("a b", good)).code == "invalid_request"
+    assert failed_start(server, apps.installing("a b", good)).code == "invalid_request"
     assert site.requests == []
 
 
 def test_full_disk(cache, servers, site):
     need(os.geteuid() == 0, "root, to mount a small disk", could_have=False)
     app = Package(files={"usr/share/ballast": os.urandom(2 << 20)})
-    source = request(app.name, site.package_file(app))
+    source = apps.installing(app.name, site.package_file(app))
     script = 'mkdir -p "$0" && mount -t tmpfs -o size=1m tmpfs "$0" && exec "$@"'
     for area in ["downloads", "building"]:
         command = ["unshare", "--mount", "sh", "-c", script, cache.path / area, BUILD / "carrel"]
-        error = failure(servers(env=cache.env, command=command), source)
+        error = failed_start(servers(env=cache.env, command=command), source)
         assert error.code == "resource_constraint"
         assert "The disk is full" in error.message
     assert arguments_of(servers(env=cache.env).start(source), app.name) == ["--own"]
@@ -197,7 +177,7 @@ def test_https_trusts_what_the_host_trusts(cache, servers, site, tmp_path):
         site.elsewhere = f"{secure.url}/"
         redirected = {**secure.download("file", b"over TLS"), "url": f"{site.url}/file"}
         source = downloading(tmp_path / "bundle", redirected)
-        assert "certificate" in failure(servers(env=cache.env), source).message.lower()
+        assert "certificate" in failed_start(servers(env=cache.env), source).message.lower()
         computer = servers(env={**cache.env, "SSL_CERT_FILE": tmp_path / "site.crt"}).start(source)
     assert computer.read("/opt/agentenv/apps/app/file") == "over TLS"
 
@@ -218,11 +198,11 @@ def test_rea_layer_with_a_stand_in_for_node(cache, servers, site, tmp_path):
     archive.write_bytes(tar_of({"rea-1/other.mjs": ""}, "gz"))
     env = {**cache.env, "REA_BUILD_COMPUTER_REA_ARCHIVE": archive, "CARREL_NODE_MIRROR": site.url}
     app = Package()
-    source = request(app.name, site.package_file(app))
+    source = apps.installing(app.name, site.package_file(app))
 
-    assert f"is {served['sha256']}, not" in failure(servers(env=env), source).message
+    assert f"is {served['sha256']}, not" in failed_start(servers(env=env), source).message
     server = servers(env={**env, "CARREL_NODE_SHA256": served["sha256"]})
-    assert "must hold scripts/rea.mjs" in failure(server, source).message
+    assert "must hold scripts/rea.mjs" in failed_start(server, source).message
 
     archive.write_bytes(tar_of({"rea-1/scripts/rea.mjs": 'echo "rea got $1"'}, "gz"))
     computer = server.start(source)
@@ -235,7 +215,7 @@ def test_rea_layer_with_a_stand_in_for_node(cache, servers, site, tmp_path):
 def test_a_base_whose_keys_are_missing_says_how_to_get_them(servers, tmp_path):
     empty = Cache(empty=True)
     server = servers(env={**empty.env, "CARREL_APT_KEYRING": tmp_path / "none.gpg"})
-    error = failure(server, apps.MOUSEPAD, base="ubuntu-24.04")
+    error = failed_start(server, apps.MOUSEPAD, base="ubuntu-24.04")
     empty.remove()
     assert error.code == "capability_unavailable"
     assert "apt-get install ubuntu-keyring" in error.message
@@ -244,7 +224,7 @@ def test_a_base_whose_keys_are_missing_says_how_to_get_them(servers, tmp_path):
 def test_a_host_that_forbids_user_namespaces_is_told_the_fix(cache, servers):
     script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$0"'
     command = ["unshare", "--user", "--map-root-user", "sh", "-c", script, BUILD / "carrel"]
-    error = failure(servers(env=cache.env, command=command), apps.MOUSEPAD)
+    error = failed_start(servers(env=cache.env, command=command), apps.MOUSEPAD)
     assert error.code == "capability_unavailable"
     assert "forbids the user namespaces" in error.message
     assert "sysctl user.max_user_namespaces=" in error.message

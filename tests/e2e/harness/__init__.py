@@ -1,7 +1,7 @@
 """What the end-to-end tests drive carrel with."""
 
 from . import apps
-from .client import Computer, Reply, Server, ToolError
+from .client import Computer, Reply, Server, ToolError, failed_start
 from .host import BUILD, LIBEXEC, ROOT, alive, descendants, need, wait_until
 from .operator import Operator
 from .wire import Wire
@@ -19,6 +19,7 @@ __all__ = [
     "alive",
     "apps",
     "descendants",
+    "failed_start",
     "need",
     "wait_until",
 ]

@@ -1,11 +1,15 @@
 """Sources that many tests share, so that each image is built once."""
 
 
+def installing(entry, install, **options):
+    return {"kind": "request", "desktop_entry": entry, "install": install, **options}
+
+
 def request(package, entry, extra=(), **options):
     install = {"kind": "archive", "package": package}
     if extra:
         install["extra_packages"] = list(extra)
-    return {"kind": "request", "desktop_entry": entry, "install": install, **options}
+    return installing(entry, install, **options)
 
 
 def opened(source):

@@ -6,12 +6,14 @@ import json
 import os
 from contextlib import ExitStack
 
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp.client.stdio import stdio_client
 from PIL import Image
 
 from mcp import Client, StdioServerParameters
 
+from . import apps
 from .host import BUILD, descendants
 from .operator import Operator
 from .place import Place
@@ -143,3 +145,16 @@ class Server(Place):
         """Ends the server's stdin, as a client does."""
         self.processes()
         self._stack.close()
+
+
+def failed_start(server, source=apps.MOUSEPAD, **options) -> ToolError:
+    """The error of a start that must fail, and must add no computer."""
+
+    def listed():
+        return [row["computer_id"] for row in server.call("list_build_computers")["computers"]]
+
+    before = listed()
+    with pytest.raises(ToolError) as caught:
+        server.start(source, **options)
+    assert listed() == before
+    return caught.value

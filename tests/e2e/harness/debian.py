@@ -3,9 +3,11 @@
 import contextlib
 import hashlib
 import http.server
+import io
 import shutil
 import ssl
 import subprocess
+import tarfile
 import tempfile
 import threading
 import uuid
@@ -182,3 +184,12 @@ def host_mirror() -> str | None:
     command = ["apt-get", "indextargets", "--format", "$(RELEASE) $(REPO_URI)", "Origin: Debian"]
     targets = [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
     return next((url for suite, url in targets if "-" not in suite and url[:4] == "http"), None)
+
+
+def tar_of(files: dict[str, str], compression: str) -> bytes:
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(text), 0o755
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return content.getvalue()
