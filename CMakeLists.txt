@@ -26,6 +26,9 @@ if(CARREL_SANITIZE OR CARREL_FUZZ)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  # Ubuntu's compiler has this by default, and with it more warnings.
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -18,6 +18,7 @@ add_library(proto STATIC
   words.c)
 target_link_libraries(proto PUBLIC PkgConfig::jansson PkgConfig::bsd)
 
-carrel_need(msgpack msgpack-c msgpack)
+# Release 6 renamed the library, and its pkg-config file on Debian 13 has a relative path.
+find_library(MSGPACK_LIBRARY NAMES msgpack-c msgpackc REQUIRED)
 add_library(messages STATIC answer.c msg.c)
-target_link_libraries(messages PUBLIC proto PkgConfig::msgpack)
+target_link_libraries(messages PUBLIC proto ${MSGPACK_LIBRARY})

@@ -214,7 +214,7 @@ bool file_remove_tree(int dir_fd, const char *path, struct error *err)
 
     /* A folder that denies its owner cannot be emptied. */
     if ((status.st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(dir_fd, path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(dir_fd, path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
     AUTO_FD int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT || error_errno(err, "remove %s", path);
