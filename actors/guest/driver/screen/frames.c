@@ -1,6 +1,7 @@
 #include "actors/guest/driver/screen/frames.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include <bsd/sys/queue.h>
@@ -58,6 +59,9 @@ static const struct frame *add_frame(struct frame frame)
 {
     snprintf(frame.id, sizeof(frame.id), "f%" PRIu64, ++frame_count);
     ring[frame_count % LIMIT_FRAMES] = frame;
+    /* Dropped pictures leave holes in the heap, which malloc alone would never give back. */
+    if (frame_count % LIMIT_FRAMES == 0)
+        malloc_trim(0);
     return &ring[frame_count % LIMIT_FRAMES];
 }
 
