@@ -5,6 +5,10 @@
 #include "actors/runtime/loop.h"
 #include "actors/runtime/wire.h"
 
+/* nng_close() hangs, and with it every later one, if it meets a message that is half received. So a
+ * closed mailbox first throws away what still comes, until nothing has for this long. */
+#define DRAIN_MS 250
+
 struct letter {
     STAILQ_ENTRY(letter) link;
     nng_msg *bytes;
@@ -14,6 +18,7 @@ struct mailbox {
     nng_socket socket;
     char *folder;
     struct watch receiving, sending;
+    struct timer drained;
     STAILQ_HEAD(, letter) outbox;
     uint64_t sent, received;
     mailbox_fn *fn;
@@ -97,12 +102,10 @@ void mailbox_tell(struct mailbox *box, enum msg_type type, uint64_t id, json_t *
     mailbox_post(box, &msg, NULL);
 }
 
-void mailbox_close(struct mailbox *box)
+static void free_box(void *arg)
 {
-    if (!box)
-        return;
+    struct mailbox *box = arg;
     watch_stop(&box->receiving);
-    watch_stop(&box->sending);
     wire_close(box->socket);
     for (struct letter *letter; (letter = STAILQ_FIRST(&box->outbox));) {
         STAILQ_REMOVE_HEAD(&box->outbox, link);
@@ -111,4 +114,22 @@ void mailbox_close(struct mailbox *box)
     }
     free(box->folder);
     free(box);
+}
+
+static void drain(void *arg)
+{
+    struct mailbox *box = arg;
+    nng_msg *bytes;
+    if (nng_recvmsg(box->socket, &bytes, NNG_FLAG_NONBLOCK) == 0)
+        nng_msg_free(bytes);
+    timer_start(&box->drained, DRAIN_MS, free_box, box);
+}
+
+void mailbox_close(struct mailbox *box)
+{
+    if (!box)
+        return;
+    watch_stop(&box->sending);
+    watch_start(&box->receiving, wire_receive_fd(box->socket), EV_READ, drain, box);
+    timer_start(&box->drained, DRAIN_MS, free_box, box);
 }

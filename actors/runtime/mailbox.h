@@ -20,5 +20,5 @@ bool mailbox_post(struct mailbox *box, struct msg *msg, struct error *err);
 /* The same for a small message. The reference of `body`, which may be NULL, is taken. */
 void mailbox_tell(struct mailbox *box, enum msg_type type, uint64_t id, json_t *body);
 
-/* Drops what is still queued. Takes NULL. */
+/* Drops what is still queued. The peer must be dead or dying. Takes NULL. */
 void mailbox_close(struct mailbox *box);

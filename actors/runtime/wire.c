@@ -76,14 +76,19 @@ bool wire_unpack(const char *folder, nng_msg *in, struct msg *msg, struct error 
 }
 
 /* nng 1.5 takes EPIPE for the closing of its own listener, so a peer that left before it was
- * greeted would be the last ever heard. nng has no hook for this, but it does write through this
- * function, which takes the place of the C library's. */
+ * greeted would be the last ever heard. And after any failed write it closes the connection, which
+ * hangs if a message is half received. So a write to a peer that has gone seems to succeed, and nng
+ * learns of the end by reading. It has no hook for this, but it does write through this function,
+ * which takes the place of the C library's. */
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
-    if (sent < 0 && errno == EPIPE)
-        errno = ECONNRESET;
-    return sent;
+    if (sent >= 0 || (errno != EPIPE && errno != ECONNRESET))
+        return sent;
+    size_t size = 0;
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        size += message->msg_iov[i].iov_len;
+    return (ssize_t)size;
 }
 
 #ifdef __SANITIZE_ADDRESS__
