@@ -66,7 +66,7 @@ def test_streams_are_reused_and_outlast_the_driver(docker_env, servers):
     assert streams() == before
 
     with pytest.raises(ToolError):
-        computer.run("pkill", "-KILL", "-f", "carrel-guest driver$")
+        computer.run("sh", "-c", 'kill -KILL "$PPID"')  # the driver
     assert computer.act("screenshot").image.size == (1280, 800)
     wait_until(lambda: len(streams()) == 2 and streams() != before, "a new spare")
 

@@ -2,6 +2,7 @@
 
 Growth is counted from the end of the first tenth, by when every store and log has filled."""
 
+import time
 from collections.abc import Callable, Iterator
 
 from .. import processes
@@ -11,9 +12,11 @@ from ..figures import Measure, ours
 from ..rig import Rig
 
 FLAT_MIB = 0.5
+DRAIN_S = 0.5  # the supervisor keeps the link of a closed computer for a moment
 
 
 def _holdings(server: Server) -> tuple[float, int]:
+    time.sleep(DRAIN_S)
     own = processes.carrels_own(server.pids())
     return processes.anonymous_mib(own), processes.descriptors(own)
 
