@@ -40,17 +40,22 @@ enum error_code error_code_named(const char *name)
     return ERROR_FAILED;
 }
 
-void error_fill(struct error *err, enum error_code code, const char *format, ...)
+void error_vfill(struct error *err, enum error_code code, const char *format, va_list args)
 {
     if (!err)
         return;
     /* Formatted aside, since an argument may be the text that is being replaced. */
-    va_list args;
-    va_start(args, format);
     AUTO_FREE char *text = xvformat(format, args);
-    va_end(args);
     err->code = code;
     snprintf(err->text, sizeof(err->text), "%s", text);
+}
+
+void error_fill(struct error *err, enum error_code code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    error_vfill(err, code, format, args);
+    va_end(args);
 }
 
 void error_fill_errno(struct error *err, const char *format, ...)

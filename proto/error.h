@@ -50,6 +50,8 @@ const struct error_kind *error_kind(enum error_code code);
 enum error_code error_code_named(const char *name);
 
 void error_fill(struct error *err, enum error_code code, const char *format, ...) PRINTF(3, 4);
+void error_vfill(struct error *err, enum error_code code, const char *format, va_list args)
+    PRINTF(3, 0);
 void error_fill_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
 void error_fill_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
 

@@ -71,12 +71,11 @@ void call_succeed(struct call *call, json_t *result)
 
 void call_fail(struct call *call, json_t *details, enum error_code code, const char *format, ...)
 {
+    struct error err;
     va_list args;
     va_start(args, format);
-    AUTO_FREE char *text = xvformat(format, args);
+    error_vfill(&err, code, format, args);
     va_end(args);
-    struct error err;
-    error_fill(&err, code, "%s", text);
     call_answer_with(call, answer_failure(&err, details));
 }
 

@@ -28,12 +28,11 @@ void reply_error(struct exchange *exchange, const struct error *err)
 
 void reply_refusal(struct exchange *exchange, enum error_code code, const char *format, ...)
 {
+    struct error err;
     va_list args;
     va_start(args, format);
-    AUTO_FREE char *text = xvformat(format, args);
+    error_vfill(&err, code, format, args);
     va_end(args);
-    struct error err;
-    error_fill(&err, code, "%s", text);
     reply_error(exchange, &err);
 }
 
