@@ -49,6 +49,7 @@ add_library(helper STATIC
   local/ids.c
   local/local.c
   local/network.c
+  local/resolver.c
   local/rootfs.c
   local/sandbox.c
   local/store.c)

@@ -7,6 +7,7 @@
 #include "actors/helper/image/build.h"
 #include "actors/helper/image/host.h"
 #include "actors/helper/local/ids.h"
+#include "actors/helper/local/resolver.h"
 #include "actors/helper/local/sandbox.h"
 #include "actors/helper/local/store.h"
 #include "actors/runtime/child.h"
@@ -67,18 +68,6 @@ static bool make_release(struct layer *layer, const struct base *base, struct er
     return sealed;
 }
 
-/* Covering /run would hide a resolver's file that /etc/resolv.conf links to. */
-static void add_name_service(struct rootfs_mount *mount, bool on_host, char **resolved)
-{
-    static const char *const files[] = {"/etc/resolv.conf", "/etc/hosts"};
-    *resolved = realpath(files[0], NULL);
-    if (on_host && *resolved && strncmp(*resolved, "/run/", strlen("/run/")) == 0)
-        *mount = (struct rootfs_mount){.target = *resolved, .source = *resolved};
-    for (size_t i = 0; !on_host && i < COUNT_OF(files); i++)
-        if (access(files[i], R_OK) == 0)
-            *mount++ = (struct rootfs_mount){.target = files[i], .source = files[i]};
-}
-
 static pid_t start_step(void *arg, const struct step *step, const char *const *env,
                         const int fds[3], struct error *err)
 {
@@ -105,11 +94,10 @@ static pid_t start_step(void *arg, const struct step *step, const char *const *e
     *mount++ = (struct rootfs_mount){BUILD_SCRATCH, site->scratch, .writable = true};
     if (bootstrap)
         *mount++ = (struct rootfs_mount){BOOTSTRAP_ROOT, site->changes, .writable = true};
-    AUTO_FREE char *resolver = NULL;
     if (step->download) {
         spec.rootfs.layer_count = bootstrap ? 0 : 1 + site->layer->tool_layers;
         *mount++ = (struct rootfs_mount){.target = BUILD_HOST, .source = site->host};
-        add_name_service(mount, bootstrap, &resolver);
+        resolver_add_mounts(mount, bootstrap);
     }
     return sandbox_spawn(&spec, err);
 }

@@ -66,7 +66,8 @@ bool rootfs_take(const struct rootfs *rootfs, struct rootfs_trees *trees, struct
     return take_trees(rootfs, trees, err);
 }
 
-/* An image could have a link here, which would lead the mount astray. */
+/* An image could have a link here, which would lead the mount astray. A file is mounted on the link
+ * itself, so only the way to it matters. */
 static bool make_point(const char *path, bool folder, struct error *err)
 {
     if (!file_exists(AT_FDCWD, path)) {
@@ -75,10 +76,12 @@ static bool make_point(const char *path, bool folder, struct error *err)
         if (!folder && mknod(path, S_IFREG | 0644, 0) < 0)
             return error_errno(err, "make %s", path);
     }
-    AUTO_FREE char *real = realpath(path, NULL);
-    return text_is(real, path) ||
+    AUTO_FREE char *way =
+        folder ? xstrdup(path) : xstrndup(path, (size_t)(strrchr(path, '/') - path));
+    AUTO_FREE char *real = realpath(way, NULL);
+    return text_is(real, way) ||
            error_set(err, ERROR_FAILED, "The install made %s a link, but carrel must mount there.",
-                     path + (text_starts(path, NEW_ROOT) ? strlen(NEW_ROOT) : 0));
+                     way + (text_starts(way, NEW_ROOT) ? strlen(NEW_ROOT) : 0));
 }
 
 static bool attach(int tree_fd, const char *path, struct error *err)
