@@ -5,6 +5,8 @@ project(carrel VERSION 0.1.0 LANGUAGES C
 option(CARREL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CARREL_TESTS "Build the unit tests and the fault harness" OFF)
 option(CARREL_FUZZ "Build the fuzz targets, with clang; tests/fuzz/run sets this" OFF)
+# A newer compiler's new warning must not stop someone who only wants to use carrel.
+option(CARREL_WERROR "Make warnings errors, as the builds of the tests and fuzzers do" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -15,8 +17,11 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE CARREL_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes
   -Wmissing-prototypes -Wvla -Wno-missing-field-initializers -fstack-protector-strong)
+if(CARREL_WERROR OR CARREL_TESTS OR CARREL_FUZZ)
+  add_compile_options(-Werror)
+endif()
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 if(CARREL_FUZZ)
@@ -27,8 +32,12 @@ if(CARREL_SANITIZE OR CARREL_FUZZ)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-  # Ubuntu's compiler has this by default, and with it more warnings.
-  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
+  # Ubuntu's compiler has this by default, and with it more warnings. Level 3 takes gcc 12.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  else()
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
+  endif()
 endif()
 
 find_package(PkgConfig REQUIRED)

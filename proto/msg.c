@@ -156,9 +156,10 @@ static json_t *unpack_map(const msgpack_object_map *pairs)
     json_auto_t *object = json_object();
     for (size_t i = 0; i < pairs->size; i++) {
         const msgpack_object_str *key = &pairs->ptr[i].key.via.str;
-        if (pairs->ptr[i].key.type != MSGPACK_OBJECT_STR || memchr(bytes_of(key), 0, key->size) ||
-            json_object_setn_new(object, bytes_of(key), key->size,
-                                 unpack_value(&pairs->ptr[i].val)) < 0)
+        if (pairs->ptr[i].key.type != MSGPACK_OBJECT_STR || memchr(bytes_of(key), 0, key->size))
+            return NULL;
+        AUTO_FREE char *name = xstrndup(bytes_of(key), key->size);
+        if (json_object_set_new(object, name, unpack_value(&pairs->ptr[i].val)) < 0)
             return NULL;
     }
     return json_incref(object);

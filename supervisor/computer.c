@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <bsd/stdlib.h>
+
 #include "proto/text.h"
 #include "supervisor/control.h"
 #include "supervisor/lifecycle.h"

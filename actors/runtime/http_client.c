@@ -1,9 +1,12 @@
 #include "actors/runtime/http_client.h"
 
+#include <strings.h>
+
 #include <curl/curl.h>
 
 #include "actors/runtime/loop.h"
 #include "proto/limits.h"
+#include "proto/text.h"
 
 #define KEPT_CONNECTIONS 8L
 #define KEPT_CONNECTION_S 86400L
@@ -11,7 +14,7 @@
 struct fetch {
     CURL *easy;
     struct curl_slist *headers;
-    char *wanted_header;
+    char *wanted_header, *wanted_value;
     size_t limit;
     bool over_limit;
     struct fetch_result result;
@@ -34,6 +37,7 @@ static void free_fetch(struct fetch *fetch)
     curl_slist_free_all(fetch->headers);
     buf_free(&fetch->result.body);
     free(fetch->wanted_header);
+    free(fetch->wanted_value);
     free(fetch);
 }
 
@@ -55,7 +59,6 @@ static void finish(CURL *easy, CURLcode code)
 {
     char *private = NULL, *type = NULL;
     long status = 0;
-    struct curl_header *header;
     curl_easy_getinfo(easy, CURLINFO_PRIVATE, &private);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(easy, CURLINFO_CONTENT_TYPE, &type);
@@ -67,9 +70,7 @@ static void finish(CURL *easy, CURLcode code)
         fetch->result.status = (int)status;
     else
         describe_fault(fetch, code);
-    if (fetch->wanted_header &&
-        curl_easy_header(easy, fetch->wanted_header, 0, CURLH_HEADER, -1, &header) == CURLHE_OK)
-        fetch->result.wanted_header = header->value;
+    fetch->result.wanted_header = fetch->wanted_value;
     fetch->done(fetch->arg, &fetch->result);
     free_fetch(fetch);
 }
@@ -145,6 +146,19 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t size, void *arg)
     return size;
 }
 
+/* Before 7.83, libcurl keeps no headers. */
+static size_t on_header(char *bytes, UNUSED size_t one, size_t size, void *arg)
+{
+    struct fetch *fetch = arg;
+    AUTO_FREE char *name = xstrndup(bytes, size);
+    char *value = name;
+    strsep(&value, ":");
+    if (value && fetch->wanted_header && !fetch->wanted_value &&
+        strcasecmp(name, fetch->wanted_header) == 0)
+        fetch->wanted_value = text_last_line(value + strspn(value, " \t"));
+    return size;
+}
+
 /* libcurl repeats a request whose reused connection ends in silence. That would repeat a click. */
 static int on_sending(void *arg, UNUSED char *peer, UNUSED char *local, UNUSED int peer_port,
                       UNUSED int local_port)
@@ -173,7 +187,11 @@ struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, vo
     curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
     curl_easy_setopt(easy, CURLOPT_URL, spec->url);
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, spec->socket_path);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, spec->verb);
@@ -183,6 +201,8 @@ struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, vo
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
     if (spec->body)
