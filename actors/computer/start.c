@@ -105,6 +105,8 @@ bool serve_start(json_t *arguments, struct reply *reply)
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         json_object_set_new(reply->result, facts[i],
                             json_text(json_get_text(address, facts[i], NULL)));
+    if (json_array_size(json_object_get(address, "warnings")) > 0)
+        json_copy_member(reply->result, address, "warnings");
     if (make_usable(arguments, reply))
         return true;
     json_object_set_new(reply->details, "provider_id",

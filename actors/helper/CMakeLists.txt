@@ -42,17 +42,22 @@ add_library(helper STATIC
   image/packages.c
   image/rea.c
   image/recipe.c
+  local/advice.c
   local/builder.c
   local/caps.c
+  local/cgroup.c
   local/doctor.c
   local/filter.c
+  local/idmap.c
   local/ids.c
+  local/kernel.c
   local/local.c
   local/network.c
   local/resolver.c
   local/rootfs.c
   local/sandbox.c
-  local/store.c)
+  local/store.c
+  local/systemd.c)
 target_link_libraries(helper PUBLIC children terminal PkgConfig::md)
 
 carrel_inner_program(carrel-helper main.c)
@@ -60,6 +65,9 @@ target_link_libraries(carrel-helper helper)
 
 carrel_inner_program(carrel-archive bundle/archiver.c)
 target_link_libraries(carrel-archive archives)
+
+configure_file(local/allow-namespaces ${CARREL_LIBEXEC}/allow-namespaces COPYONLY)
+install(PROGRAMS local/allow-namespaces DESTINATION libexec/carrel)
 
 foreach(script computer.py entry.py)
   configure_file(agentenv/${script} ${CARREL_LIBEXEC}/agentenv/${script} COPYONLY)

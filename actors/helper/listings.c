@@ -1,9 +1,11 @@
 /* The commands that ask every provider, and print a table or JSON: doctor, images and prune. */
 #include <stdio.h>
+#include <strings.h>
 
 #include "actors/helper/commands.h"
 #include "actors/helper/provider.h"
 #include "actors/runtime/log.h"
+#include "actors/runtime/places.h"
 #include "actors/runtime/table.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -54,23 +56,37 @@ static void print_findings(const json_t *findings, const struct words *usable)
     printf("\nProviders that can start a computer: %s\n", *names ? names : "none");
 }
 
+/* Whether a start that names no provider may come to this one. */
+static bool is_default(const struct provider *provider)
+{
+    const char *chosen = setting_text("CARREL_PROVIDER");
+    if (chosen && strcasecmp(chosen, "auto") != 0)
+        return provider == provider_named(chosen);
+    return !provider->claims;
+}
+
 int command_doctor(const struct invocation *invocation)
 {
     json_auto_t *all = json_array();
     AUTO_WORDS struct words usable = {0};
+    bool would_start = false;
     for (const struct provider *const *provider = providers; *provider; provider++) {
         json_auto_t *findings = json_array();
         if ((*provider)->doctor)
             (*provider)->doctor(findings);
-        if (none_broken(findings))
+        if (none_broken(findings)) {
             words_add(&usable, (*provider)->name);
+            would_start |= is_default(*provider);
+        }
         add_rows(all, findings, *provider);
     }
     if (invocation->json)
         print_json(all);
     else
         print_findings(all, &usable);
-    return usable.count > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (usable.count > 0 && !would_start)
+        log_line("A start would fail, since CARREL_PROVIDER chooses no provider that works here.");
+    return would_start ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static char *size_text(int64_t bytes)

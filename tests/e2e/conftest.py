@@ -40,6 +40,13 @@ def cache():
 
 
 @pytest.fixture
+def empty_cache():
+    made = Cache(empty=True)
+    yield made
+    made.remove()
+
+
+@pytest.fixture
 def site():
     with debian.serving() as served:
         yield served

@@ -200,6 +200,6 @@ def test_prepare_draws_a_bar_and_the_start_then_builds_nothing(cache, servers, s
 def test_doctor_names_what_is_missing_and_the_command_that_mends_it(cache):
     assert "broken" not in [row["state"] for row in local_findings(cache.env).values()]
     lacking = local_findings({**cache.env, "PATH": "/nowhere"})
-    assert lacking["base"]["state"] == "broken"
+    assert lacking["base"]["state"] == "limited", "since the base is cached"
     assert "apt-get install mmdebstrap" in lacking["base"]["detail"]
     assert lacking["outbound network"]["state"] == "limited"

@@ -136,6 +136,48 @@ def test_memory_is_capped_where_doctor_says_so(servers, bare):
     assert not cgroup.exists()
 
 
+def test_processor_time_is_capped_where_doctor_says_so(servers, bare):
+    capped = local_findings()["processors"]["state"] == "ok"
+    need(capped, "a cgroup that this user may divide", could_have=False)
+    computer = servers(env={**LOCAL, "CARREL_CPUS": "0.2"}).start(bare)
+    assert "warnings" not in computer.started
+    cgroup = Path(json.loads((computer.folder / "sandbox.json").read_text())["cpu_cgroup"])
+    quota = next(
+        path for path in [cgroup / "cpu.max", cgroup / "cpu.cfs_quota_us"] if path.exists()
+    )
+    assert quota.read_text().split()[0] == "20000"
+    sh(computer, "yes >/dev/null 2>&1 &")
+    wait_until(lambda: "nr_throttled 0" not in (cgroup / "cpu.stat").read_text(), "the throttle")
+    computer.close()
+    assert not cgroup.exists()
+
+
+@pytest.mark.parametrize("cpus", ["0", "-1", "1,5", "nan", "5000"])
+def test_a_wrong_processor_cap_is_refused(cpus, servers, bare):
+    with pytest.raises(ToolError, match="CARREL_CPUS .* such as 1.5"):
+        servers(env={**LOCAL, "CARREL_CPUS": cpus}).start(bare)
+
+
+def test_a_start_warns_of_each_cap_that_does_not_hold(servers, bare):
+    need_root("hide the cgroups")
+    script = 'mount -t tmpfs -o ro tmpfs /sys/fs/cgroup && exec "$0"'
+    command = ["unshare", "--mount", "sh", "-c", script, BUILD / "carrel"]
+    server = servers(env={**LOCAL, "CARREL_CPUS": 1, "CARREL_MEMORY_MIB": 512}, command=command)
+    memory, processors = server.start(bare).started["warnings"]
+    assert memory.startswith("The memory cap of 512 MiB does not hold.")
+    assert processors.startswith("The cap CARREL_CPUS=1 does not hold.")
+
+
+def test_a_removal_spares_a_folder_that_is_not_the_sandboxs_cgroup(tmp_path):
+    folder, other = tmp_path / "computer", tmp_path / "carrel-abc"
+    folder.mkdir()
+    other.mkdir()
+    record = {"provider": "local", "sandbox_id": "abc", "cgroup": str(other)}
+    (folder / "sandbox.json").write_text(json.dumps(record))
+    assert helper("remove", folder).returncode == 0
+    assert other.exists()
+
+
 PUBLIC, HOST, PRIVATE, ALLOWED, LINK_LOCAL = (
     "203.0.113.2",
     "203.0.113.1",

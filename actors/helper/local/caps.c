@@ -4,99 +4,181 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "actors/helper/local/cgroup.h"
+#include "actors/helper/local/kernel.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
+#define NAME_FORMAT "carrel-%s"
 #define MOST_MIB (1024 * 1024)
+#define FEWEST_CPUS 0.1
+#define MOST_CPUS 4096.0
+#define CPU_PERIOD_US 100000 /* the kernel's default */
 
-struct cgroup_kind {
-    const char *listed_as; /* in /proc/self/cgroup */
-    const char *mount;
-    bool beside; /* made beside our own, which cannot have both processes and capped children */
-    const char *memory, *swap, *join;
-    bool swap_includes_memory;
-};
-
-/* Version 1 comes first, since a host that has both keeps memory there. Joining by "tasks" spares
- * the kernel a wait of several milliseconds. */
-static const struct cgroup_kind kinds[] = {
-    {":memory:", "/sys/fs/cgroup/memory", false, "memory.limit_in_bytes",
-     "memory.memsw.limit_in_bytes", "tasks", true},
-    {"\n0::", "/sys/fs/cgroup", true, "memory.max", "memory.swap.max", "cgroup.procs", false},
-};
-
-static void find_cgroup(struct caps *caps, const char *sandbox_id)
+static bool cap_memory(const struct caps *caps, const struct cap_cgroup *cgroup)
 {
-    AUTO_BUF struct buf listing = {0};
-    buf_add_text(&listing, "\n");
-    file_read(AT_FDCWD, "/proc/self/cgroup", 64 * KIB, &listing, NULL);
-    for (const struct cgroup_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-        const char *at = strstr(listing.data, kind->listed_as);
-        if (!at)
-            continue;
-        at += strlen(kind->listed_as);
-        AUTO_FREE char *own = xstrndup(at, strcspn(at, "\n"));
-        if (own[0] != '/' || strstr(own, "/.."))
-            return;
-        if (kind->beside)
-            *strrchr(own, '/') = '\0';
-        caps->kind = kind;
-        caps->cgroup = xformat("%s%s/carrel-%s", kind->mount, own, sandbox_id);
-        return;
-    }
+    AUTO_FREE char *bytes = xformat("%lld", (long long)caps->memory_mib * (long long)MIB);
+    if (!kernel_write(cgroup->path, cgroup->version_1 ? "memory.limit_in_bytes" : "memory.max",
+                      bytes))
+        return false;
+    /* A kernel that does not count swap has neither file. */
+    if (cgroup->version_1)
+        kernel_write(cgroup->path, "memory.memsw.limit_in_bytes", bytes);
+    else
+        kernel_write(cgroup->path, "memory.swap.max", "0");
+    return true;
+}
+
+/* The even share comes from the cgroup itself, since all have the same weight. */
+static bool cap_processors(const struct caps *caps, const struct cap_cgroup *cgroup)
+{
+    AUTO_FREE char *quota = xformat("%.0f", caps->cpus * CPU_PERIOD_US);
+    if (!cgroup->version_1)
+        return caps->cpus > 0 ? kernel_write(cgroup->path, "cpu.max", quota)
+                              : kernel_write(cgroup->path, "cpu.weight", "100");
+    /* Version 1 refuses a quota above that of a parent, which then holds instead. */
+    return caps->cpus == 0 || kernel_write(cgroup->path, "cpu.cfs_quota_us", quota) ||
+           errno == EINVAL;
+}
+
+static const struct {
+    const char *controller, *recorded_as;
+    bool (*set)(const struct caps *caps, const struct cap_cgroup *cgroup);
+} kinds[CAP_KINDS] = {
+    [CAP_MEMORY] = {"memory", "cgroup", cap_memory},
+    [CAP_PROCESSORS] = {"cpu", "cpu_cgroup", cap_processors},
+};
+
+static bool read_cpus(double *cpus, struct error *err)
+{
+    const char *text = setting_text("CARREL_CPUS");
+    if (!text)
+        return true;
+    *cpus = text_matches(text, "^[0-9]*\\.?[0-9]+$") ? strtod(text, NULL) : 0;
+    return (*cpus >= FEWEST_CPUS && *cpus <= MOST_CPUS) ||
+           error_set(err, ERROR_FAILED,
+                     "CARREL_CPUS is \"%s\". Set it to a number from %g to %g, such as 1.5, or "
+                     "unset it.",
+                     text, FEWEST_CPUS, MOST_CPUS);
 }
 
 bool caps_read(struct caps *caps, const char *sandbox_id, struct error *err)
 {
     *caps = (struct caps){.disk_mib = DEFAULT_DISK_MIB,
                           .memory_mib = DEFAULT_MEMORY_MIB,
-                          .processes = DEFAULT_MAX_PROCESSES};
-    find_cgroup(caps, sandbox_id);
+                          .processes = DEFAULT_MAX_PROCESSES,
+                          .name = xformat(NAME_FORMAT, sandbox_id)};
     if (setting_number("CARREL_DISK_MIB", 16, MOST_MIB, &caps->disk_mib, err) &&
         setting_number("CARREL_MEMORY_MIB", 128, MOST_MIB, &caps->memory_mib, err) &&
-        setting_number("CARREL_MAX_PROCESSES", 64, 1000000, &caps->processes, err))
+        setting_number("CARREL_MAX_PROCESSES", 64, 1000000, &caps->processes, err) &&
+        read_cpus(&caps->cpus, err))
         return true;
     err->code = ERROR_FAILED; /* a slip in a setting is no reason to try another provider */
     return false;
 }
 
-static bool write_bytes(int dir_fd, const char *name, int64_t mib)
+void caps_place(struct caps *caps)
 {
-    AUTO_FD int fd = openat(dir_fd, name, O_WRONLY | O_CLOEXEC);
-    AUTO_FREE char *text = xformat("%lld", (long long)mib * (long long)MIB);
-    return fd >= 0 && fd_write_all(fd, text, strlen(text));
-}
-
-bool caps_make_cgroup(struct caps *caps)
-{
-    if (!caps->cgroup || mkdir(caps->cgroup, 0755) < 0)
-        return false;
-    const struct cgroup_kind *kind = caps->kind;
-    AUTO_FD int dir_fd = open(caps->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_FD int join_fd = openat(dir_fd, kind->join, O_WRONLY | O_CLOEXEC);
-    /* Moving a process also takes the right to write the list of the cgroups' common parent. */
-    if (join_fd < 0 || faccessat(dir_fd, "../cgroup.procs", W_OK, 0) < 0 ||
-        !write_bytes(dir_fd, kind->memory, caps->memory_mib)) {
-        rmdir(caps->cgroup);
-        return false;
+    struct error err = {.text = "This host has no cgroups for it."};
+    AUTO_FREE char *memory_v1 = cgroup_own_v1(kinds[CAP_MEMORY].controller);
+    AUTO_FREE char *parent_v2 = memory_v1 ? NULL : cgroup_parent_v2(caps->name, &err);
+    for (size_t i = 0; i < CAP_KINDS; i++) {
+        struct cap_cgroup *cgroup = &caps->cgroups[i];
+        AUTO_FREE char *parent_v1 = cgroup_own_v1(kinds[i].controller);
+        cgroup->version_1 = parent_v1 != NULL;
+        if (parent_v1 || parent_v2)
+            cgroup->path = xformat("%s/%s", parent_v1 ? parent_v1 : parent_v2, caps->name);
+        else
+            cgroup->lack = xstrdup(err.text);
     }
-    write_bytes(dir_fd, kind->swap, kind->swap_includes_memory ? caps->memory_mib : 0);
-    caps->join_fd = fd_take(&join_fd);
-    return true;
 }
 
-bool caps_remove_cgroup(const char *cgroup, struct error *err)
+void caps_record(const struct caps *caps, json_t *record)
 {
-    return !cgroup || rmdir(cgroup) == 0 || errno == ENOENT || !file_exists(AT_FDCWD, cgroup) ||
-           error_errno(err, "remove the cgroup %s", cgroup);
+    for (size_t i = 0; i < CAP_KINDS; i++)
+        if (caps->cgroups[i].path)
+            json_object_set_new(record, kinds[i].recorded_as, json_text(caps->cgroups[i].path));
+}
+
+/* Joining by "tasks" spares the kernel a wait of several milliseconds. */
+static bool make(struct cap_cgroup *cgroup, int *join_fd)
+{
+    AUTO_FREE char *list =
+        xformat("%s/%s", cgroup->path, cgroup->version_1 ? "tasks" : "cgroup.procs");
+    cgroup->made = mkdir(cgroup->path, 0755) == 0;
+    *join_fd = cgroup->made ? MAX(open(list, O_WRONLY | O_CLOEXEC), 0) : 0;
+    return *join_fd != 0;
+}
+
+void caps_apply(struct caps *caps)
+{
+    for (size_t i = 0; i < CAP_KINDS; i++) {
+        struct cap_cgroup *cgroup = &caps->cgroups[i];
+        if (!cgroup->path)
+            continue;
+        bool shared = caps->join_fds[0] && text_is(caps->cgroups[0].path, cgroup->path);
+        if (!shared && !make(cgroup, &caps->join_fds[i]))
+            cgroup->lack = xformat("carrel cannot make the cgroup %s (%s). Run it in a cgroup that "
+                                   "it may divide, or limit it as a whole.",
+                                   cgroup->path, strerror(errno));
+        else if (!kinds[i].set(caps, cgroup))
+            cgroup->lack = xformat("The %s controller is not delegated to carrel (%s). With "
+                                   "systemd, add it to `Delegate=` of user@.service, or of "
+                                   "carrel's own service.",
+                                   kinds[i].controller, strerror(errno));
+    }
+}
+
+void caps_warn(const struct caps *caps, json_t *warnings)
+{
+    const char *lack = caps->cgroups[CAP_MEMORY].lack;
+    if (lack)
+        json_array_append_new(warnings, json_format("The memory cap of %lld MiB does not hold. %s",
+                                                    (long long)caps->memory_mib, lack));
+    lack = caps->cgroups[CAP_PROCESSORS].lack;
+    if (lack && caps->cpus > 0)
+        json_array_append_new(
+            warnings, json_format("The cap CARREL_CPUS=%g does not hold. %s", caps->cpus, lack));
+}
+
+static bool remove_cgroup(const char *path, struct error *err)
+{
+    return rmdir(path) == 0 || errno == ENOENT || !file_exists(AT_FDCWD, path) ||
+           error_errno(err, "remove the cgroup %s", path);
+}
+
+bool caps_remove(const struct caps *caps, struct error *err)
+{
+    bool gone = true;
+    for (size_t i = 0; i < CAP_KINDS; i++)
+        gone = (!caps->cgroups[i].made || remove_cgroup(caps->cgroups[i].path, err)) && gone;
+    return gone;
+}
+
+bool caps_remove_recorded(const json_t *record, struct words *resources, struct error *err)
+{
+    AUTO_FREE char *ending = xformat("/" NAME_FORMAT, json_get_text(record, "sandbox_id", ""));
+    for (size_t i = 0; i < CAP_KINDS; i++) {
+        const char *path = json_get_text(record, kinds[i].recorded_as, NULL);
+        if (text_starts(path, CGROUP_ROOT "/") && text_ends(path, ending) &&
+            !strstr(path, "/../") && !remove_cgroup(path, err)) {
+            words_format(resources, "cgroup %s", path);
+            return false;
+        }
+    }
+    return true;
 }
 
 void caps_free(struct caps *caps)
 {
-    if (caps->join_fd)
-        close(caps->join_fd);
-    free(caps->cgroup);
+    for (size_t i = 0; i < CAP_KINDS; i++) {
+        if (caps->join_fds[i])
+            close(caps->join_fds[i]);
+        free(caps->cgroups[i].path);
+        free(caps->cgroups[i].lack);
+    }
+    free(caps->name);
     *caps = (struct caps){0};
 }

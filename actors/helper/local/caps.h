@@ -1,28 +1,50 @@
-/* How much of the host a computer may take. Disk and processes are always capped; memory is where
- * the host lets us make a cgroup. */
+/* How much of the host a computer may take. Disk and processes are always capped; memory and
+ * processor time are where the host lets us make a cgroup. */
 #pragma once
 
 #include "proto/error.h"
+#include "proto/json.h"
 
 #define DEFAULT_DISK_MIB 2048 /* for each of the home, /tmp, /run and /dev/shm */
 #define DEFAULT_MEMORY_MIB 4096
 #define DEFAULT_MAX_PROCESSES 1024
 #define LIMIT_DISK_FILES 262144
 
-struct caps {
-    int64_t disk_mib, memory_mib, processes;
-    char *cgroup; /* where its cgroup is, or would be; NULL if the host has no place for one */
-    const struct cgroup_kind *kind;
-    int join_fd; /* for the sandbox; 0 unless the cgroup has been made */
+enum cap {
+    CAP_MEMORY,
+    CAP_PROCESSORS, /* an even share of them, and at most `cpus` */
+    CAP_KINDS,
 };
 
-/* Reads the settings, and finds the place for the cgroup. */
+struct caps {
+    int64_t disk_mib, memory_mib, processes;
+    double cpus; /* 0 for no cap */
+
+    char *name; /* of its cgroups */
+    struct cap_cgroup {
+        char *path; /* where it is or will be, or NULL. On version 2 both are the same. */
+        bool version_1, made;
+        char *lack; /* why the cap does not hold, and the way out; or NULL */
+    } cgroups[CAP_KINDS];
+    int join_fds[CAP_KINDS]; /* for the sandbox; 0 where there is none */
+};
+
+/* Reads the settings. */
 bool caps_read(struct caps *caps, const char *sandbox_id, struct error *err);
 
-/* Whether memory is now capped. */
-bool caps_make_cgroup(struct caps *caps);
+/* Finds the places for the cgroups, for which this process may have to move. Then record them. */
+void caps_place(struct caps *caps);
+void caps_record(const struct caps *caps, json_t *record);
 
-/* Once its processes have ended. NULL, or one that is not there, is no failure. */
-bool caps_remove_cgroup(const char *cgroup, struct error *err);
+/* Makes the cgroups, as far as the host allows. */
+void caps_apply(struct caps *caps);
+
+/* Adds a sentence to the list for each cap that does not hold. */
+void caps_warn(const struct caps *caps, json_t *warnings);
+
+/* These remove the cgroups, once their processes have ended. The second is for another helper's
+ * record, touches only what bears that sandbox's name, and adds what is left to `resources`. */
+bool caps_remove(const struct caps *caps, struct error *err);
+bool caps_remove_recorded(const json_t *record, struct words *resources, struct error *err);
 
 void caps_free(struct caps *caps);

@@ -1,17 +1,20 @@
 #include "actors/helper/local/doctor.h"
 
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actors/helper/greeting.h"
+#include "actors/helper/image/layer.h"
 #include "actors/helper/local/builder.h"
 #include "actors/helper/local/caps.h"
 #include "actors/helper/local/ids.h"
 #include "actors/helper/local/network.h"
 #include "actors/helper/local/sandbox.h"
+#include "actors/helper/local/store.h"
 #include "actors/helper/provider.h"
+#include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "proto/limits.h"
@@ -25,17 +28,44 @@ typedef bool examine_fn(struct error *text);
 #define found(text, ...) (error_fill(text, ERROR_FAILED, __VA_ARGS__), true)
 #define lacking(text, ...) error_set(text, ERROR_FAILED, __VA_ARGS__)
 
+static bool run_trial(struct sandbox_spec *spec, struct error *text)
+{
+    spec->env = (const char *const[]){"PATH=/usr/bin:/bin", NULL};
+    spec->fd_count = 3;
+    spec->fds[0] = spec->fds[1] = -1;
+    spec->fds[2] = STDERR_FILENO;
+    int status = -1;
+    pid_t pid = sandbox_spawn(spec, text);
+    return pid > 0 &&
+           ((waitpid(pid, &status, 0) == pid && status == 0) ||
+            lacking(text, "%s %s in a sandbox.", spec->argv[0], child_ending(status).text));
+}
+
+/* The guest brings its own libraries, so it runs on layers that are empty. */
+static bool try_guest(struct rootfs rootfs, struct error *text)
+{
+    AUTO_FREE char *guest = places_program("guest");
+    rootfs.mounts[0] = (struct rootfs_mount){.target = GUEST_FOLDER, .source = guest};
+    rootfs.mounts[1] = (struct rootfs_mount){.target = "/tmp"};
+    return run_trial(
+        &(struct sandbox_spec){.argv = (const char *const[]){GUEST_PROGRAM, "--help", NULL},
+                               .rootfs = rootfs},
+        text);
+}
+
 static bool examine_namespaces(struct error *text)
 {
     struct sandbox_spec spec = {.argv = (const char *const[]){"true", NULL},
-                                .env = (const char *const[]){"PATH=/usr/bin:/bin", NULL},
-                                .fd_count = 3,
-                                .fds = {STDERR_FILENO, STDERR_FILENO, STDERR_FILENO},
                                 .rootfs.mounts = {{.target = "/tmp"}}};
-    struct ids first;
-    pid_t pid = ids_first(&first, text) ? sandbox_spawn(&spec, text) : -1;
-    return pid > 0 && waitpid(pid, NULL, 0) == pid &&
-           found(text, "computers run as uid %u", first.uid + IDS_USER);
+    struct ids user;
+    return ids_outside(IDS_USER, &user, text) && run_trial(&spec, text) &&
+           found(text, "computers run as uid %u", user.uid);
+}
+
+static bool examine_run_folder(struct error *text)
+{
+    AUTO_FREE char *folder = places_run(text);
+    return folder && found(text, "%s", folder);
 }
 
 static bool examine_guest(struct error *text)
@@ -56,22 +86,62 @@ static bool examine_base(struct error *text)
     return base && builder_can_bootstrap(base, text) && found(text, "%s by default", base->name);
 }
 
+/* Mounts layers in the cache as a build does. A sweep clears the trial if we are killed. */
+static bool try_layers(struct error *text)
+{
+    char key[LAYER_KEY_DIGITS + 1];
+    text_random_hex(key, LAYER_KEY_DIGITS);
+    int claim_fd = store_claim(key, NULL, text);
+    if (claim_fd < 0)
+        return error_prefix(text, "Set CARREL_CACHE_DIR to a folder that can be written");
+    AUTO_FREE char *folder = store_path("building", key);
+    AUTO_WORDS struct words lower = {0};
+    words_format(&lower, "%s/lower", folder);
+    AUTO_FREE char *changes = xformat("%s/" ROOTFS_CHANGES, folder);
+    AUTO_FREE char *work = xformat("%s/" ROOTFS_WORK, folder);
+    bool works =
+        ids_make_folders((const char *const[]){lower.items[0], changes, work, NULL}, text) &&
+        try_guest((struct rootfs){.layers = &lower, .layer_count = 1, .upper = folder}, text);
+    store_release(key, &claim_fd);
+    return works;
+}
+
 static bool examine_cache(struct error *text)
 {
     AUTO_FREE char *cache = places_cache();
-    AUTO_FREE char *nearest = xstrdup(cache);
-    for (char *slash; !file_exists(AT_FDCWD, nearest) && (slash = strrchr(nearest, '/'));)
-        slash[slash == nearest] = '\0';
     struct statfs disk;
-    if (access(nearest, W_OK | X_OK) < 0 || statfs(nearest, &disk) < 0)
-        return lacking(text, "%s cannot be written. Set CARREL_CACHE_DIR.", cache);
-    if (disk.f_type == OVERLAYFS_SUPER_MAGIC || disk.f_type == NFS_SUPER_MAGIC ||
-        disk.f_type == ECRYPTFS_SUPER_MAGIC)
-        return lacking(text, "The file system of %s cannot hold layers. Set CARREL_CACHE_DIR.",
-                       cache);
-    uint64_t room = disk.f_bavail * (uint64_t)disk.f_bsize;
+    if (!try_layers(text))
+        return false;
+    uint64_t room = statfs(cache, &disk) == 0 ? disk.f_bavail * (uint64_t)disk.f_bsize : 0;
     return found(text, "%s, with %.1f GiB free%s", cache, (double)room / (double)GIB,
                  room < ROOM_FOR_A_BASE_BYTES ? ", which may be too little to build a base" : "");
+}
+
+/* Whether the cache has the default base for our ids, and the guest runs on it. */
+static bool try_cached_base(void)
+{
+    struct error err;
+    struct ids root;
+    const struct base *base = base_find(NULL, &err);
+    json_auto_t *rows = json_array();
+    if (!base || !ids_first(&root, &err) || !store_list(rows, &err))
+        return false;
+    size_t i;
+    const json_t *row;
+    json_array_foreach (rows, i, row) {
+        const char *parent = json_get_text(row, "parent", NULL);
+        if (!parent || !text_is(json_get_text(row, "base", NULL), base->name))
+            continue;
+        AUTO_FREE char *release = store_path("layers", parent);
+        AUTO_WORDS struct words layers = {0};
+        words_format(&layers, "%s/" STORE_FILES, release);
+        words_format(&layers, "%s/%s/" STORE_FILES, release, json_get_text(row, "id", ""));
+        struct stat status;
+        if (stat(layers.items[1], &status) == 0 && status.st_uid == root.uid &&
+            try_guest((struct rootfs){.layers = &layers, .layer_count = layers.count}, &err))
+            return true;
+    }
+    return false;
 }
 
 static bool examine_caps(struct error *text)
@@ -84,43 +154,54 @@ static bool examine_caps(struct error *text)
     return valid;
 }
 
-static bool examine_memory(struct error *text)
-{
-    char id[13];
-    text_random_hex(id, sizeof(id) - 1);
-    struct caps caps;
-    bool capped = caps_read(&caps, id, NULL) && caps_make_cgroup(&caps) &&
-                  found(text, "%lld MiB", (long long)caps.memory_mib);
-    caps_remove_cgroup(caps.cgroup, NULL);
-    caps_free(&caps);
-    return capped ||
-           lacking(text, "None, as this host delegates no cgroup here. With systemd, start "
-                         "carrel through `systemd-run --user --scope`.");
-}
-
 static bool examine_network(struct error *text)
 {
     return network_check(text) && found(text, "slirp4netns behind a firewall");
 }
 
+static void examine_cgroups(json_t *findings)
+{
+    char id[13];
+    text_random_hex(id, sizeof(id) - 1);
+    struct caps caps;
+    struct error err;
+    if (caps_read(&caps, id, &err)) {
+        caps_place(&caps);
+        caps_apply(&caps);
+        AUTO_FREE char *memory = xformat("%lld MiB", (long long)caps.memory_mib);
+        AUTO_FREE char *processors = caps.cpus > 0
+                                         ? xformat("shared evenly; at most %g each", caps.cpus)
+                                         : xstrdup("shared evenly");
+        const char *lack = caps.cgroups[CAP_MEMORY].lack;
+        provider_finding(findings, "memory cap", lack ? FINDING_LIMITED : FINDING_OK,
+                         lack ? lack : memory);
+        lack = caps.cgroups[CAP_PROCESSORS].lack;
+        provider_finding(findings, "processors", lack ? FINDING_LIMITED : FINDING_OK,
+                         lack ? lack : processors);
+        caps_remove(&caps, NULL);
+    }
+    caps_free(&caps);
+}
+
+static bool check(json_t *findings, const char *name, examine_fn *examine, enum finding otherwise)
+{
+    struct error text = {0};
+    bool passed = examine(&text);
+    provider_finding(findings, name, passed ? FINDING_OK : otherwise, text.text);
+    return passed;
+}
+
 void doctor_examine(json_t *findings)
 {
-    static const struct {
-        const char *name;
-        examine_fn *examine;
-        enum finding otherwise;
-    } checks[] = {
-        {"namespaces", examine_namespaces, FINDING_BROKEN},
-        {"guest", examine_guest, FINDING_BROKEN},
-        {"base", examine_base, FINDING_BROKEN},
-        {"cache", examine_cache, FINDING_BROKEN},
-        {"disk and process caps", examine_caps, FINDING_BROKEN},
-        {"memory cap", examine_memory, FINDING_LIMITED},
-        {"outbound network", examine_network, FINDING_LIMITED},
-    };
-    for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        struct error text = {0};
-        enum finding finding = checks[i].examine(&text) ? FINDING_OK : checks[i].otherwise;
-        provider_finding(findings, checks[i].name, finding, text.text);
-    }
+    bool can_try = check(findings, "namespaces", examine_namespaces, FINDING_BROKEN);
+    can_try = check(findings, "guest", examine_guest, FINDING_BROKEN) && can_try;
+    check(findings, "run folder", examine_run_folder, FINDING_BROKEN);
+    /* What only building needs is no bar to a start from the cache. */
+    enum finding unbuildable = can_try && try_cached_base() ? FINDING_LIMITED : FINDING_BROKEN;
+    check(findings, "base", examine_base, unbuildable);
+    if (can_try)
+        check(findings, "cache", examine_cache, unbuildable);
+    check(findings, "disk and process caps", examine_caps, FINDING_BROKEN);
+    examine_cgroups(findings);
+    check(findings, "outbound network", examine_network, FINDING_LIMITED);
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <pwd.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -12,126 +11,87 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actors/helper/local/advice.h"
+#include "actors/helper/local/idmap.h"
+#include "actors/helper/local/kernel.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
-#include "proto/limits.h"
-#include "proto/text.h"
 
-/* For root, which seldom has a range: above those of useradd, systemd and most directories. */
-#define ROOT_FIRST_ID 0x7CA70000U
 #define DISK_BLOCK_BYTES 512
 
-static bool kernel_setting_is(const char *path, const char *value)
+static struct idmap users, groups;
+
+static bool find_maps(struct error *err)
 {
-    AUTO_BUF struct buf text = {0};
-    return file_read(AT_FDCWD, path, KIB, &text, NULL) && text_is(text.data, value);
+    static bool found;
+    return found = found || idmap_find(&users, &groups, err);
 }
 
-bool ids_refused(const char *what, struct error *err)
+bool ids_outside(unsigned inside, struct ids *outside, struct error *err)
 {
-    static const struct {
-        const char *path, *forbidding, *fix;
-    } switches[] = {
-        {"/proc/sys/user/max_user_namespaces", "0\n",
-         "Run `sudo sysctl user.max_user_namespaces=15000`"},
-        {"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
-         "Run `sudo sysctl kernel.unprivileged_userns_clone=1`"},
-        {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
-         "AppArmor restricts them. Give carrel-helper a profile with `userns,` (docs/security.md), "
-         "or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"},
-    };
-    const char *cause = strerror(errno);
-    const char *fix = "If carrel runs in a container, allow them there";
-    for (size_t i = COUNT_OF(switches); i-- > 0;)
-        if (kernel_setting_is(switches[i].path, switches[i].forbidding))
-            fix = switches[i].fix;
-    return error_set(err, ERROR_UNAVAILABLE,
-                     "This host forbids the user namespaces that the local provider needs (cannot "
-                     "%s: %s). %s; or use the docker provider.",
-                     what, cause, fix);
-}
-
-static bool find_range(const char *path, const char *user, unsigned *first)
-{
-    AUTO_BUF struct buf table = {0};
-    AUTO_FREE char *number = xformat("%u", geteuid());
-    file_read(AT_FDCWD, path, 64 * MIB, &table, NULL);
-    for (char *rest = table.data, *line; (line = strsep(&rest, "\n"));) {
-        const char *owner = strsep(&line, ":");
-        const char *start = strsep(&line, ":");
-        if (line && (text_is(owner, user) || text_is(owner, number)) &&
-            strtoul(line, NULL, 10) >= IDS_COUNT) {
-            *first = (unsigned)strtoul(start, NULL, 10);
-            return *first != 0;
-        }
-    }
-    return false;
+    if (!find_maps(err))
+        return false;
+    *outside = (struct ids){idmap_outside(&users, inside), idmap_outside(&groups, inside)};
+    return true;
 }
 
 bool ids_first(struct ids *first, struct error *err)
 {
-    static struct ids known;
-    if (known.uid == 0) {
-        const struct passwd *entry = geteuid() == 0 ? NULL : getpwuid(geteuid());
-        const char *user = entry ? entry->pw_name : geteuid() == 0 ? "root" : "$USER";
-        struct ids found;
-        if (find_range("/etc/subuid", user, &found.uid) &&
-            find_range("/etc/subgid", user, &found.gid))
-            known = found;
-        else if (geteuid() == 0)
-            known = (struct ids){ROOT_FIRST_ID, ROOT_FIRST_ID};
-        else
-            return error_set(err, ERROR_UNAVAILABLE,
-                             "The local provider needs %d subordinate ids, and /etc/subuid or "
-                             "/etc/subgid gives you none. With a range that is free there, run "
-                             "`sudo usermod --add-subuids 524288-589823 --add-subgids "
-                             "524288-589823 %s`.",
-                             IDS_COUNT, user);
-    }
-    *first = known;
-    return true;
+    return ids_outside(0, first, err);
 }
 
 /* Root may write a map itself, and never needs its own id in one. */
-static bool write_map(pid_t pid, const char *name, unsigned first, struct error *err)
+static bool write_map(pid_t pid, const char *name, const struct idmap *map, struct error *err)
 {
-    AUTO_FREE char *path = xformat("/proc/%d/%s", pid, name);
-    AUTO_FREE char *line = xformat("0 %u %d\n", first, IDS_COUNT);
-    AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return (fd >= 0 && fd_write_all(fd, line, strlen(line))) || ids_refused("map ids", err);
+    AUTO_FREE char *folder = xformat("/proc/%d", pid);
+    AUTO_BUF struct buf lines = {0};
+    for (const struct id_range *range = map->ranges; range < map->ranges + map->count; range++)
+        buf_format(&lines, "%u %u %u\n", (unsigned)range->inside, (unsigned)range->outside,
+                   (unsigned)range->count);
+    return kernel_write(folder, name, buf_text(&lines)) || advice_refused("map ids", err);
 }
 
-static pid_t start_mapper(const char *program, pid_t pid, unsigned first, const unsigned *own)
+static void add_range(struct words *argv, struct id_range range)
+{
+    words_format(argv, "%u", (unsigned)range.inside);
+    words_format(argv, "%u", (unsigned)range.outside);
+    words_format(argv, "%u", (unsigned)range.count);
+}
+
+static pid_t start_mapper(const char *program, pid_t pid, const struct idmap *map,
+                          const unsigned *own)
 {
     AUTO_WORDS struct words argv = {0};
     words_add(&argv, program);
-    const unsigned numbers[] = {(unsigned)pid, 0, first, IDS_COUNT, IDS_COUNT, own ? *own : 0, 1};
-    for (size_t i = 0; i < (own ? COUNT_OF(numbers) : 4); i++)
-        words_format(&argv, "%u", numbers[i]);
+    words_format(&argv, "%d", pid);
+    for (size_t i = 0; i < map->count; i++)
+        add_range(&argv, map->ranges[i]);
+    if (own)
+        add_range(&argv, (struct id_range){IDMAP_COUNT, *own, 1});
     struct child_spec spec = {
         .argv = words_list(&argv), .fds = {-1, -1, STDERR_FILENO}, .fd_count = 3};
     return child_spawn(&spec, NULL);
 }
 
-static bool map_ids(pid_t pid, struct ids first, bool keep_own, struct error *err)
+static bool map_ids(pid_t pid, bool keep_own, struct error *err)
 {
     if (geteuid() == 0)
-        return write_map(pid, "uid_map", first.uid, err) &&
-               write_map(pid, "gid_map", first.gid, err);
+        return write_map(pid, "uid_map", &users, err) && write_map(pid, "gid_map", &groups, err);
     struct ids own = {geteuid(), getegid()};
-    pid_t mappers[] = {start_mapper("newuidmap", pid, first.uid, keep_own ? &own.uid : NULL),
-                       start_mapper("newgidmap", pid, first.gid, keep_own ? &own.gid : NULL)};
+    pid_t mappers[] = {start_mapper("newuidmap", pid, &users, keep_own ? &own.uid : NULL),
+                       start_mapper("newgidmap", pid, &groups, keep_own ? &own.gid : NULL)};
     bool mapped = true;
     for (size_t i = 0; i < COUNT_OF(mappers); i++) {
         int status = -1;
         mapped = mappers[i] > 0 && waitpid(mappers[i], &status, 0) > 0 && status == 0 && mapped;
     }
-    if (mappers[0] < 0 || mappers[1] < 0)
+    if (mappers[0] < 0 || mappers[1] < 0) {
+        AUTO_FREE char *advice = advice_install("uidmap", "shadow-utils");
         return error_set(err, ERROR_UNAVAILABLE,
-                         "The local provider needs newuidmap and newgidmap. Run `sudo apt-get "
-                         "install uidmap`.");
+                         "The local provider needs newuidmap and newgidmap. %s", advice);
+    }
     errno = EPERM;
-    return mapped || ids_refused("map ids with newuidmap", err);
+    return mapped || advice_refused("map ids with newuidmap", err);
 }
 
 _Noreturn static void run_child(int link_fd, ids_child_fn *fn, void *arg)
@@ -148,9 +108,8 @@ _Noreturn static void run_child(int link_fd, ids_child_fn *fn, void *arg)
 
 pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err)
 {
-    struct ids first;
     int link[2];
-    if (!ids_first(&first, err))
+    if (!find_maps(err))
         return -1;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0) {
         error_fill_errno(err, "make a socket pair");
@@ -165,11 +124,11 @@ pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct er
         if (errno == EAGAIN || errno == ENOMEM)
             error_fill_errno(err, "start a process");
         else
-            ids_refused("make one", err);
+            advice_refused("make one", err);
         return -1;
     }
     struct error report;
-    if (map_ids(pid, first, keep_own, err)) {
+    if (map_ids(pid, keep_own, err)) {
         send(link_fd, "", 1, MSG_NOSIGNAL);
         if (TEMP_FAILURE_RETRY(read(link_fd, &report, sizeof(report))) != sizeof(report))
             return pid;
@@ -201,7 +160,7 @@ static bool make_folders(void *arg, int *report_fd, struct error *err)
         if (!file_make_folders(AT_FDCWD, *path, 0755, err))
             return false;
         if (chown(*path, owner.uid, owner.gid) < 0)
-            return errno == EPERM || errno == EINVAL ? ids_refused("hand a folder to one", err)
+            return errno == EPERM || errno == EINVAL ? advice_refused("hand a folder to one", err)
                                                      : error_errno(err, "hand over %s", *path);
     }
     return true;

@@ -1,6 +1,6 @@
 /* The host's user and group ids behind those of images and computers.
  *
- * Ids 0 to 65535 inside are a subordinate range outside, so neither a build nor a computer ever is
+ * Ids 0 to 65535 inside are subordinate ids outside, so neither a build nor a computer ever is
  * the user or root. In return, an ordinary user cannot touch an image's files but from a user
  * namespace; the file operations here enter one. Every failure to get ids or a namespace is
  * ERROR_UNAVAILABLE, and says how to mend the host. */
@@ -10,7 +10,6 @@
 
 #include "proto/error.h"
 
-#define IDS_COUNT 65536
 #define IDS_USER 1000
 
 struct ids {
@@ -18,7 +17,8 @@ struct ids {
     gid_t gid;
 };
 
-/* The host's ids for root inside. */
+/* The host's ids for one inside, and for root inside. */
+bool ids_outside(unsigned inside, struct ids *outside, struct error *err);
 bool ids_first(struct ids *first, struct error *err);
 
 /* Runs fn in a child that has new user and other namespaces (`flags`), with the ids mapped and
@@ -26,9 +26,6 @@ bool ids_first(struct ids *first, struct error *err);
  * exited; or -1, with the child gone, if fn has returned false. `keep_own` maps our ids too. */
 typedef bool ids_child_fn(void *arg, int *report_fd, struct error *err);
 pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err);
-
-/* Explains a kernel's refusal, in errno, of something that a user namespace should allow. */
-bool ids_refused(const char *what, struct error *err);
 
 /* Makes the folders, where missing, as root's inside. The list ends with NULL. */
 bool ids_make_folders(const char *const *paths, struct error *err);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,7 +55,8 @@ static char *birth_of(pid_t pid)
 
 static bool record(const struct plan *plan, struct error *err)
 {
-    json_t *own = json_pack("{ss*}", "cgroup", computer.caps.cgroup);
+    json_t *own = json_object();
+    caps_record(&computer.caps, own);
     if (computer.init.pid) {
         AUTO_FREE char *birth = birth_of(computer.init.pid);
         json_object_set_new(own, "pid", json_integer(computer.init.pid));
@@ -92,7 +93,8 @@ static bool start_init(int listen_fd, struct error *err)
         .fd_count = 4,
         .power = SANDBOX_USER,
         .most_processes = (int)computer.caps.processes,
-        .cgroup_fd = computer.caps.join_fd,
+        .cgroup_fds = computer.caps.join_fds,
+        .cgroup_count = COUNT_OF(computer.caps.join_fds),
         .rootfs = {.layers = &computer.stack.files,
                    .layer_count = computer.stack.files.count,
                    .mounts = {{.target = GUEST_FOLDER, .source = guest},
@@ -112,11 +114,15 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
         (plan->outbound && !network_check(err)) || !prepare(plan, err))
         return false;
     progress_phase("Starting the computer");
+    caps_place(&computer.caps);
     /* Made outside and handed in, so that the computer cannot swap it for a link. */
     AUTO_FD int listen_fd = provider_listen(plan, answer, err);
     if (listen_fd < 0 || !record(plan, err))
         return false;
-    caps_make_cgroup(&computer.caps);
+    caps_apply(&computer.caps);
+    json_auto_t *warnings = json_array();
+    caps_warn(&computer.caps, warnings);
+    json_object_set(answer, "warnings", warnings);
     /* Init starts nothing before it is greeted, so by then all its bounds are in place. */
     return start_init(listen_fd, err) && record(plan, err) &&
            (!plan->outbound || network_open(computer.init.pid, err)) &&
@@ -126,7 +132,7 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
 /* Process 1 of a namespace ends only after all the others have. */
 static bool kill_and_confirm(int pidfd)
 {
-    pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
+    syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0);
     return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, KILL_TIMEOUT_MS) == 1;
 }
 
@@ -149,7 +155,7 @@ static bool down(struct error *err)
     fd_close(&computer.stdin_fd);
     output_free(&computer.complaints);
     builder_release(&computer.stack);
-    bool gone = caps_remove_cgroup(computer.caps.cgroup, err);
+    bool gone = caps_remove(&computer.caps, err);
     caps_free(&computer.caps);
     return gone;
 }
@@ -157,18 +163,14 @@ static bool down(struct error *err)
 static bool remove_recorded(const json_t *recorded, struct words *resources, struct error *err)
 {
     pid_t pid = (pid_t)json_get_int(recorded, "pid", 0);
-    AUTO_FD int pidfd = pid > 0 ? pidfd_open(pid, 0) : -1;
+    AUTO_FD int pidfd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     AUTO_FREE char *birth = pidfd >= 0 ? birth_of(pid) : NULL;
     if (text_is(birth, json_get_text(recorded, "birth", "")) && !kill_and_confirm(pidfd)) {
         words_format(resources, "process %d", pid);
         return fail_to_kill(pid, err);
     }
     store_sweep(); /* its helper may have died in a build */
-    const char *cgroup = json_get_text(recorded, "cgroup", NULL);
-    if (caps_remove_cgroup(cgroup, err))
-        return true;
-    words_format(resources, "cgroup %s", cgroup);
-    return false;
+    return caps_remove_recorded(recorded, resources, err);
 }
 
 const struct provider local_provider = {

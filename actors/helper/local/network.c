@@ -2,10 +2,14 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <sched.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "actors/helper/lifeline.h"
+#include "actors/helper/local/advice.h"
+#include "actors/helper/local/resolver.h"
 #include "actors/helper/output.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
@@ -62,11 +66,11 @@ bool network_check(struct error *err)
     AUTO_WORDS struct words allowed = {0};
     AUTO_FREE char *relay = child_find("slirp4netns");
     AUTO_FREE char *nft = find_nft();
-    if (!relay || !nft)
-        return error_set(
-            err, ERROR_FAILED,
-            "The outbound network needs slirp4netns and nft. Run `sudo apt-get install "
-            "slirp4netns nftables`.");
+    if (!relay || !nft) {
+        AUTO_FREE char *advice = advice_install("slirp4netns nftables", "slirp4netns nftables");
+        return error_set(err, ERROR_FAILED, "The outbound network needs slirp4netns and nft. %s",
+                         advice);
+    }
     if (access("/dev/net/tun", R_OK | W_OK) < 0)
         return error_set(err, ERROR_FAILED,
                          "The outbound network needs /dev/net/tun. Run `sudo modprobe tun` and "
@@ -164,6 +168,43 @@ static bool await_relay(int ready_fd, struct error *err)
     return going;
 }
 
+/* An ordinary user may mount only as root of the computer's user namespace, which is what the
+ * relay would become in any case. */
+static bool get_own_mounts(const char *pid, struct error *err)
+{
+    AUTO_FREE char *path = xformat("/proc/%s/ns/user", pid);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool may_mount = geteuid() == 0 || (setns(fd, CLONE_NEWUSER) == 0 && setresgid(0, 0, 0) == 0 &&
+                                        setresuid(0, 0, 0) == 0);
+    return (may_mount && unshare(CLONE_NEWNS) == 0) || error_errno(err, "make a mount namespace");
+}
+
+_Noreturn static void become_relay(const char *pid, const int *fds, int fd_count)
+{
+    const char *const argv[] = {"slirp4netns",
+                                "--configure",
+                                "--mtu=65520",
+                                ("--cidr=" SLIRP_RANGE),
+                                "--disable-host-loopback",
+                                "--enable-sandbox",
+                                "--enable-seccomp",
+                                "--ready-fd=3",
+                                "--exit-fd=4",
+                                pid,
+                                "tap0",
+                                NULL};
+    struct error err;
+    child_reset_signals();
+    if (!child_place_descriptors(fds, fd_count, &(int){-1}))
+        _exit(EXIT_FAILURE);
+    if (get_own_mounts(pid, &err) && resolver_simplify(&err)) {
+        execvp(argv[0], (char *const *)argv);
+        error_fill_errno(&err, "run it");
+    }
+    dprintf(STDERR_FILENO, "%s\n", err.text);
+    _exit(EXIT_FAILURE);
+}
+
 static bool start_relay(const char *pid, struct error *err)
 {
     /* Its end of the first pipe is kept open, so that only its word wakes us. */
@@ -171,15 +212,11 @@ static bool start_relay(const char *pid, struct error *err)
     if (!fd_pipe(&ready_fd, &its_ready_fd, err) || !fd_pipe(&its_exit_fd, &network.exit_fd, err) ||
         !output_open(&network.complaints, false, err))
         return false;
-    struct child_spec spec = {
-        .argv = (const char *const[]){"slirp4netns", "--configure", "--mtu=65520",
-                                      ("--cidr=" SLIRP_RANGE), "--disable-host-loopback",
-                                      "--enable-sandbox", "--enable-seccomp", "--ready-fd=3",
-                                      "--exit-fd=4", pid, "tap0", NULL},
-        .fds = {-1, -1, network.complaints.write_fd, its_ready_fd, its_exit_fd},
-        .fd_count = 5};
-    pid_t relay = child_spawn(&spec, err);
-    return relay > 0 &&
+    const int fds[] = {-1, -1, network.complaints.write_fd, its_ready_fd, its_exit_fd};
+    pid_t relay = fork();
+    if (relay == 0)
+        become_relay(pid, fds, COUNT_OF(fds));
+    return (relay > 0 || error_errno(err, "run slirp4netns")) &&
            (child_watch(&network.relay, relay, on_relay_exit, NULL) ||
             error_errno(err, "watch slirp4netns")) &&
            await_relay(ready_fd, err);

@@ -3,8 +3,9 @@
 
 #include "actors/helper/local/rootfs.h"
 
-/* The real path of the file that names the host's DNS servers, or NULL. The caller frees it. */
-char *resolver_file(void);
+/* For a program that will see only /etc and /run, and knows of no default server. Call it in a
+ * mount namespace of that program's own: it may cover /etc. */
+bool resolver_simplify(struct error *err);
 
 /* Adds the mounts by which a sandbox looks names up as the host does. `on_host` says that its root
  * is the host's own, and not an image. */

@@ -6,9 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "actors/helper/local/ids.h"
+#include "actors/helper/local/advice.h"
 #include "actors/runtime/file.h"
 #include "proto/text.h"
+
+/* Before 2.36, glibc has neither the newer calls for mounts nor their constants. */
+#ifndef MOUNT_ATTR_RDONLY
+#include <linux/mount.h>
+#endif
 
 /* Covered by a tmpfs in which the root is put together. Any folder would do. */
 #define SCAFFOLD "/tmp"
@@ -24,9 +29,10 @@ static bool take_tree(const char *path, bool writable, int *fd, struct error *er
     struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
                                                 (writable ? 0 : MOUNT_ATTR_RDONLY),
                                     .propagation = MS_PRIVATE};
-    *fd = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-    if (*fd >= 0 &&
-        mount_setattr(*fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof(attributes)) == 0)
+    *fd = (int)syscall(SYS_open_tree, AT_FDCWD, path,
+                       OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+    if (*fd >= 0 && syscall(SYS_mount_setattr, *fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes,
+                            sizeof(attributes)) == 0)
         return true;
     fd_close(fd);
     return err && error_errno(err, "mount %s", path);
@@ -62,7 +68,7 @@ void rootfs_release(struct rootfs_trees *trees)
 bool rootfs_take(const struct rootfs *rootfs, struct rootfs_trees *trees, struct error *err)
 {
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        return ids_refused("mount in one", err);
+        return advice_refused("mount in one", err);
     return take_trees(rootfs, trees, err);
 }
 
@@ -88,7 +94,7 @@ static bool attach(int tree_fd, const char *path, struct error *err)
 {
     struct stat status;
     return make_point(path, fstat(tree_fd, &status) < 0 || S_ISDIR(status.st_mode), err) &&
-           (move_mount(tree_fd, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) == 0 ||
+           (syscall(SYS_move_mount, tree_fd, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) == 0 ||
             error_errno(err, "mount on %s", path));
 }
 
@@ -99,9 +105,10 @@ static bool mount_new(const char *type, const char *path, unsigned long flags, c
         return false;
     if (mount(type, path, type, MS_NOSUID | flags, options) == 0)
         return true;
+    if (errno != EPERM && errno != EACCES)
+        return error_errno(err, "mount %s on %s", type, path);
     AUTO_FREE char *what = xformat("mount %s in one", type);
-    return errno == EPERM || errno == EACCES ? ids_refused(what, err)
-                                             : error_errno(err, "mount %s on %s", type, path);
+    return text_is(type, "proc") ? advice_proc_refused(err) : advice_refused(what, err);
 }
 
 /* "volatile" skips every sync, which is safe as the layer is dropped unless it is finished. It

@@ -13,8 +13,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "actors/helper/local/advice.h"
 #include "actors/helper/local/filter.h"
 #include "actors/helper/local/ids.h"
+#include "actors/helper/local/kernel.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 
@@ -25,16 +27,10 @@ struct child {
     struct rootfs_trees trees;
 };
 
-static bool write_setting(const char *path, const char *value)
-{
-    AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 && fd_write_all(fd, value, strlen(value));
-}
-
 static bool become(uid_t id, struct error *err)
 {
     return (setgroups(0, NULL) == 0 && setresgid(id, id, id) == 0 && setresuid(id, id, id) == 0) ||
-           ids_refused("take an id in one", err);
+           advice_refused("take an id in one", err);
 }
 
 static bool raise_loopback(struct error *err)
@@ -70,7 +66,7 @@ static bool confine(const struct sandbox_spec *spec, struct error *err)
     if (spec->power == SANDBOX_ADMIN)
         return true;
     /* A nested user namespace would give capabilities back, and with them much of the kernel. */
-    if (!write_setting("/proc/sys/user/max_user_namespaces", "0"))
+    if (!kernel_write("/proc/sys", "user/max_user_namespaces", "0"))
         return error_errno(err, "turn off nested user namespaces");
     /* The kernel counts processes for each user namespace. A core limit of 1 also keeps crashes
      * from a handler on the host, which 0 does not. */
@@ -99,10 +95,11 @@ static bool run(void *arg, int *report_fd, struct error *err)
 {
     struct child *child = arg;
     const struct sandbox_spec *spec = child->spec;
-    if (spec->cgroup_fd && write(spec->cgroup_fd, "0", 1) < 0)
-        return error_errno(err, "join the computer's cgroup");
+    for (size_t i = 0; i < spec->cgroup_count; i++)
+        if (spec->cgroup_fds[i] && write(spec->cgroup_fds[i], "0", 1) < 0)
+            return error_errno(err, "join the computer's cgroup");
     /* When the host runs out of memory, this goes before the user's own programs. */
-    write_setting("/proc/self/oom_score_adj", "500");
+    kernel_write("/proc/self", "oom_score_adj", "500");
     setsid();
     if (!rootfs_take(&spec->rootfs, &child->trees, err) || !become(0, err) ||
         !rootfs_enter(&spec->rootfs, &child->trees, err))

@@ -22,9 +22,10 @@ struct sandbox_spec {
 
     struct rootfs rootfs;
     enum sandbox_power power;
-    bool host_network;  /* otherwise it has only its own loopback */
-    int most_processes; /* threads included; 0 for no cap */
-    int cgroup_fd;      /* if not 0, a file to which it writes "0" to join a cgroup */
+    bool host_network;     /* otherwise it has only its own loopback */
+    int most_processes;    /* threads included; 0 for no cap */
+    const int *cgroup_fds; /* each that is not 0 is a file by which it joins a cgroup */
+    size_t cgroup_count;
 };
 
 /* Gives the pid once the program runs, or -1. */
