@@ -71,7 +71,9 @@ const struct tool tool_save = {
               "An absolute path on the host that does not exist yet. A name that ends in .tar or "
               ".tar.gz gives an archive, and any other a folder.",
               .required = true, AT_LEAST(1)},
-             {"paths", FIELD_LIST, "What to keep, relative to the home. Default: all that changed.",
+             {"paths", FIELD_LIST,
+              "What to keep and reset, relative to the home; \".\" is all of it. Default: all that "
+              "changed.",
               ITEM(.type = FIELD_TEXT, AT_LEAST(1))},
              {"arguments", FIELD_LIST, "For the app at each start, such as a file to open.",
               ITEM(.type = FIELD_TEXT)})},

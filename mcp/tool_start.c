@@ -8,16 +8,10 @@
 
 #define PACKAGE .pattern = "^[a-z0-9][a-z0-9+.-]+$", .form = "a Debian package name"
 #define URL .accepts = is_url, .form = "an http:// or https:// URL with no user name or password"
-#define ABSOLUTE .accepts = is_absolute, .form = "an absolute path"
 
 static bool is_url(const char *text)
 {
     return text_matches(text, "^https?://[^/?#@[:space:][:cntrl:]]+([/?#][^[:cntrl:]]*)?$");
-}
-
-static bool is_absolute(const char *text)
-{
-    return text[0] == '/';
 }
 
 static bool is_screen(const char *text)
@@ -47,8 +41,8 @@ static const struct field install[] = {
      .form = "a suite such as stable, or ./"},
     {"components", FIELD_LIST, "Such as main.",
      ITEM(.type = FIELD_TEXT, .pattern = "^[A-Za-z0-9._-]+$", .form = "a component such as main")},
-    {"key_file", FIELD_TEXT, "Absolute path, on the host, of the repository's OpenPGP public key.",
-     ABSOLUTE},
+    {"key_file", FIELD_TEXT, "The host's file with the repository's OpenPGP public key.",
+     AT_LEAST(1)},
     {"url", FIELD_TEXT, "The .deb file's URL.", URL},
     {"sha256", FIELD_TEXT, "Its checksum.", .pattern = "^[0-9a-f]{64}$",
      .form = "64 hexadecimal digits in lower case"},
@@ -75,8 +69,7 @@ static const struct field source[] = {
      BETWEEN(1, 255)},
     {"electron", FIELD_BOOL, "True for Electron apps and Chromium, which need --no-sandbox."},
     {"open", FIELD_BOOL, "Open the app at the start, and wait until it is ready."},
-    {"path", FIELD_TEXT, "Absolute path, on the host, of a bundle's folder or tar archive.",
-     ABSOLUTE},
+    {"path", FIELD_TEXT, "A bundle's folder, or its tar or zip archive, on the host.", AT_LEAST(1)},
     {0},
 };
 

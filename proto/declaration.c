@@ -86,7 +86,7 @@ static bool is_line(const char *text)
 /* Nothing expands a "~", which would name a folder of that name. */
 static bool is_home_path(const char *text)
 {
-    return is_line(text) && !path_within(text, "~");
+    return !*text || (is_line(text) && !path_within(text, "~"));
 }
 
 static bool is_filled(const char *text)
@@ -148,7 +148,7 @@ static const struct shape
     folder = TEXT(SHAPE_PATH, NULL, "a relative path inside the app's folder"),
     file = TEXT(SHAPE_PATH, is_line, "a relative path inside the app's folder"),
     home_path = TEXT(SHAPE_PATH, is_home_path,
-                     "a path from the home, with no \"~/\", as \"Documents\" is"),
+                     "a path from the home, with no \"~/\", as \"Documents\" is, or \".\" for all of it"),
 
     argv = LIST(any_text, 1, "a list of words, the program first"),
     ports = LIST(port, 0, "a list of ports"),
@@ -231,7 +231,7 @@ static bool check_paths(const json_t *paths, struct error *err)
         for (size_t j = 0; j < json_array_size(paths); j++) {
             const char *inner = json_string_value(json_array_get(paths, i));
             const char *outer = json_string_value(json_array_get(paths, j));
-            if (i != j && path_within(inner, outer))
+            if (i != j && (path_within(inner, outer) || text_is(outer, ".")))
                 return refuse(err, "paths[%zu], \"%s\", lies within paths[%zu]. Keep one of them.",
                               i, inner, j);
         }

@@ -7,6 +7,7 @@
  *
  *   computer  {computer_id, environment, provider, base, ...}
  *   log_error why the action log stops early
+ *   gap       what is missing or late, since the disk failed for a time
  *   asked     {request_id, at}: a recording is about to be asked for
  *   started   {recording_id, started_at, at}: `at` is our time, and `started_at` the computer's
  *   segment   its manifest entry, with `file` for its verified copy here, or `error` if refused

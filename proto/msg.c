@@ -134,6 +134,17 @@ static bool is_one_whole_value(const uint8_t *bytes, size_t size)
     return at == size;
 }
 
+bool msg_check_size(const struct buf *encoded, struct error *err)
+{
+    if (encoded->size > LIMIT_MESSAGE_BYTES)
+        return error_set(err, ERROR_RESOURCE, "a message is over the limit of %zu MiB",
+                         LIMIT_MESSAGE_BYTES / MIB);
+    return encoded->size <= LIMIT_MESSAGE_VALUES ||
+           is_one_whole_value((const uint8_t *)encoded->data, encoded->size) ||
+           error_set(err, ERROR_RESOURCE, "it holds over %d values; send it in parts",
+                     LIMIT_MESSAGE_VALUES);
+}
+
 static json_t *unpack_value(const msgpack_object *object);
 
 /* msgpack-c may give an empty string no address. */

@@ -52,3 +52,6 @@ bool msg_decode(const char *bytes, size_t size, struct msg *msg, struct error *e
 
 const char *msg_type_name(enum msg_type type);
 void msg_free(struct msg *msg);
+
+/* Whether the other side will take what msg_encode() made. One that it refuses ends the link. */
+bool msg_check_size(const struct buf *encoded, struct error *err);

@@ -17,6 +17,19 @@ char *path_clean(const char *path)
     return buf_take(&clean);
 }
 
+char *path_absolute(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    AUTO_BUF struct buf plain = {0};
+    for (char *rest = copy, *part; (part = strsep(&rest, "/"));) {
+        if (text_is(part, "..") && plain.size > 0)
+            buf_truncate(&plain, (size_t)(strrchr(plain.data, '/') - plain.data));
+        else if (*part && !text_is(part, ".") && !text_is(part, ".."))
+            buf_format(&plain, "/%s", part);
+    }
+    return plain.size > 0 ? buf_take(&plain) : xstrdup("/");
+}
+
 bool path_within(const char *path, const char *folder)
 {
     size_t size = strlen(folder);

@@ -7,6 +7,9 @@
  * absolute or has a "..". The caller frees it. */
 char *path_clean(const char *path);
 
+/* The path, taken from "/" and with each ".." undone by its text. The caller frees it. */
+char *path_absolute(const char *path);
+
 /* Whether a clean path is `folder` or lies below it. */
 bool path_within(const char *path, const char *folder);
 

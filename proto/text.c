@@ -110,6 +110,12 @@ bool text_ends(const char *text, const char *suffix)
            strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
+bool text_ends_in_any_case(const char *text, const char *suffix)
+{
+    size_t size = text ? strlen(text) : 0, suffix_size = strlen(suffix);
+    return text && size >= suffix_size && strcasecmp(text + size - suffix_size, suffix) == 0;
+}
+
 bool text_starts_with_secret(const char *text, const char *secret)
 {
     size_t size = strlen(secret);

@@ -19,10 +19,11 @@ size_t utf8_length(const char *bytes, size_t size);
 /* The longest length up to `limit` that does not cut a character. */
 size_t utf8_prefix(const char *bytes, size_t size, size_t limit);
 
-/* These three are false when `text` is NULL. */
+/* These four are false when `text` is NULL. */
 bool text_is(const char *text, const char *other);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+bool text_ends_in_any_case(const char *text, const char *suffix);
 
 /* As text_starts(), in a time that does not tell how much of a guess was right. */
 bool text_starts_with_secret(const char *text, const char *secret);

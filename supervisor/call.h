@@ -21,6 +21,7 @@ struct call {
     const char *tool;
     json_t *arguments;
     size_t size;
+    int actors_outlived;
     struct asker asker;
     json_t *failure; /* of a start, kept until what came up has been torn down */
     int64_t arrived_ms;

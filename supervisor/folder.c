@@ -64,7 +64,7 @@ void folder_remove(struct folder *folder)
     folder_cut_lifeline(folder);
     for (int i = 0; i < ACTOR_FD_COUNT; i++)
         fd_close(&folder->for_actor[i]);
-    if (!file_remove_tree(AT_FDCWD, folder->path, &err))
+    if (folder->lock >= 0 && !places_remove(folder->path, &err))
         log_line("%s", err.text);
     fd_close(&folder->lock);
     free(TAKE(folder->path));

@@ -9,6 +9,7 @@
 #include "supervisor/pending.h"
 
 #define LIMIT_CLOSING_RESTARTS 5
+#define LIMIT_CALL_RESENDS 5
 #define RESTART_PAUSE_MS 200
 
 void lifecycle_tell_notice(struct computer *computer)
@@ -127,7 +128,8 @@ static bool dies_too_often(struct computer *computer)
     return often;
 }
 
-/* The new actor gets every unanswered call again, and its journal tells which had begun. */
+/* The new actor gets every unanswered call again, and its journal tells which had begun. A call
+ * may be what kills each actor, so it is given up before the computer would be. */
 static void replace_actor(struct computer *computer)
 {
     if (!computer->restart_asked && dies_too_often(computer)) {
@@ -137,16 +139,21 @@ static void replace_actor(struct computer *computer)
         lifecycle_lose(computer, cause);
         return;
     }
+    bool died = !computer->restart_asked;
     computer->restart_asked = false;
     spawn_again(computer);
     struct call *call, *next;
     TAILQ_FOREACH_SAFE (call, &computer->calls, link, next) {
-        if (call->asker.answer) {
+        call->actors_outlived += died && computer->state == COMPUTER_READY;
+        if (call->asker.answer && call->actors_outlived <= LIMIT_CALL_RESENDS) {
             pending_post(computer, call);
-        } else {
-            pending_remove(computer, call);
-            call_answer(call, NULL);
+            continue;
         }
+        pending_remove(computer, call);
+        call_fail(call, json_pack("{ss}", "applied", "unknown"), ERROR_FAILED,
+                  "The computer's actor died %d times with this call waiting, so it is not sent "
+                  "again. The computer goes on: take a screenshot.",
+                  call->actors_outlived);
     }
 }
 

@@ -22,6 +22,7 @@ add_library(computer STATIC
   spool.c
   start.c
   tool_call.c
+  transfer.c
   uplink.c)
 target_link_libraries(computer PUBLIC mcp mailbox http_client children PkgConfig::isal PkgConfig::md)
 

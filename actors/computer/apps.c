@@ -9,6 +9,7 @@
 #include "proto/text.h"
 
 #define LIMIT_DATA_CALL_MS 310000
+#define LIMIT_REST_MS 120000
 
 /* The card's list of apps, as a new reference; or NULL. */
 static json_t *list_apps(const char *what, struct reply *reply)
@@ -47,8 +48,10 @@ static bool reset_app(const json_t *app, struct reply *reply)
     AUTO_RESPONSE struct response response = {0};
     const struct request_spec spec = {
         .path = path, .body = request, .timeout_ms = LIMIT_DATA_CALL_MS};
+    journal->unfinished = UNFINISHED_RESET;
     if (!tool_call("reset", &spec, &response, reply))
         return false;
+    journal->unfinished = UNFINISHED_NONE;
     if (json_object_get(response.body, "result"))
         return true;
     reply_set_applied(reply, "unknown");
@@ -75,6 +78,28 @@ static bool reset_apps(struct reply *reply)
     return apps && (count > 0 || error_set(&reply->err, ERROR_INVALID_REQUEST,
                                            "No app of this bundle has `paths`, so there is nothing "
                                            "to reset. List the app's files there."));
+}
+
+bool apps_await_rest(void)
+{
+    AUTO_RESPONSE struct response card = {0};
+    const struct request_spec ask_card = {.path = CARD_PATH, .timeout_ms = LIMIT_REST_MS};
+    /* A driver that dies in answering has a successor, and the reset runs on regardless. */
+    for (int tries = 0;
+         tries < 3 && !session_ask(&ask_card, &card) && card.err.code == ERROR_FAILED;)
+        tries++;
+    bool late = !card.body && card.err.code == ERROR_TIMEOUT;
+    const json_t *apps = json_object_get(card.body, "children_environments");
+    json_auto_t *none = json_object();
+    for (size_t i = 0; !late && i < json_array_size(apps); i++) {
+        AUTO_FREE char *path = app_path(json_array_get(apps, i), "/ext/carrel/rest");
+        AUTO_RESPONSE struct response response = {0};
+        /* A server that has died, and so fails this at once, does nothing more either. */
+        session_ask(&(struct request_spec){.path = path, .body = none, .timeout_ms = LIMIT_REST_MS},
+                    &response);
+        late = !response.body && response.err.code == ERROR_TIMEOUT;
+    }
+    return !late;
 }
 
 static bool await_ready(const char *what, struct reply *reply)

@@ -6,3 +6,6 @@
 
 json_t *apps_reset(json_t *arguments, struct reply *reply);
 json_t *apps_launch(json_t *arguments, struct reply *reply);
+
+/* Waits until no app's server is at work on a reset. False if one still may be. */
+bool apps_await_rest(void);

@@ -5,6 +5,7 @@
 #include "actors/computer/serve.h"
 #include "actors/computer/session.h"
 #include "actors/computer/uplink.h"
+#include "actors/runtime/draft.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
 #include "actors/runtime/places.h"
@@ -77,8 +78,9 @@ bool serve_close(UNUSED json_t *arguments, struct reply *reply)
     } else if (!confirm_by_force(reply)) {
         return false;
     }
-    /* It may be large, and the supervisor, which removes the rest, must not block. */
-    AUTO_FREE char *bundle = journal_path("bundle");
+    /* These may be large, and the supervisor, which removes the rest, must not block. */
+    AUTO_FREE char *bundle = journal_path("bundle"), *draft_note = journal_path(DRAFT_NOTE);
+    draft_discard(draft_note, NULL);
     file_remove_tree(AT_FDCWD, bundle, NULL);
     return true;
 }

@@ -8,7 +8,16 @@
 
 #define JOURNAL_FRAME_ID_BYTES 64
 
+/* Work in the computer that goes on by itself when its call is cancelled, or its actor dies. */
+enum unfinished {
+    UNFINISHED_NONE,
+    UNFINISHED_RESET,
+    UNFINISHED_COMMAND,
+    UNFINISHED_TRANSFER,
+};
+
 struct journal {
+    enum unfinished unfinished;
     uint64_t last_begun; /* calls begin in the order of their ids */
     pid_t helper_pid;
     bool helper_reaped;

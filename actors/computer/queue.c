@@ -2,6 +2,7 @@
 
 #include <bsd/sys/queue.h>
 
+#include "actors/computer/apps.h"
 #include "actors/computer/aside.h"
 #include "actors/computer/await.h"
 #include "actors/computer/helper.h"
@@ -10,9 +11,10 @@
 #include "actors/computer/serve.h"
 #include "actors/computer/session.h"
 #include "actors/computer/tool_call.h"
+#include "actors/computer/transfer.h"
 #include "actors/computer/uplink.h"
-#include "actors/runtime/file.h"
 #include "actors/runtime/loop.h"
+#include "actors/runtime/places.h"
 #include "mcp/tool_operator.h"
 #include "proto/calls.h"
 #include "proto/text.h"
@@ -236,6 +238,25 @@ static void take_over(void)
     }
 }
 
+static void end_commands(void)
+{
+    json_auto_t *none = json_object();
+    AUTO_RESPONSE struct response response = {0};
+    session_ask(&(struct request_spec){.path = CARREL_OP("end_commands"), .body = none}, &response);
+}
+
+/* The next call must not meet the last one's work. */
+static void see_last_call_out(void)
+{
+    if (journal->unfinished == UNFINISHED_TRANSFER)
+        transfer_tidy();
+    else if (journal->unfinished == UNFINISHED_COMMAND)
+        end_commands();
+    else if (!apps_await_rest())
+        queue_lose("a reset neither ended nor stopped");
+    journal->unfinished = UNFINISHED_NONE;
+}
+
 void queue_serve(bool first)
 {
     if (!first)
@@ -245,6 +266,9 @@ void queue_serve(bool first)
         if (!queue.ended && tool_call_doubts_input()) {
             await_clear();
             tool_call_release_input();
+        } else if (!queue.ended && journal->unfinished && session_is_open()) {
+            await_clear();
+            see_last_call_out();
         } else if (next && (!queue.held || is_close(next))) {
             serve_next();
         } else {
@@ -253,5 +277,5 @@ void queue_serve(bool first)
     }
     /* What cannot be confirmed keeps its folder, by which a later sweep finds it. */
     if (serve(&(struct service){CALL_CLOSE, serve_close}, 0, NULL))
-        file_remove_tree(AT_FDCWD, journal_folder(), NULL);
+        places_remove(journal_folder(), NULL);
 }

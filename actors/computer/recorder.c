@@ -83,7 +83,7 @@ void recorder_finish(json_t *result)
         return;
     if (spool.request_id && !stop(&err))
         fetcher_abandon(err.text);
-    spool_close();
+    bool whole = spool_close();
     if (!spool_has_evidence())
         return;
 
@@ -91,6 +91,10 @@ void recorder_finish(json_t *result)
     json_auto_t *summary = seal(&err);
     json_auto_t *problems = json_array();
     json_copy_member(result, summary, "evidence");
+    if (!whole)
+        json_array_append_new(
+            problems,
+            json_string("the end of the evidence is missing, as its disk would take no more"));
     json_array_extend(problems, json_object_get(summary, "refused"));
     json_array_extend(problems, json_object_get(summary, "errors"));
     if (!json_object_get(summary, "evidence"))

@@ -28,11 +28,12 @@ bool spool_resume(void);
 /* Whether there is a spool, or the archive that was made of it. */
 bool spool_has_evidence(void);
 
-/* Notes an event, whose reference is taken. It takes effect even if it cannot be written. */
+/* Notes an event, whose reference is taken. It takes effect even if it cannot be written yet. */
 bool spool_note(const char *kind, json_t *event, struct error *err);
 
 /* Stores the next segment of the latest recording, and gives its name, which the caller frees. */
 char *spool_store(const struct buf *video, struct error *err);
 
-/* Nothing more is written. A spool in which no recording began is removed. */
-void spool_close(void);
+/* Nothing more is written. A spool in which no recording began is removed. False if its disk
+ * still refuses what is to be written. */
+bool spool_close(void);

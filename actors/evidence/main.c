@@ -57,6 +57,9 @@ static json_t *summarise(const char *id, const char *path, const json_t *manifes
     json_t *refused = json_array(), *errors = json_array();
     size_t segments = 0;
     add_problem(errors, json_object_get(manifest, "log_error"));
+    const json_t *gaps = json_object_get(manifest, "gaps");
+    for (size_t i = 0; i < json_array_size(gaps); i++)
+        add_problem(errors, json_array_get(gaps, i));
     const json_t *recordings = json_object_get(manifest, "recordings");
     for (size_t i = 0; i < json_array_size(recordings); i++) {
         const json_t *recording = json_array_get(recordings, i);

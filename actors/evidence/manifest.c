@@ -33,6 +33,7 @@ static void take_event(void *arg, json_t *event)
     json_t *asked = json_object_get(event, "asked"), *started = json_object_get(event, "started");
     json_copy_member(reading->manifest, event, "computer");
     json_copy_member(reading->manifest, event, "log_error");
+    json_array_append(json_object_get(reading->manifest, "gaps"), json_object_get(event, "gap"));
     if (asked) {
         reading->recording = json_pack("{sO?s[]s[]}", "asked_at", json_object_get(asked, "at"),
                                        "segments", "refused");
@@ -52,8 +53,8 @@ static void take_event(void *arg, json_t *event)
 
 json_t *manifest_read(const char *spool, struct error *err)
 {
-    json_auto_t *manifest = json_pack("{siss s{} s[]}", "format", EVIDENCE_FORMAT, "made_by",
-                                      "carrel " CARREL_VERSION, "computer", "recordings");
+    json_auto_t *manifest = json_pack("{siss s{} s[] s[]}", "format", EVIDENCE_FORMAT, "made_by",
+                                      "carrel " CARREL_VERSION, "computer", "recordings", "gaps");
     struct reading reading = {.spool = spool, .manifest = manifest};
     AUTO_FREE char *path = xformat("%s/" EVIDENCE_JOURNAL, spool);
     return file_read_json_lines(AT_FDCWD, path, take_event, &reading, err) ? json_incref(manifest)

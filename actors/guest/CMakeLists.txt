@@ -1,4 +1,4 @@
-add_library(guest_system STATIC system/link.c)
+add_library(guest_system STATIC system/link.c system/seed.c)
 target_link_libraries(guest_system PUBLIC files loop)
 
 add_library(guest_protocol STATIC
@@ -37,6 +37,7 @@ add_library(guest_driver STATIC
   driver/driver.c
   driver/exec.c
   driver/files.c
+  driver/merge.c
   driver/readiness.c
   driver/routes.c
   driver/snapshot.c
@@ -58,9 +59,10 @@ add_library(guest_init STATIC
   init/furnish.c
   init/glx.c
   init/init.c
+  init/pause.c
   init/program.c
   init/requests.c)
-target_link_libraries(guest_init PUBLIC guest_system children)
+target_link_libraries(guest_init PUBLIC guest_protocol children)
 
 carrel_inner_program(carrel-guest main.c relay.c)
 target_link_libraries(carrel-guest guest_app guest_driver guest_init)

@@ -43,3 +43,12 @@ int main(int argc, char **argv)
     print_usage(asked ? stdout : stderr);
     return asked ? EXIT_SUCCESS : EXIT_USAGE;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* By default the sanitizer keeps 256 MiB of what was freed, inside the computer's cap. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "quarantine_size_mb=8";
+}
+#endif

@@ -27,6 +27,7 @@ add_library(helper STATIC
   bundle/key.c
   bundle/named.c
   bundle/request.c
+  bundle/seed.c
   docker/assembly.c
   docker/container.c
   docker/docker.c

@@ -34,7 +34,7 @@ static bool with_plan(json_t *given, plan_fn *fn, const struct invocation *invoc
     bool done = plan_load(&plan, folder, given, err) && fn(&plan, invocation, err);
     progress_end(done);
     plan_free(&plan);
-    file_remove_tree(AT_FDCWD, folder, NULL);
+    places_remove(folder, NULL);
     return done;
 }
 

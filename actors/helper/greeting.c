@@ -30,8 +30,8 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
     for (size_t i = 0; i < plan->bundle.count; i++) {
         const struct app *app = &plan->bundle.apps[i];
         json_array_append_new(apps, json_pack("{sssOsI}", "name", app->name, "declaration",
-                                              app->declaration, "seed_bytes",
-                                              (json_int_t)app->seed_bytes));
+                                              app->declaration, "seed_listing_bytes",
+                                              (json_int_t)app->seed_listing_bytes));
     }
     json_auto_t *settings = json_pack("{sss{sisi}so}", "token", plan->token, "screen", "width",
                                       plan->width, "height", plan->height, "apps", apps);

@@ -1,5 +1,4 @@
 /* Removing what a helper that was killed, or could not finish, has left. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/helper/commands.h"
@@ -37,12 +36,11 @@ int command_remove(const struct invocation *invocation)
 
 static bool sweep_folder(const char *folder, struct error *err)
 {
-    struct stat status;
-    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode) || !places_abandoned(folder))
+    if (!places_is_ours(folder) || !places_abandoned(folder))
         return true;
     AUTO_WORDS struct words resources = {0};
     /* Its own helper may be removing it at this moment. */
-    return (remove_sandbox(folder, &resources, err) && file_remove_tree(AT_FDCWD, folder, err)) ||
+    return (remove_sandbox(folder, &resources, err) && places_remove(folder, err)) ||
            !file_exists(AT_FDCWD, folder);
 }
 

@@ -84,6 +84,6 @@ int command_up(const struct invocation *invocation)
     if (start.leftovers)
         return EXIT_LEFTOVERS; /* the folder stays, for its record */
     if (places_abandoned(folder))
-        file_remove_tree(AT_FDCWD, folder, NULL);
+        places_remove(folder, NULL);
     return start.provider ? EXIT_TORN_DOWN : EXIT_NEVER_UP;
 }

@@ -2,11 +2,11 @@
 carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
-add_library(files STATIC file.c listing.c log.c places.c process.c release.c socket.c
-  tree.c walk.c)
+add_library(files STATIC draft.c file.c listing.c log.c places.c process.c release.c
+  seed_record.c socket.c terminal.c tree.c tree_reader.c tree_writer.c walk.c writers.c)
 target_link_libraries(files PUBLIC proto)
 
-add_library(terminal STATIC table.c terminal.c)
+add_library(terminal STATIC table.c)
 target_link_libraries(terminal PUBLIC files)
 
 add_library(loop STATIC loop.c)

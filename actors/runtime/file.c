@@ -113,7 +113,7 @@ bool file_write(int dir_fd, const char *path, const void *bytes, size_t size, mo
     return false;
 }
 
-bool file_rename_new(const char *draft, const char *path)
+static bool rename_new(const char *draft, const char *path)
 {
     if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
         return true;
@@ -123,6 +123,19 @@ bool file_rename_new(const char *draft, const char *path)
         return false;
     }
     return lacks_flag && rename(draft, path) == 0;
+}
+
+bool file_rename_new(const char *draft, const char *path)
+{
+    /* To move a folder is to write its "..". */
+    struct stat status;
+    if (lstat(draft, &status) < 0 || !S_ISDIR(status.st_mode) || (status.st_mode & S_IWUSR))
+        return rename_new(draft, path);
+    bool moved = chmod(draft, status.st_mode | S_IWUSR) == 0 && rename_new(draft, path);
+    int cause = errno;
+    chmod(moved ? path : draft, status.st_mode);
+    errno = cause;
+    return moved;
 }
 
 json_t *file_read_json(int dir_fd, const char *path, struct error *err)

@@ -35,12 +35,41 @@ static void close_stream(struct stream *stream)
     fd_close(&stream->fd);
 }
 
+/* A stream that children of an ended command still write to. */
+struct leftover {
+    struct watch watch;
+    int fd;
+};
+
+static void on_leftover_output(void *arg)
+{
+    struct leftover *leftover = arg;
+    char bytes[16 * KIB];
+    ssize_t got = read(leftover->fd, bytes, sizeof(bytes));
+    if (got > 0 || (got < 0 && errno == EAGAIN))
+        return;
+    watch_stop(&leftover->watch);
+    fd_close(&leftover->fd);
+    free(leftover);
+}
+
+/* To close it would end those children at their next output. */
+static void abandon_stream(struct stream *stream)
+{
+    watch_stop(&stream->watch);
+    if (stream->fd < 0)
+        return;
+    struct leftover *leftover = xalloc(sizeof(*leftover));
+    leftover->fd = fd_take(&stream->fd);
+    watch_start(&leftover->watch, leftover->fd, EV_READ, on_leftover_output, leftover);
+}
+
 static void finish(void *arg)
 {
     struct job *job = arg;
     timer_stop(&job->deadline);
-    close_stream(&job->streams[0]);
-    close_stream(&job->streams[1]);
+    abandon_stream(&job->streams[0]);
+    abandon_stream(&job->streams[1]);
     if (job->done)
         job->done(job->arg, &job->result);
     job_result_free(&job->result);

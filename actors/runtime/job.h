@@ -24,8 +24,8 @@ struct job_spec {
 typedef void job_done_fn(void *arg, struct job_result *result);
 
 /* NULL if the command cannot start. Otherwise `done` is called once, later, unless the job is
- * cancelled. Children that outlive the command are left alone, and get a second to finish writing.
- */
+ * cancelled. Children that outlive the command are left alone. What they write within a
+ * second is kept, and the rest is dropped. */
 struct job *job_start(const struct job_spec *spec, job_done_fn *done, void *arg, struct error *err);
 
 /* Asks the command to stop, by SIGTERM. It then ends as usual. */

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "proto/buf.h"
+#include "actors/runtime/terminal.h"
 
 static const char *program = "carrel";
 
@@ -23,7 +23,7 @@ void log_line(const char *format, ...)
     AUTO_BUF struct buf line = {0};
     if (program)
         buf_format(&line, "%s: ", program);
-    buf_add_text(&line, text);
+    terminal_escape(&line, text, strlen(text), true);
     buf_truncate(&line, PIPE_BUF - 1);
     buf_add_text(&line, "\n");
 

@@ -9,10 +9,12 @@
 
 #include <bsd/stdlib.h>
 
+#include "actors/runtime/draft.h"
 #include "actors/runtime/file.h"
 #include "proto/text.h"
 
 #define LIBEXEC "/libexec/carrel"
+#define OWN_MARK ".carrel-run"
 
 /* Leaves room, within a socket path's 107 bytes, for a computer's id and a socket's name. */
 #define LIMIT_RUN_PATH_BYTES 52
@@ -74,8 +76,10 @@ const char *places_home(void)
     return home ? home : user ? user->pw_dir : "/";
 }
 
-static char *absolute(const char *path)
+char *places_expand(const char *path)
 {
+    if (text_is(path, "~") || text_starts(path, "~/"))
+        return xformat("%s%s", places_home(), path + 1);
     AUTO_FREE char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
     return here ? xformat("%s/%s", here, path) : xstrdup(path);
 }
@@ -84,7 +88,7 @@ static char *absolute(const char *path)
 static char *under_home(const char *variable, const char *fallback)
 {
     const char *chosen = setting_text(variable);
-    return chosen ? absolute(chosen) : xformat("%s/%s", places_home(), fallback);
+    return chosen ? places_expand(chosen) : xformat("%s/%s", places_home(), fallback);
 }
 
 char *places_cache(void)
@@ -118,7 +122,7 @@ static bool check_run_folder(const char *path, struct error *err)
 char *places_run(struct error *err)
 {
     const char *chosen = setting_text("CARREL_RUN_DIR");
-    AUTO_FREE char *path = chosen ? absolute(chosen) : xformat("/tmp/carrel-%u", geteuid());
+    AUTO_FREE char *path = chosen ? places_expand(chosen) : xformat("/tmp/carrel-%u", geteuid());
     return check_run_folder(path, err) ? TAKE(path) : NULL;
 }
 
@@ -141,9 +145,13 @@ int places_own(const char *folder, struct error *err)
 {
     AUTO_FD UNUSED int guard = lock_parent(folder, LOCK_SH);
     int fd = mkdir(folder, 0700) == 0 ? open_locked(folder, LOCK_EX | LOCK_NB) : -1;
-    if (fd < 0)
-        error_fill_errno(err, "make the folder %s", folder);
-    return fd;
+    if (fd >= 0 && mknodat(fd, OWN_MARK, S_IFREG | 0600, 0) == 0)
+        return fd;
+    error_fill_errno(err, "make the folder %s", folder);
+    if (fd >= 0)
+        rmdir(folder);
+    fd_close(&fd);
+    return -1;
 }
 
 static bool is_unlocked(const char *folder)
@@ -158,4 +166,30 @@ bool places_abandoned(const char *folder)
         return false;
     AUTO_FD UNUSED int guard = lock_parent(folder, LOCK_EX);
     return is_unlocked(folder);
+}
+
+bool places_is_ours(const char *folder)
+{
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_WORDS struct words names = {0};
+    if (!text_matches(folder, "/([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|ahead-[0-9a-f]{12})$") ||
+        fd < 0 || !file_list(fd, ".", &names, NULL))
+        return false;
+    /* One is empty for a moment at each end of its life. Those of carrel 0.1.0 have no mark. */
+    return names.count == 0 || words_contain(&names, OWN_MARK) ||
+           (words_contain(&names, "journal") && words_contain(&names, "plan.json"));
+}
+
+/* The mark goes last, so that what a kill leaves is still known to be ours. */
+bool places_remove(const char *folder, struct error *err)
+{
+    AUTO_FREE char *note = xformat("%s/" DRAFT_NOTE, folder);
+    AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_WORDS struct words names = {0};
+    draft_discard(note, NULL);
+    file_list(fd, ".", &names, NULL);
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_is(names.items[i], OWN_MARK) && !file_remove_tree(fd, names.items[i], err))
+            return false;
+    return file_remove_tree(AT_FDCWD, folder, err);
 }

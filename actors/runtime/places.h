@@ -18,6 +18,9 @@ char *places_program(const char *name);
 
 const char *places_home(void);
 
+/* A host path as a person types it, made absolute: "~" is the home. */
+char *places_expand(const char *path);
+
 /* Images. Not made here. */
 char *places_cache(void);
 
@@ -34,3 +37,9 @@ int places_own(const char *folder, struct error *err);
 
 /* Whether no living server owns that computer's folder. */
 bool places_abandoned(const char *folder);
+
+/* Whether it is a folder that places_own() made. Users may keep their own things beside those. */
+bool places_is_ours(const char *folder);
+
+/* Removes such a folder, and the draft that a killed copy of its computer left on the host. */
+bool places_remove(const char *folder, struct error *err);

@@ -70,3 +70,35 @@ int socket_port(int listen_fd)
     getsockname(listen_fd, (struct sockaddr *)&address, &size);
     return ntohs(address.sin6_port);
 }
+
+union fd_control {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(sizeof(int))];
+};
+
+#define FD_MESSAGE(control)                                                                        \
+    {                                                                                              \
+        .msg_iov = &(struct iovec){(char[1]){0}, 1}, .msg_iovlen = 1, .msg_control = &(control),   \
+        .msg_controllen = sizeof(control)                                                          \
+    }
+
+bool socket_send_fd(int socket_fd, int fd)
+{
+    union fd_control control = {.room = {0}};
+    control.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    const struct msghdr message = FD_MESSAGE(control);
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+    return sendmsg(socket_fd, &message, MSG_NOSIGNAL) == 1;
+}
+
+int socket_receive_fd(int socket_fd)
+{
+    union fd_control control = {.room = {0}};
+    struct msghdr message = FD_MESSAGE(control);
+    int fd = -1;
+    if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &message, MSG_CMSG_CLOEXEC)) == 1 &&
+        CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+    return fd;
+}

@@ -12,3 +12,7 @@ int socket_port(int listen_fd);
 
 /* `flags` is 0 or SOCK_NONBLOCK. A failure sets errno. */
 int socket_connect_unix(const char *path, int flags);
+
+/* Passes a descriptor over a Unix socket, with one byte. The second blocks, and gives it or -1. */
+bool socket_send_fd(int socket_fd, int fd);
+int socket_receive_fd(int socket_fd);

@@ -19,8 +19,16 @@ struct walk {
     struct tree_tally tally;
 };
 
-bool tree_admit(struct tree_tally *tally, const char *path, uint64_t bytes, const char *link,
-                struct error *err)
+bool tree_admit_bytes(struct tree_tally *tally, const char *path, uint64_t bytes, struct error *err)
+{
+    if (bytes > LIMIT_BUNDLE_BYTES - tally->bytes)
+        return error_set(err, ERROR_INVALID_REQUEST, "%s takes it over the limit of %zu MiB.", path,
+                         LIMIT_BUNDLE_BYTES / MIB);
+    tally->bytes += bytes;
+    return true;
+}
+
+bool tree_admit(struct tree_tally *tally, const char *path, const char *link, struct error *err)
 {
     int depth = 1;
     for (const char *at = path; *at; at++)
@@ -31,10 +39,6 @@ bool tree_admit(struct tree_tally *tally, const char *path, uint64_t bytes, cons
     if (++tally->entries > LIMIT_BUNDLE_ENTRIES)
         return error_set(err, ERROR_INVALID_REQUEST, "it is over the limit of %d files.",
                          LIMIT_BUNDLE_ENTRIES);
-    if (bytes > LIMIT_BUNDLE_BYTES - tally->bytes)
-        return error_set(err, ERROR_INVALID_REQUEST, "%s takes it over the limit of %zu MiB.", path,
-                         LIMIT_BUNDLE_BYTES / MIB);
-    tally->bytes += bytes;
     if (link && !path_link_stays_inside(path, link))
         return error_set(err, ERROR_INVALID_REQUEST,
                          "%s is a link that leads outside, to %s. Put the file itself there.", path,
@@ -86,9 +90,7 @@ static bool walk_entry(struct walk *walk, int dir_fd, const char *name, const ch
         return error_set(err, ERROR_INVALID_REQUEST, "%s is a device, pipe or socket. Remove it.",
                          path);
     }
-    uint64_t bytes = S_ISREG(mode) ? (uint64_t)entry.status.st_size : 0;
-    if (!tree_admit(&walk->tally, path, bytes, entry.link, err) ||
-        !walk->visit(walk->arg, &entry, err))
+    if (!tree_admit(&walk->tally, path, entry.link, err) || !walk->visit(walk->arg, &entry, err))
         return false;
     AUTO_FREE char *prefix = xformat("%s/", path);
     return !S_ISDIR(mode) || walk_folder(walk, fd, prefix, err);
@@ -131,18 +133,42 @@ bool tree_copy_file(int from_fd, int dir_fd, const char *path, mode_t mode, stru
     return sent == 0 || error_errno(err, "copy %s", path);
 }
 
+static bool starts_with(int fd, const char magic[8])
+{
+    char start[8];
+    return pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+           memcmp(start, magic, sizeof(start)) == 0;
+}
+
+bool tree_is_litter(const struct tree_entry *entry)
+{
+    const char *slash = strrchr(entry->path, '/');
+    const char *name = slash ? slash + 1 : entry->path;
+    return entry->fd >= 0 &&
+           ((text_starts(name, "._") && starts_with(entry->fd, "\0\5\26\7\0\2\0\0")) ||
+            (text_is(name, ".DS_Store") && starts_with(entry->fd, "\0\0\0\1Bud1")));
+}
+
+struct copy {
+    int to_fd;
+    struct tree_tally tally;
+};
+
 static bool copy_entry(void *arg, const struct tree_entry *entry, struct error *err)
 {
-    int to_fd = *(int *)arg;
+    struct copy *copy = arg;
+    if (tree_is_litter(entry))
+        return true;
     if (entry->fd >= 0)
-        return tree_copy_file(entry->fd, to_fd, entry->path,
+        return tree_admit_bytes(&copy->tally, entry->path, (uint64_t)entry->status.st_size, err) &&
+               tree_copy_file(entry->fd, copy->to_fd, entry->path,
                               entry->status.st_mode & S_IXUSR ? 0755 : 0644, err);
-    int made = entry->link ? symlinkat(entry->link, to_fd, entry->path)
-                           : mkdirat(to_fd, entry->path, 0755);
+    int made = entry->link ? symlinkat(entry->link, copy->to_fd, entry->path)
+                           : mkdirat(copy->to_fd, entry->path, 0755);
     return made == 0 || error_errno(err, "copy %s", entry->path);
 }
 
 bool tree_copy(int from_fd, int to_fd, const char *const *skipped, struct error *err)
 {
-    return tree_walk(from_fd, skipped, copy_entry, &to_fd, err);
+    return tree_walk(from_fd, skipped, copy_entry, &(struct copy){to_fd}, err);
 }

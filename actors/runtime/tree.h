@@ -16,11 +16,15 @@ typedef bool tree_visit_fn(void *arg, const struct tree_entry *entry, struct err
 
 /* Visits all below the folder in sorted order, a folder before its content, but for the paths in
  * `skipped` (which may be NULL). It follows no link, and fails on one that leads outside, on a
- * special file, and over LIMIT_BUNDLE_BYTES, LIMIT_BUNDLE_ENTRIES or LIMIT_BUNDLE_DEPTH. */
+ * special file, and over LIMIT_BUNDLE_ENTRIES or LIMIT_BUNDLE_DEPTH. */
 bool tree_walk(int dir_fd, const char *const *skipped, tree_visit_fn *visit, void *arg,
                struct error *err);
 
-/* Copies such a folder's content into another. Of the modes, only "executable" is kept. */
+/* Whether it is a file that macOS adds beside the true ones: by its name and by its content. */
+bool tree_is_litter(const struct tree_entry *entry);
+
+/* Copies such a folder's content, of up to LIMIT_BUNDLE_BYTES and without litter, into another. Of
+ * the modes, only "executable" is kept. */
 bool tree_copy(int from_fd, int to_fd, const char *const *skipped, struct error *err);
 
 /* Copies the rest of an open file to a new one. */
@@ -36,5 +40,8 @@ struct tree_tally {
 };
 
 /* Counts one entry, and fails if it breaks a limit, or is a link that leads outside. */
-bool tree_admit(struct tree_tally *tally, const char *path, uint64_t bytes, const char *link,
-                struct error *err);
+bool tree_admit(struct tree_tally *tally, const char *path, const char *link, struct error *err);
+
+/* Counts some of an entry's content, and fails over LIMIT_BUNDLE_BYTES. */
+bool tree_admit_bytes(struct tree_tally *tally, const char *path, uint64_t bytes,
+                      struct error *err);

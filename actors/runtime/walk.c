@@ -1,12 +1,8 @@
 #include "actors/runtime/walk.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
 
 #include "actors/runtime/file.h"
-#include "proto/limits.h"
 
 struct walk {
     const char *root;
@@ -52,54 +48,6 @@ bool walk_tree(const char *root, const char *path, walk_visit_fn *visit, void *a
 {
     const struct walk walk = {root, visit, arg, err};
     return *path ? visit_entry(&walk, path, 0) : walk_folder(&walk, path, 0);
-}
-
-static bool copy_file(const struct walk_entry *entry, const char *to)
-{
-    AUTO_FD int from_fd = open(entry->full, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (from_fd < 0)
-        return false;
-    AUTO_FD int to_fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = to_fd < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = sendfile(to_fd, from_fd, NULL, GIB);
-    const struct timespec times[] = {entry->status.st_atim, entry->status.st_mtim};
-    return sent == 0 && fchmod(to_fd, entry->status.st_mode & ACCESSPERMS) == 0 &&
-           futimens(to_fd, times) == 0;
-}
-
-static bool copy_link(const struct walk_entry *entry, const char *to)
-{
-    char target[PATH_MAX] = {0};
-    return readlink(entry->full, target, sizeof(target) - 1) > 0 && symlink(target, to) == 0;
-}
-
-bool walk_copy_entry(const struct walk_entry *entry, const char *to_root, struct error *err)
-{
-    AUTO_FREE char *to = xformat("%s/%s", to_root, entry->path);
-    mode_t mode = entry->status.st_mode;
-    struct stat there;
-    if (S_ISDIR(mode) && lstat(to, &there) == 0 && S_ISDIR(there.st_mode))
-        return true;
-    if (!file_remove_tree(AT_FDCWD, to, err))
-        return false;
-    bool copied = S_ISDIR(mode)   ? mkdir(to, (mode & ACCESSPERMS) | S_IRWXU) == 0
-                  : S_ISLNK(mode) ? copy_link(entry, to)
-                                  : !S_ISREG(mode) || copy_file(entry, to);
-    return copied || error_errno(err, "copy %s to %s", entry->full, to);
-}
-
-static enum walk_step copy_visited(void *to_root, const struct walk_entry *entry, struct error *err)
-{
-    return walk_copy_entry(entry, to_root, err) ? WALK_ON : WALK_FAIL;
-}
-
-bool walk_copy(const char *from_root, const char *path, const char *to_root, struct error *err)
-{
-    AUTO_FREE char *from = xformat("%s/%s", from_root, path);
-    return !file_exists(AT_FDCWD, from) ||
-           (walk_make_parents(to_root, path, err) &&
-            walk_tree(from_root, path, copy_visited, (void *)to_root, err));
 }
 
 bool walk_make_parents(const char *root, const char *path, struct error *err)

@@ -1,4 +1,4 @@
-/* Walking and copying a live tree of files, such as a home, following no link in it. Unlike tree.h,
+/* Walking a live tree of files, such as a home, following no link in it. Unlike tree.h,
  * this takes the tree as it comes, and leaves the judging to the visitor. These calls block. */
 #pragma once
 
@@ -27,13 +27,6 @@ typedef enum walk_step walk_visit_fn(void *arg, const struct walk_entry *entry, 
  * root. What is missing, or goes meanwhile, is passed over. */
 bool walk_tree(const char *root, const char *path, walk_visit_fn *visit, void *arg,
                struct error *err);
-
-/* Makes the same folder, link or regular file under `to_root`, with its mode and a file's time, in
- * place of what is there; but a folder that is there stays. Other kinds are passed over. */
-bool walk_copy_entry(const struct walk_entry *entry, const char *to_root, struct error *err);
-
-/* Lays `path` and what is under it over the same path in `to_root`. */
-bool walk_copy(const char *from_root, const char *path, const char *to_root, struct error *err);
 
 /* Makes the folders that lead to root/path. */
 bool walk_make_parents(const char *root, const char *path, struct error *err);

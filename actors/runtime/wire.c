@@ -35,9 +35,8 @@ bool wire_pack(const char *folder, const struct msg *msg, nng_msg *out, struct s
 {
     AUTO_BUF struct buf bytes = {0};
     msg_encode(&bytes, msg);
-    if (bytes.size > LIMIT_MESSAGE_BYTES)
-        return error_set(err, ERROR_RESOURCE, "a message is over the limit of %zu MiB",
-                         LIMIT_MESSAGE_BYTES / MIB);
+    if (!msg_check_size(&bytes, err))
+        return false;
     if (bytes.size > LIMIT_WIRE_BYTES) {
         struct spill_name name;
         if (!write_spill(folder, &bytes, &name, err))

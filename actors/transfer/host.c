@@ -2,14 +2,31 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "actors/runtime/draft.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/listing.h"
 #include "actors/runtime/places.h"
 #include "actors/runtime/walk.h"
+#include "actors/transfer/remote.h"
 #include "proto/text.h"
 
 #define VARIABLE "CARREL_HOST_DIRS"
+
+static char *draft_note;
+
+bool host_open(const char *folder, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/transfer", folder);
+    int lock_fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600); /* held until we end */
+    if (lock_fd < 0 || flock(lock_fd, LOCK_EX) < 0)
+        return error_errno(err, "lock %s", path);
+    draft_note = xformat("%s/" DRAFT_NOTE, folder);
+    draft_discard(draft_note, NULL);
+    return true;
+}
 
 static void add_real(struct words *folders, const char *folder)
 {
@@ -70,9 +87,7 @@ static bool check_allowed(const char *real, struct error *err)
 /* Follows the links in as much of the path as exists, which is given as *existing. */
 static char *resolve(const char *given, char **existing, struct error *err)
 {
-    AUTO_FREE char *path = text_starts(given, "~/")
-                               ? xformat("%s%s", places_home(), given + 1)
-                               : xformat("%s%s", *given == '/' ? "/" : "./", given);
+    AUTO_FREE char *path = places_expand(given);
     AUTO_FREE char *start = xstrdup(path);
     for (char *slash; !(*existing = realpath(*start ? start : "/", NULL)); *slash = '\0') {
         slash = strrchr(start, '/');
@@ -122,28 +137,39 @@ bool host_draft_open(struct host_draft *draft, const char *given, struct error *
                                 : xstrndup(draft->path, size + strcspn(draft->path + size, "/"));
     if (file_exists(AT_FDCWD, first))
         return refuse_existing(first, err);
-    AUTO_FREE char *folder = xformat("%s/.carrel-draft-XXXXXX", existing);
-    if (!mkdtemp(folder))
-        return error_errno(err, "write in %s", existing);
-    draft->top = xformat("%s/top", folder);
-    draft->folder = TAKE(folder);
-    return true;
+    draft->folder = draft_make(existing, draft_note, err);
+    draft->top = draft->folder ? xformat("%s/top", draft->folder) : NULL;
+    return draft->top != NULL;
 }
 
+static bool move_new(const char *from, const char *to, struct error *err)
+{
+    return file_rename_new(from, to) ||
+           (errno == EEXIST ? refuse_existing(to, err) : error_errno(err, "write %s", to));
+}
+
+/* A database's companions go first, so that it is whole once it has its name. */
 bool host_draft_commit(const struct host_draft *draft, struct error *err)
 {
-    if (!walk_make_parents("/", draft->path, err))
-        return false;
-    if (file_rename_new(draft->top, draft->path))
-        return true;
-    return errno == EEXIST ? refuse_existing(draft->path, err)
-                           : error_errno(err, "write %s", draft->path);
+    AUTO_WORDS struct words placed = {0};
+    if (remote_cancelled)
+        return error_set(err, ERROR_CANCELLED, "it was cancelled");
+    bool moved = walk_make_parents("/", draft->path, err);
+    for (const char *const *ending = listing_companions; moved && *ending; ending++) {
+        AUTO_FREE char *from = listing_place(draft->top, false, *ending);
+        AUTO_FREE char *to = listing_place(draft->path, false, *ending);
+        if (file_exists(AT_FDCWD, from) && (moved = move_new(from, to, err)))
+            words_add(&placed, to);
+    }
+    moved = moved && move_new(draft->top, draft->path, err);
+    for (size_t i = 0; !moved && i < placed.count; i++)
+        unlink(placed.items[i]);
+    return moved;
 }
 
 void host_draft_close(struct host_draft *draft)
 {
-    if (draft->folder)
-        file_remove_tree(AT_FDCWD, draft->folder, NULL);
+    draft_discard(draft_note, NULL);
     free(draft->path);
     free(draft->folder);
     free(draft->top);

@@ -3,6 +3,10 @@
 
 #include "proto/error.h"
 
+/* `folder` is the computer's run folder. It waits until no other transfer of that computer runs,
+ * and clears away the draft of one that was killed. */
+bool host_open(const char *folder, struct error *err);
+
 /* The real path of something to read, which the caller frees; or NULL if it is not allowed. */
 char *host_source(const char *given, struct error *err);
 
@@ -19,7 +23,7 @@ struct host_draft {
 /* Refuses a path that is not allowed, or that exists. */
 bool host_draft_open(struct host_draft *draft, const char *given, struct error *err);
 
-/* Never replaces what has come to be there meanwhile. */
+/* Never replaces what has come to be there meanwhile, and does nothing after a cancel. */
 bool host_draft_commit(const struct host_draft *draft, struct error *err);
 
 void host_draft_close(struct host_draft *draft);

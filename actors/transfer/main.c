@@ -3,20 +3,27 @@
  *
  * stdin:  {"op", "folder", "socket" or "base_url", "control_token", "arguments": the tool's}
  * stdout: one line, the result (exit status 0) or {"error", "code"} (1)
- * SIGTERM cancels it, and nothing partial is left. */
+ * SIGTERM cancels it, and nothing partial is left. The op "tidy" only clears up after another. */
 #include <unistd.h>
 
 #include "actors/runtime/file.h"
 #include "actors/transfer/copy.h"
+#include "actors/transfer/host.h"
 #include "actors/transfer/remote.h"
 #include "actors/transfer/save.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
+static bool tidy(UNUSED const json_t *order, UNUSED json_t *result, UNUSED struct error *err)
+{
+    remote_discard();
+    return true;
+}
+
 static const struct {
     const char *name;
     bool (*run)(const json_t *order, json_t *result, struct error *err);
-} operations[] = {{"copy", copy_run}, {"save", save_run}};
+} operations[] = {{"copy", copy_run}, {"save", save_run}, {"tidy", tidy}};
 
 static void on_signal(UNUSED int number)
 {
@@ -38,11 +45,15 @@ static bool run(json_t *result, struct error *err)
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (!text_is(json_get_text(order, "op", NULL), operations[i].name))
             continue;
+        if (!host_open(json_get_text(order, "folder", ""), err))
+            return false;
         signal(SIGTERM, on_signal);
         signal(SIGINT, on_signal);
         signal(SIGHUP, on_signal);
         remote_open(order);
         bool done = operations[i].run(order, result, err);
+        if (!done)
+            remote_discard();
         remote_close();
         return done;
     }

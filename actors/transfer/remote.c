@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "proto/limits.h"
+#include "proto/path.h"
 #include "proto/text.h"
 
 #define LIMIT_CALL_MS 120000L
@@ -17,7 +18,7 @@ static struct {
     const char *base_url;
     struct buf *reply;
     size_t reply_limit;
-    bool discarding;
+    bool discarding, deaf;
 } remote;
 
 static size_t on_data(char *bytes, UNUSED size_t one, size_t size, UNUSED void *arg)
@@ -31,7 +32,7 @@ static size_t on_data(char *bytes, UNUSED size_t one, size_t size, UNUSED void *
 static int on_progress(UNUSED void *arg, UNUSED curl_off_t down_total, UNUSED curl_off_t down,
                        UNUSED curl_off_t up_total, UNUSED curl_off_t up)
 {
-    return remote_cancelled && !remote.discarding;
+    return remote_cancelled && !remote.discarding && !remote.deaf;
 }
 
 void remote_open(const json_t *order)
@@ -78,8 +79,8 @@ static bool refuse(long status, const struct buf *reply, struct error *err)
 static CURLcode perform(const struct remote_call *call)
 {
     char *path = xcheck(curl_easy_escape(remote.curl, call->path ? call->path : "", 0));
-    AUTO_FREE char *url = xformat("%s/carrel/files/%s?path=%s%s", remote.base_url, call->operation,
-                                  path, call->query ? call->query : "");
+    AUTO_FREE char *url =
+        xformat("%s/carrel/files/%s?path=%s", remote.base_url, call->operation, path);
     curl_free(path);
     curl_easy_setopt(remote.curl, CURLOPT_URL, url);
     curl_easy_setopt(remote.curl, CURLOPT_POSTFIELDS, call->body ? call->body : "");
@@ -92,12 +93,15 @@ static CURLcode perform(const struct remote_call *call)
 bool remote_call(const struct remote_call *call, struct error *err)
 {
     AUTO_BUF struct buf unwanted = {0};
+    if (remote_cancelled && !remote.discarding)
+        return error_set(err, ERROR_CANCELLED, "it was cancelled");
+    remote.deaf = call->deaf;
     remote.reply = call->reply ? call->reply : &unwanted;
     remote.reply_limit = MAX(call->reply_limit, LIMIT_REFUSAL_BYTES);
     buf_truncate(remote.reply, 0);
     CURLcode outcome = perform(call);
     const struct buf *reply = TAKE(remote.reply);
-    if (remote_cancelled)
+    if (outcome == CURLE_ABORTED_BY_CALLBACK)
         return error_set(err, ERROR_CANCELLED, "it was cancelled");
     if (outcome == CURLE_WRITE_ERROR)
         return error_set(err, ERROR_FAILED, "the computer sent more than was asked for");
@@ -120,12 +124,5 @@ char *remote_path(const char *given)
 {
     given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
     AUTO_FREE char *whole = xformat("%s/%s", *given == '/' ? "" : COMPUTER_HOME, given);
-    struct buf plain = {0};
-    for (char *rest = whole, *part; (part = strsep(&rest, "/"));) {
-        if (text_is(part, "..") && plain.size > 0)
-            buf_truncate(&plain, (size_t)(strrchr(plain.data, '/') - plain.data));
-        else if (*part && !text_is(part, ".") && !text_is(part, ".."))
-            buf_format(&plain, "/%s", part);
-    }
-    return plain.size > 0 ? buf_take(&plain) : (buf_free(&plain), xstrdup("/"));
+    return path_absolute(whole);
 }

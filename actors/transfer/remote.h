@@ -16,17 +16,17 @@ void remote_close(void);
 
 struct remote_call {
     const char *operation;
-    const char *path;  /* may be NULL */
-    const char *query; /* more parameters, each led by "&"; may be NULL */
+    const char *path; /* may be NULL */
     const char *body;
     size_t body_size;
     struct buf *reply; /* emptied first; may be NULL */
     size_t reply_limit;
+    bool deaf; /* once it is sent, a cancel waits for its answer */
 };
 
 bool remote_call(const struct remote_call *call, struct error *err);
 
-/* Has the computer remove its draft, without waiting long. */
+/* Has the computer end the transfer, without waiting long. */
 void remote_discard(void);
 
 /* A path in the computer as a tool takes it, made absolute and plain. The caller frees it. */

@@ -1,12 +1,15 @@
 #include "actors/transfer/save.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/runtime/archive.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/seed_record.h"
 #include "actors/runtime/tree.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
+#include "actors/transfer/recovery.h"
 #include "actors/transfer/remote.h"
 #include "proto/declaration.h"
 #include "proto/limits.h"
@@ -48,7 +51,7 @@ static bool copy_all_but_seeds(struct save *save, const char *computer_folder, s
     return to_fd >= 0 && tree_copy(from_fd, to_fd, words_list(&seeds), err);
 }
 
-/* Naming the home itself is asking for the default. */
+/* Naming the home itself leaves `paths` empty. */
 static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
 {
     for (size_t i = 0; i < json_array_size(given); i++) {
@@ -67,24 +70,29 @@ static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
 
 static bool fetch_seed(const struct save *save, struct error *err)
 {
+    const json_t *given = json_object_get(save->arguments, "paths");
     json_auto_t *params = json_pack("{s[]}", "paths");
-    if (!relate_paths(json_object_get(save->arguments, "paths"), json_object_get(params, "paths"),
-                      err))
+    if (!relate_paths(given, json_object_get(params, "paths"), err))
         return false;
     AUTO_FREE char *body = json_show(params);
-    AUTO_BUF struct buf reply = {0};
+    AUTO_BUF struct buf reply = {0}, listing = {0};
     const struct remote_call call = {"snapshot", .body = body, .body_size = strlen(body),
-                                     .reply = &reply, .reply_limit = MIB};
-    bool taken = remote_call(&call, err);
+                                     .reply = &reply, .reply_limit = LIMIT_LISTING_BYTES};
+    if (!remote_call(&call, err))
+        return false;
     json_auto_t *snapshot = json_parse(buf_text(&reply), reply.size);
     json_copy_member(save->result, snapshot, "paths");
     json_copy_member(save->result, snapshot, "left_out");
     json_copy_member(save->result, snapshot, "left_out_count");
+    if (json_array_size(given) > 0 && json_array_size(json_object_get(params, "paths")) == 0)
+        json_object_set_new(save->result, "paths", json_pack("[s]", "."));
     AUTO_FREE char *seed = xformat("%s/envs/%s/seed", save->bundle, save->apps.items[0]);
-    bool fetched =
-        taken && copy_from_computer(json_get_text(snapshot, "folder", ""), seed, save->result, err);
-    remote_discard();
-    return fetched;
+    AUTO_FD int bundle_fd = open_folder(save->bundle, err);
+    if (bundle_fd < 0 || !copy_fetch(seed, &listing, save->result, err))
+        return false;
+    chmod(seed, 0755); /* the home's own mode is no part of a seed */
+    return recovery_erase_notes(seed, &listing, err) &&
+           seed_record_write(bundle_fd, save->apps.items[0], &listing, err);
 }
 
 /* The words after `sh -c SCRIPT` are its $0, $1 and so on, which the script must pass on. */
@@ -132,10 +140,11 @@ static bool set_arguments(json_t *declaration, const json_t *given, struct error
 
 static bool is_within_any(const char *path, const json_t *paths)
 {
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        if (json_is_string(json_array_get(paths, i)) &&
-            path_within(path, json_string_value(json_array_get(paths, i))))
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *other = json_string_value(json_array_get(paths, i));
+        if (other && (text_is(other, ".") || path_within(path, other)))
             return true;
+    }
     return false;
 }
 
@@ -149,6 +158,10 @@ static void set_paths(const struct save *save, json_t *declaration)
     for (size_t i = 0; i < declared.count; i++)
         if (!is_within_any(declared.items[i], paths))
             json_array_append_new(paths, json_text(declared.items[i]));
+    if (words_contain(&declared, ".") || json_array_size(paths) > LIMIT_DECLARATION_ITEMS) {
+        json_array_clear(paths);
+        json_array_append_new(paths, json_string("."));
+    }
     json_object_set(declaration, "paths", paths);
 }
 
@@ -202,7 +215,7 @@ static bool finish(const struct save *save, const struct host_draft *draft, bool
 static bool ends_in_any(const char *path, const char *const *endings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (text_ends(path, endings[i]))
+        if (text_ends_in_any_case(path, endings[i]))
             return true;
     return false;
 }
@@ -227,8 +240,7 @@ static bool save_to(const char *path, const json_t *order, json_t *result, struc
                 finish(&save, &draft, as_archive, err);
     json_object_set_new(result, "apps", json_from_words(words_list(&save.apps)));
     words_free(&save.apps);
-    return made && (remote_cancelled ? error_set(err, ERROR_CANCELLED, "it was cancelled")
-                                     : host_draft_commit(&draft, err));
+    return made && host_draft_commit(&draft, err);
 }
 
 bool save_run(const json_t *order, json_t *result, struct error *err)

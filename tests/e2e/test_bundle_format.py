@@ -159,7 +159,7 @@ HOSTILE = {
     "huge": (lambda _: [member("a", size=2 << 30)], "limit of 1024 MiB"),
     "deep": (lambda _: [member("a/" * 65 + "b")], "limit of 64 folders"),
     "many": (lambda _: [member("a", tarfile.DIRTYPE)] * 100_001, "limit of 100000 files"),
-    "cut short": (lambda _: [member("a", size=100_000)], "not a whole tar archive"),
+    "cut short": (lambda _: [member("a", size=100_000)], "not a whole tar or zip archive"),
 }
 
 

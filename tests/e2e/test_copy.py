@@ -25,6 +25,10 @@ def order(direction, host_path, computer_path):
     return {"direction": direction, "host_path": str(host_path), "computer_path": computer_path}
 
 
+def write_dense(path, mebibytes):
+    path.write_bytes(b"x" * mebibytes * MIB)
+
+
 def drafts(computer):
     return computer.run("find", "/home/user", "/tmp", "-name", ".carrel-draft*")["stdout"]
 
@@ -101,7 +105,7 @@ def test_a_refused_copy_names_the_cause_and_leaves_nothing(servers, tmp_path):
     (allowed / "away").symlink_to(other)
     (allowed / "dangling").symlink_to(other / "new")
     computer = servers(env={"CARREL_HOST_DIRS": allowed}).start(apps.MOUSEPAD)
-    script = "touch f; truncate -s 1025M big; mkdir d; echo | tee d/a d/b; chmod 0 d/b"
+    script = "touch f; truncate -s 1025G big; mkdir d; echo | tee d/a d/b; chmod 0 d/b"
     computer.run("sh", "-c", script)
     before = fingerprint(tmp_path)
     refusals = [
@@ -141,10 +145,8 @@ def test_by_default_the_working_folder_is_allowed_and_the_run_folder_is_not(serv
 
 def test_a_file_too_large_for_the_computers_disk_is_refused_at_once(computer, tmp_path):
     free = int(computer.run("df", "--output=avail", "-B1", "/dev/shm")["stdout"].split()[1])
-    if free >= 1024 * MIB:
-        computer.run("fallocate", "-l", str(free - 1023 * MIB), "/dev/shm/filler")
-    with (tmp_path / "big").open("wb") as sparse:
-        sparse.truncate(1024 * MIB)
+    computer.run("fallocate", "-l", str(free - 15 * MIB), "/dev/shm/filler")
+    write_dense(tmp_path / "big", 16)
     with pytest.raises(ToolError, match="disk is capped") as refusal:
         copy(computer, "in", tmp_path / "big", "/dev/shm/big")
     assert refusal.value.code == "resource_constraint"
@@ -152,9 +154,8 @@ def test_a_file_too_large_for_the_computers_disk_is_refused_at_once(computer, tm
 
 @pytest.mark.parametrize("direction", ["in", "out"])
 def test_a_cancelled_copy_leaves_no_partial_file(server, computer, tmp_path, direction):
-    computer.run("truncate", "-s", "900M", "out")
-    with (tmp_path / "in").open("wb") as sparse:
-        sparse.truncate(900 * MIB)
+    computer.run("sh", "-c", "head -c 300M /dev/zero > out")
+    write_dense(tmp_path / "in", 300)
     ends = (tmp_path / "in", "new") if direction == "in" else (tmp_path / "new", "out")
     call = server.begin(
         "copy_build_computer_files", computer_id=computer.id, **order(direction, *ends)

@@ -27,7 +27,7 @@ MARKUP = "</script><h1>not markup</h1>"
 TAMPER = """
 recorder=$(pgrep -x carrel-record)
 driver=$(ps -o ppid= -p $recorder)
-file=.agentenv-recordings/$(ps -o args= -p $recorder | cut -d' ' -f2)/0000.mp4
+file=/run/carrel/.agentenv-recordings/$(ps -o args= -p $recorder | cut -d' ' -f2)/0000.mp4
 kill -STOP $driver
 kill $recorder
 until test -e $file; do sleep 0.01; done

@@ -5,7 +5,6 @@
 #include "proto/text.h"
 #include "tests/fuzz/fuzz.h"
 
-/* A name may come twice, since a copy only ever creates. */
 static bool follows_its_folder(const struct buf *listing, const struct listing_item *item)
 {
     const char *slash = strrchr(item->path, '/');
@@ -28,11 +27,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (struct listing_item item; listing_next(&listing, &offset, &item);) {
         AUTO_FREE char *clean = path_clean(item.path);
         assert(text_is(clean, item.path));
-        if (item.kind == LISTING_FILE) {
-            assert(item.size <= LIMIT_COPY_BYTES - bytes);
-            bytes += item.size;
-        }
-        assert(!*item.path || follows_its_folder(&listing, &item));
+        assert(listing_item_bytes(&item) <= MIN(item.size, LIMIT_COPY_BYTES - bytes));
+        bytes += listing_item_bytes(&item);
+        bool is_companion = listing.data[0] == LISTING_FILE && !strchr(item.path, '/');
+        assert(!*item.path || is_companion || follows_its_folder(&listing, &item));
     }
     assert(offset == size);
     return 0;

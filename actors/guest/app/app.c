@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
@@ -24,7 +25,7 @@ bool app_open(const char *name, const json_t *hello, struct error *err)
     app.name = name;
     app.launch = json_object_get(app.declaration, "launch");
     app.clock_ms = loop_now_ms();
-    json_to_words(json_object_get(app.declaration, "paths"), &app.paths);
+    home_read_paths(json_object_get(app.declaration, "paths"), &app.paths);
     app_refresh();
     return true;
 }
@@ -34,6 +35,7 @@ void app_refresh(void)
     json_auto_t *state = link_call("app", NULL, NULL);
     app.launches = (int)json_get_int(state, "launches", 0);
     app.pid = (pid_t)json_get_int(state, "pid", 0);
+    app.scripted = json_get_bool(state, "scripted");
     app.running = json_get_bool(state, "running");
     snprintf(app.failure, sizeof(app.failure), "%s", json_get_text(state, "failure", ""));
     if (app.launches > 0)

@@ -15,6 +15,7 @@ struct app {
     int launches;
     pid_t pid;
     int64_t clock_ms; /* the last launch, or else the server's start */
+    bool scripted;    /* its session scripts have run */
     bool running;     /* some process of some launch lives */
     char failure[48]; /* how the last launch ended, if that was a failure */
 };

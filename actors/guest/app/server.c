@@ -1,5 +1,6 @@
 /* The role `app`: one app's server. It listens only once the app is set up and, if it is a boot
  * app, launched. Whatever stops it before that goes to server.failure, and init tries again. */
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "actors/guest/app/app.h"
@@ -16,7 +17,6 @@
 #include "actors/runtime/file.h"
 #include "actors/runtime/job.h"
 #include "actors/runtime/socket.h"
-#include "actors/runtime/walk.h"
 #include "proto/text.h"
 
 #define LIMIT_SCRIPT_MS 120000
@@ -38,8 +38,8 @@ static void serve_status(struct exchange *exchange, const json_t *params)
 
 static json_t *describe_app(void)
 {
-    return json_pack("{sO?so}", "launch", app.launch, "paths",
-                     json_from_words(words_list(&app.paths)));
+    return json_pack("{sO?sO?}", "launch", app.launch, "paths",
+                     json_object_get(app.declaration, "paths"));
 }
 
 static const struct extension app_extension = {
@@ -60,6 +60,7 @@ static const struct extension carrel_extension = {
              .serve = serve_launch},
             {"status", .params = {{"wait_ms", PARAM_INT, .most = LIMIT_WAIT_MS}},
              .serve = serve_status},
+            {"rest", .serve = tasks_serve_rest},
             {0}},
 };
 
@@ -102,11 +103,10 @@ static bool run_script(const char *script, struct error *err)
 /* What the scripts leave under `paths` joins the seed, so that a reset keeps it. */
 static bool run_session_scripts(struct error *err)
 {
-    AUTO_FREE char *mark = app_state_path("scripts.done");
     const json_t *step,
         *steps = json_object_get(json_object_get(app.declaration, "install"), "run");
     size_t index, count = 0;
-    if (file_exists(AT_FDCWD, mark))
+    if (app.scripted)
         return true;
     json_array_foreach (steps, index, step) {
         if (!text_is(json_get_text(step, "scope", NULL), "session"))
@@ -115,10 +115,11 @@ static bool run_session_scripts(struct error *err)
             return false;
         count++;
     }
-    for (size_t i = 0; count > 0 && i < app.paths.count; i++)
-        if (!walk_copy(COMPUTER_HOME, app.paths.items[i], LAYOUT_SEED, err))
-            return false;
-    return count == 0 || file_write(AT_FDCWD, mark, "", 0, 0644, err);
+    if (count == 0)
+        return true;
+    json_auto_t *noted = link_call(
+        "scripted", json_pack("{sO}", "paths", json_object_get(app.declaration, "paths")), err);
+    return noted != NULL;
 }
 
 static bool set_up(struct error *err)
@@ -134,6 +135,7 @@ static bool set_up(struct error *err)
 
 static bool start(const char *name, struct error *err)
 {
+    prctl(PR_SET_DUMPABLE, 0); /* or an app could reach into a reset */
     json_auto_t *hello = link_open(ready_on_news, err);
     if (!hello || !app_open(name, hello, err) || !set_up(err))
         return false;

@@ -60,12 +60,12 @@ bool session_open(loop_fn *on_change, struct error *err)
 
 bool session_add_launcher(struct error *err)
 {
-    AUTO_FREE char *path = xformat(COMPUTER_HOME "/" LAYOUT_LAUNCHER_PREFIX "%s.desktop", app.name);
+    AUTO_FREE char *path = xformat(LAYOUT_LAUNCHERS "/agentenv-app-%s.desktop", app.name);
     AUTO_FREE char *entry =
         xformat("[Desktop Entry]\nType=Application\nName=%s\n"
                 "Exec=" COMPUTER_GUEST_PROGRAM " launch %s\nCategories=Other;\n",
                 app.name, app.name);
-    return (file_make_folders(AT_FDCWD, COMPUTER_HOME "/" LAYOUT_LAUNCHERS, 0755, err) &&
+    return (file_make_folders(AT_FDCWD, LAYOUT_LAUNCHERS, 0755, err) &&
             file_write(AT_FDCWD, path, entry, strlen(entry), 0644, err)) ||
            error_prefix(err, "its launcher cannot be written");
 }

@@ -1,7 +1,5 @@
 #include "actors/guest/app/tasks.h"
 
-#include <unistd.h>
-
 #include <bsd/sys/queue.h>
 
 #include "actors/guest/app/app.h"
@@ -9,15 +7,14 @@
 #include "actors/guest/app/session.h"
 #include "actors/guest/app/stop.h"
 #include "actors/guest/protocol/data.h"
-#include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
-#include "actors/guest/system/layout.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/walk.h"
+#include "actors/guest/system/seed.h"
+#include "proto/path.h"
 
 struct task {
     STAILQ_ENTRY(task) link;
-    struct data_call *call; /* NULL for a launch */
+    struct data_call *call; /* NULL for a launch, or a wait for the others */
+    bool only_waits;
     struct exchange *exchange;
     int64_t wait_ms;
 };
@@ -41,28 +38,10 @@ static void launch(const struct task *task)
         exchange_reply_json(task->exchange, HTTP_OK, json_pack("{si}", "pid", app.pid));
 }
 
-/* Folders that lead to carrel's own files stay, and so does any that the seed has too, since
- * another program may have it as its working folder. */
-static enum walk_step clear(UNUSED void *arg, const struct walk_entry *entry, struct error *err)
-{
-    AUTO_FREE char *seeded = xformat(LAYOUT_SEED "/%s", entry->path);
-    if (home_is_carrels(entry->path))
-        return WALK_SKIP;
-    if (S_ISDIR(entry->status.st_mode) &&
-        (path_within(LAYOUT_LAUNCHERS, entry->path) || file_exists(AT_FDCWD, seeded))) {
-        chmod(entry->full, (entry->status.st_mode & ACCESSPERMS) | S_IRWXU);
-        return WALK_ON;
-    }
-    return file_remove_tree(AT_FDCWD, entry->full, err) ? WALK_SKIP : WALK_FAIL;
-}
-
 static bool restore_paths(struct error *err)
 {
-    for (size_t i = 0; i < app.paths.count; i++)
-        if (!walk_tree(COMPUTER_HOME, app.paths.items[i], clear, NULL, err) ||
-            !walk_copy(LAYOUT_SEED, app.paths.items[i], COMPUTER_HOME, err))
-            return false;
-    return true;
+    AUTO_SEED struct seed seed = {0};
+    return seed_fetch(&seed, err) && seed_restore(&seed, &app.paths, err);
 }
 
 static bool change_files(const struct data_call *call, struct error *err)
@@ -93,7 +72,9 @@ static void on_stopped(void *arg)
 
 static void run(const struct task *task)
 {
-    if (!task->call) {
+    if (task->only_waits) {
+        exchange_reply_json(task->exchange, HTTP_OK, json_object());
+    } else if (!task->call) {
         launch(task);
     } else if (task->call->method == DATA_GET) {
         data_send_files(task->call, &app.paths, &(struct words){0});
@@ -124,6 +105,11 @@ static void submit(struct task wanted)
 void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms)
 {
     submit((struct task){.exchange = exchange, .wait_ms = wait_ms});
+}
+
+void tasks_serve_rest(struct exchange *exchange, UNUSED const json_t *params)
+{
+    submit((struct task){.exchange = exchange, .only_waits = true});
 }
 
 static bool is_under_paths(const char *place)

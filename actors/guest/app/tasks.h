@@ -10,3 +10,6 @@ void tasks_serve_data(struct exchange *exchange);
 
 /* The card's list of data operations, as a new array. */
 json_t *tasks_operations(void);
+
+/* Answers once all that was asked for before has been done. */
+void tasks_serve_rest(struct exchange *exchange, const json_t *params);

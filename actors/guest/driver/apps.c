@@ -4,6 +4,7 @@
 #include "actors/guest/protocol/card.h"
 #include "actors/guest/protocol/data.h"
 #include "actors/guest/protocol/extension.h"
+#include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
@@ -43,7 +44,7 @@ static const json_t *declared(size_t index, const char *member)
 void apps_list_paths(struct words *paths)
 {
     for (size_t i = 0; i < apps_count(); i++)
-        json_to_words(declared(i, "paths"), paths);
+        home_read_paths(declared(i, "paths"), paths);
 }
 
 static bool refuse_choice(enum error_code code, const char *problem, struct error *err)

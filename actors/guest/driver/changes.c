@@ -1,18 +1,19 @@
 #include "actors/guest/driver/changes.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "actors/guest/protocol/extension.h"
-#include "actors/guest/protocol/home.h"
-#include "actors/guest/system/layout.h"
+#include "actors/guest/system/seed.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/walk.h"
-#include "proto/limits.h"
+#include "proto/text.h"
 
 #define LIMIT_CHANGES 1000 /* in each of the three lists */
 
 struct changes {
+    const struct seed *seed;
     json_t *added, *changed, *removed;
     bool truncated;
     bool hidden; /* whether this pass takes the hidden entries of the home, or the others */
@@ -27,77 +28,94 @@ static enum walk_step note(struct changes *changes, json_t *list, const char *pa
     return WALK_ON;
 }
 
-static bool same_content(const char *one, const char *other)
+/* `expected` is NULL for a hole. */
+static bool has_run(int fd, struct extent run, const char *expected)
 {
-    AUTO_FD int one_fd = open(one, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    AUTO_FD int other_fd = open(other, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char left[16 * KIB], right[sizeof(left)];
-    for (ssize_t got; (got = read(one_fd, left, sizeof(left))) != 0;)
-        if (got < 0 || read(other_fd, right, sizeof(right)) != got ||
-            memcmp(left, right, (size_t)got) != 0)
+    static const char zeros[16 * KIB];
+    char found[sizeof(zeros)];
+    for (uint64_t done = 0, size; done < run.length; done += size) {
+        off_t at = (off_t)(run.offset + done), data = expected ? at : lseek(fd, at, SEEK_DATA);
+        size = MIN(run.length - done, data == at ? sizeof(found) : (uint64_t)(data - at));
+        if (data < 0)
+            return errno == ENXIO;
+        if (data == at && (pread(fd, found, size, at) != (ssize_t)size ||
+                           memcmp(found, expected ? expected + done : zeros, size) != 0))
             return false;
+    }
     return true;
 }
 
-static bool same_target(const char *one, const char *other)
+static bool has_content(const char *path, const struct seed_entry *seeded)
 {
-    char left[PATH_MAX] = {0}, right[PATH_MAX] = {0};
-    return readlink(one, left, sizeof(left) - 1) == readlink(other, right, sizeof(right) - 1) &&
-           strcmp(left, right) == 0;
+    AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    const char *content = seeded->content;
+    uint64_t end = 0;
+    struct extent extent;
+    for (size_t cursor = 0; listing_next_extent(&seeded->item, &cursor, &extent);) {
+        if (!has_run(fd, (struct extent){end, extent.offset - end}, NULL) ||
+            !has_run(fd, extent, content))
+            return false;
+        content += extent.length;
+        end = extent.offset + extent.length;
+    }
+    return has_run(fd, (struct extent){end, seeded->item.size - end}, NULL);
 }
 
-static bool is_as_seeded(const struct walk_entry *entry, const char *seed, const struct stat *was)
+/* Its time proves nothing: an edit may have kept that. */
+static bool is_as_seeded(const struct walk_entry *entry, const struct seed_entry *seeded)
 {
-    const struct stat *is = &entry->status;
-    if (is->st_mode != was->st_mode || is->st_size != was->st_size)
+    const struct listing_item is = listing_item_of(entry->path, &entry->status),
+                              *was = &seeded->item;
+    char target[PATH_MAX] = {0};
+    if (is.kind != was->kind || is.mode != was->mode || is.size != was->size)
         return false;
-    if (S_ISLNK(is->st_mode))
-        return same_target(entry->full, seed);
-    return (is->st_mtim.tv_sec == was->st_mtim.tv_sec &&
-            is->st_mtim.tv_nsec == was->st_mtim.tv_nsec) ||
-           same_content(entry->full, seed);
+    return is.kind == LISTING_FILE ? has_content(entry->full, seeded)
+                                   : readlink(entry->full, target, sizeof(target) - 1) > 0 &&
+                                         text_is(target, was->detail);
 }
 
-static bool is_file(const struct stat *status)
+static bool is_file(enum listing_kind kind)
 {
-    return S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
+    return kind == LISTING_FILE || kind == LISTING_LINK;
 }
 
 static enum walk_step visit_home(void *arg, const struct walk_entry *entry,
                                  UNUSED struct error *err)
 {
     struct changes *changes = arg;
-    if (home_is_carrels(entry->path) || (entry->path[0] == '.') != changes->hidden ||
+    if ((entry->path[0] == '.') != changes->hidden ||
         (S_ISDIR(entry->status.st_mode) && access(entry->full, R_OK | X_OK) < 0))
         return WALK_SKIP;
-    if (!is_file(&entry->status))
+    if (!is_file(listing_item_of("", &entry->status).kind))
         return WALK_ON;
-    AUTO_FREE char *seed = xformat(LAYOUT_SEED "/%s", entry->path);
-    struct stat was;
-    if (lstat(seed, &was) < 0 || !is_file(&was))
+    const struct seed_entry *seeded = seed_find(changes->seed, entry->path);
+    if (!seeded || !is_file(seeded->item.kind))
         return note(changes, changes->added, entry->path);
-    return is_as_seeded(entry, seed, &was) ? WALK_ON : note(changes, changes->changed, entry->path);
+    return is_as_seeded(entry, seeded) ? WALK_ON : note(changes, changes->changed, entry->path);
 }
 
-static enum walk_step visit_seed(void *arg, const struct walk_entry *entry,
-                                 UNUSED struct error *err)
+static void note_removed(struct changes *changes)
 {
-    struct changes *changes = arg;
-    AUTO_FREE char *home = xformat(COMPUTER_HOME "/%s", entry->path);
-    struct stat is;
-    if (is_file(&entry->status) && (lstat(home, &is) < 0 || !is_file(&is)))
-        return note(changes, changes->removed, entry->path);
-    return WALK_ON;
+    for (size_t i = 0; i < changes->seed->count; i++) {
+        const struct listing_item *was = &changes->seed->entries[i].item;
+        AUTO_FREE char *home = xformat(COMPUTER_HOME "/%s", was->path);
+        struct stat is;
+        if (is_file(was->kind) && (lstat(home, &is) < 0 || !is_file(listing_item_of("", &is).kind)))
+            note(changes, changes->removed, was->path);
+    }
 }
 
 static json_t *answer_changes(UNUSED const json_t *params, struct error *err)
 {
-    struct changes changes = {json_array(), json_array(), json_array()};
+    AUTO_SEED struct seed seed = {0};
+    if (!seed_fetch(&seed, err))
+        return NULL;
+    struct changes changes = {&seed, json_array(), json_array(), json_array()};
     /* Documents come first, so that an app's caches cannot crowd them out. */
     bool walked = walk_tree(COMPUTER_HOME, "", visit_home, &changes, err);
     changes.hidden = true;
-    walked = walked && walk_tree(COMPUTER_HOME, "", visit_home, &changes, err) &&
-             walk_tree(LAYOUT_SEED, "", visit_seed, &changes, err);
+    walked = walked && walk_tree(COMPUTER_HOME, "", visit_home, &changes, err);
+    note_removed(&changes);
     json_auto_t *answer =
         json_pack("{sosososb}", "added", changes.added, "changed", changes.changed, "removed",
                   changes.removed, "truncated", changes.truncated);

@@ -7,6 +7,7 @@
 #include "actors/guest/driver/changes.h"
 #include "actors/guest/driver/desktop.h"
 #include "actors/guest/driver/exec.h"
+#include "actors/guest/driver/files.h"
 #include "actors/guest/driver/inspect/inspect.h"
 #include "actors/guest/driver/readiness.h"
 #include "actors/guest/driver/recording/methods.h"
@@ -33,6 +34,7 @@ static bool open_modules(json_t *apps, struct error *err)
     apps_open(apps);
     readiness_open();
     exec_open();
+    files_open();
     data_announce();
     return true;
 }

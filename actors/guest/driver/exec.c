@@ -1,5 +1,6 @@
 #include "actors/guest/driver/exec.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 
 #include <bsd/sys/queue.h>
@@ -79,16 +80,41 @@ static void on_done(void *arg, struct job_result *result)
     forget_old_results();
 }
 
+static void dismiss(struct caller *caller)
+{
+    LIST_REMOVE(caller, link);
+    reply_refusal(caller->exchange, ERROR_DELIVERY_FAILED, "the caller has gone");
+    free(caller);
+}
+
+static void cancel_run(struct run *run)
+{
+    job_cancel(run->job);
+    free_run(run);
+}
+
 /* A command that nobody waits for any more is killed. */
 static void on_hangup(void *arg)
 {
-    AUTO_FREE struct caller *caller = arg;
-    LIST_REMOVE(caller, link);
-    reply_refusal(caller->exchange, ERROR_DELIVERY_FAILED, "the caller has gone");
-    if (LIST_EMPTY(&caller->run->callers)) {
-        job_cancel(caller->run->job);
-        free_run(caller->run);
+    struct run *run = ((struct caller *)arg)->run;
+    dismiss(arg);
+    if (LIST_EMPTY(&run->callers))
+        cancel_run(run);
+}
+
+/* A hang-up may be noticed after the caller's next request, so the caller can make sure. */
+static json_t *answer_end_commands(UNUSED const json_t *params, UNUSED struct error *err)
+{
+    struct run *run, *next;
+    TAILQ_FOREACH_SAFE (run, &runs, link, next) {
+        struct caller *caller, *later;
+        if (!run->job)
+            continue;
+        LIST_FOREACH_SAFE (caller, &run->callers, link, later)
+            dismiss(caller);
+        cancel_run(run);
     }
+    return json_object();
 }
 
 static bool read_command(const json_t *params, struct words *argv, struct words *env,
@@ -122,10 +148,12 @@ static struct run *start_run(const json_t *params, struct error *err)
     AUTO_FREE char *cwd = *given == '/' ? xstrdup(given) : xformat("%s/%s", places_home(), given);
     double timeout_s =
         json_get_number(params, "timeout_s", (double)settings.exec_timeout_ms / 1000);
-    const struct job_spec spec = {
-        .child = {.argv = words_list(&argv), .env = words_list(&env), .cwd = cwd},
-        .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),
-        .output_limit = settings.exec_output_bytes};
+    const struct job_spec spec = {.child = {.argv = words_list(&argv),
+                                            .env = words_list(&env),
+                                            .cwd = cwd,
+                                            .death_signal = SIGKILL},
+                                  .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),
+                                  .output_limit = settings.exec_output_bytes};
     AUTO_FREE struct run *run = xalloc(sizeof(*run));
     run->job = job_start(&spec, on_done, run, err);
     if (!run->job) {
@@ -175,5 +203,9 @@ void exec_open(void)
     static const struct extension extension = {
         "urn:agentenv:computer-exec/v1", "Runs a command as the desktop's user, with no shell.",
         describe, methods};
+    static const struct method own_methods[] = {{"end_commands", .answer = answer_end_commands},
+                                                {0}};
+    static const struct extension own = {EXTENSION_CARREL, .methods = own_methods};
     extension_add(&extension);
+    extension_add(&own);
 }

@@ -1,77 +1,118 @@
 #include "actors/guest/driver/files.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include <event2/keyvalq_struct.h>
 
+#include "actors/guest/driver/merge.h"
 #include "actors/guest/driver/snapshot.h"
 #include "actors/guest/protocol/reply.h"
+#include "actors/guest/system/layout.h"
+#include "actors/guest/system/link.h"
+#include "actors/runtime/draft.h"
 #include "actors/runtime/file.h"
-#include "actors/runtime/listing.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/places.h"
+#include "actors/runtime/tree_writer.h"
+#include "actors/runtime/writers.h"
 #include "proto/text.h"
 
 struct request {
-    struct evkeyvalq query;
     const char *path;
     const char *body;
     size_t body_size;
     struct buf reply;
 };
 
-/* A hidden folder, and in it the file or folder that is being made. */
 static struct {
-    char *folder, *top;
-} draft;
+    struct tree_reader reader;
+    char *draft, *top;
+    struct buf listing;
+    struct tree_writer writer;
+} transfer;
 
-static const char *text_of(const struct request *request, const char *name)
+static const char *draft_note(void)
 {
-    const char *text = evhttp_find_header(&request->query, name);
-    return text ? text : "";
-}
-
-static uint64_t number_of(const struct request *request, const char *name)
-{
-    return strtoull(text_of(request, name), NULL, 10);
-}
-
-static bool serve_list(struct request *request, struct error *err)
-{
-    return listing_make(request->path, &request->reply, err);
-}
-
-static bool serve_read(struct request *request, struct error *err)
-{
-    size_t size = MIN(number_of(request, "size"), LIMIT_CHUNK_BYTES);
-    AUTO_FD int fd = open(request->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    ssize_t got = fd < 0 ? -1
-                         : pread(fd, buf_reserve(&request->reply, size), size,
-                                 (off_t)number_of(request, "offset"));
-    if (got < 0)
-        return error_errno(err, "read %s", request->path);
-    buf_commit(&request->reply, (size_t)got);
-    return true;
+    static char *alone;
+    if (!link_present() && !alone)
+        alone = xformat("%s/.carrel-draft-note", places_home());
+    return alone ? alone : LAYOUT_DRAFT_NOTE;
 }
 
 static bool serve_discard(UNUSED struct request *request, struct error *err)
 {
-    AUTO_FREE char *folder = TAKE(draft.folder);
-    free(TAKE(draft.top));
-    return !folder || file_remove_tree(AT_FDCWD, folder, err);
+    link_pause(false);
+    tree_reader_close(&transfer.reader);
+    tree_writer_close(&transfer.writer);
+    buf_free(&transfer.listing);
+    free(TAKE(transfer.draft));
+    free(TAKE(transfer.top));
+    return draft_discard(draft_note(), err);
 }
 
-static bool make_draft(const char *parent, struct error *err)
+void files_open(void)
 {
-    serve_discard(NULL, NULL);
-    AUTO_FREE char *folder = xformat("%s/.carrel-draft-XXXXXX", parent);
-    if (!mkdtemp(folder))
-        return error_errno(err, "write in %s", *parent ? parent : "/");
-    draft.top = xformat("%s/top", folder);
-    draft.folder = TAKE(folder);
-    return true;
+    AUTO_FREE char *draft = draft_find(draft_note());
+    if (draft)
+        merge_resume(draft);
+    draft_discard(draft_note(), NULL);
+}
+
+static void hold_apps(bool held)
+{
+    link_pause(held);
+}
+
+static bool list_path(void *arg, struct tree_reader *reader, struct error *err)
+{
+    tree_reader_open(reader, ((struct request *)arg)->path);
+    return tree_reader_add_all(reader, err);
+}
+
+static bool list_seed(void *arg, struct tree_reader *reader, struct error *err)
+{
+    struct request *request = arg;
+    json_auto_t *params = json_parse(request->body, request->body_size);
+    json_auto_t *answer = snapshot_list(json_object_get(params, "paths"), reader, err);
+    buf_truncate(&request->reply, 0);
+    if (answer)
+        json_write(&request->reply, answer);
+    return answer != NULL;
+}
+
+static bool serve_open(struct request *request, struct error *err)
+{
+    const struct writers_moment moment = {list_path, hold_apps, request};
+    return serve_discard(NULL, err) && writers_await_moment(&moment, &transfer.reader, err);
+}
+
+static bool serve_snapshot(struct request *request, struct error *err)
+{
+    const struct writers_moment moment = {list_seed, hold_apps, request};
+    return serve_discard(NULL, err) && writers_await_moment(&moment, &transfer.reader, err);
+}
+
+static bool check_under_way(const void *sign, struct error *err)
+{
+    return sign ||
+           error_set(err, ERROR_DELIVERY_FAILED, "the driver was restarted meanwhile; try again");
+}
+
+static bool serve_listing(struct request *request, struct error *err)
+{
+    buf_add(&request->reply, buf_text(&transfer.reader.listing), transfer.reader.listing.size);
+    return check_under_way(transfer.reader.top, err);
+}
+
+static bool serve_read(struct request *request, struct error *err)
+{
+    if (!check_under_way(transfer.reader.top, err) ||
+        !tree_reader_read(&transfer.reader, &request->reply, err))
+        return false;
+    if (!link_pause(true))
+        return error_set(err, ERROR_DELIVERY_FAILED,
+                         "the copy stalled, and the apps were let go on; try again");
+    return request->reply.size > 0 || serve_discard(NULL, err);
 }
 
 static bool folder_exists(const char *path)
@@ -80,129 +121,85 @@ static bool folder_exists(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool check_room(const char *folder, uint64_t size, struct error *err)
+{
+    struct statvfs disk;
+    if (statvfs(folder, &disk) < 0 || disk.f_blocks == 0 || size <= disk.f_bavail * disk.f_frsize)
+        return true;
+    return error_set(err, ERROR_LIMIT_EXCEEDED,
+                     "it needs %zu MiB, but the computer's disk is capped, and %s has %zu MiB free",
+                     (size_t)(size + MIB - 1) / MIB, folder, disk.f_bavail * disk.f_frsize / MIB);
+}
+
 /* A folder that is merged into takes the draft itself: it may be a mount, as the home is. */
 static bool serve_begin(struct request *request, struct error *err)
 {
     AUTO_FREE char *parent = xstrdup(request->path);
     for (char *slash; !folder_exists(parent) && (slash = strrchr(parent, '/'));)
         *slash = '\0';
-    struct statvfs disk;
-    if (!make_draft(parent, err))
+    if (!serve_discard(NULL, err))
         return false;
-    uint64_t size = number_of(request, "size");
-    if (statvfs(draft.folder, &disk) < 0 || disk.f_blocks == 0 ||
-        size <= disk.f_bavail * disk.f_frsize)
-        return true;
-    return error_set(err, ERROR_LIMIT_EXCEEDED,
-                     "it needs %zu MiB, but the computer's disk is capped, and %s has %zu MiB free",
-                     (size_t)(size + MIB - 1) / MIB, parent, disk.f_bavail * disk.f_frsize / MIB);
+    buf_add(&transfer.listing, request->body, request->body_size);
+    if (!listing_check(&transfer.listing, err) ||
+        !(transfer.draft = draft_make(parent, draft_note(), err)))
+        return false;
+    transfer.top = xformat("%s" MERGE_TOP, transfer.draft);
+    transfer.writer = (struct tree_writer){transfer.top, &transfer.listing};
+    return check_room(parent, listing_content_bytes(&transfer.listing), err);
 }
 
-static bool write_chunk(const char *path, const struct request *request, mode_t mode)
+static bool serve_write(struct request *request, struct error *err)
 {
-    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode);
-    return fd >= 0 && lseek(fd, (off_t)number_of(request, "offset"), SEEK_SET) >= 0 &&
-           fd_write_all(fd, request->body, request->body_size);
-}
-
-static bool serve_put(struct request *request, struct error *err)
-{
-    AUTO_FREE char *clean = path_clean(request->path);
-    if (!draft.top || !clean)
-        return error_set(err, ERROR_INVALID_ARGUMENT, "put needs a draft, and a path inside it");
-    AUTO_FREE char *path = listing_join(draft.top, clean);
-    AUTO_FREE char *target = NULL;
-    mode_t mode = (mode_t)number_of(request, "mode") & ACCESSPERMS;
-    bool made;
-    switch (text_of(request, "kind")[0]) {
-    case LISTING_FOLDER:
-        made = mkdir(path, mode | S_IRWXU) == 0;
-        break;
-    case LISTING_LINK:
-        target = xstrndup(request->body, request->body_size);
-        made = symlink(target, path) == 0;
-        break;
-    default:
-        made = write_chunk(path, request, mode | S_IRUSR | S_IWUSR);
-    }
-    return made || error_errno(err, "write %s", *clean ? clean : "it");
-}
-
-/* It is run twice, and first moves nothing, so that a clash is found before any file has moved. */
-static bool merge(const char *from, const char *to, bool moving, struct error *err)
-{
-    struct stat source, there;
-    bool is_folder = lstat(from, &source) == 0 && S_ISDIR(source.st_mode);
-    bool exists = stat(to, &there) == 0, onto_folder = exists && S_ISDIR(there.st_mode);
-    if (exists && is_folder != onto_folder)
-        return error_set(err, ERROR_INVALID_ARGUMENT,
-                         onto_folder ? "%s is a folder; name the file itself, inside it"
-                                     : "%s is a file, which a folder cannot replace",
-                         to);
-    if (!onto_folder)
-        return !moving || rename(from, to) == 0 || error_errno(err, "write %s", to);
-    AUTO_WORDS struct words names = {0};
-    bool merged = file_list(AT_FDCWD, from, &names, err);
-    for (size_t i = 0; merged && i < names.count; i++) {
-        AUTO_FREE char *inner_from = listing_join(from, names.items[i]);
-        AUTO_FREE char *inner_to = listing_join(to, names.items[i]);
-        merged = merge(inner_from, inner_to, moving, err);
-    }
-    return merged;
+    return check_under_way(transfer.draft, err) &&
+           tree_writer_write(&transfer.writer, request->body, request->body_size, err);
 }
 
 static bool serve_commit(struct request *request, struct error *err)
 {
-    if (!draft.top)
-        return error_set(err, ERROR_INVALID_ARGUMENT, "there is no draft to commit");
-    return merge(draft.top, request->path, false, err) &&
-           walk_make_parents("/", request->path, err) &&
-           merge(draft.top, request->path, true, err) && serve_discard(NULL, err);
-}
-
-static bool serve_snapshot(struct request *request, struct error *err)
-{
-    json_auto_t *params = json_parse(request->body, request->body_size);
-    if (!make_draft("/tmp", err))
+    if (!check_under_way(transfer.draft, err) || !tree_writer_finish(&transfer.writer, err) ||
+        !merge_draft(transfer.draft, request->path, err))
         return false;
-    json_auto_t *answer = snapshot_take(json_object_get(params, "paths"), draft.top, err);
-    if (!answer)
-        return false;
-    json_object_set_new(answer, "folder", json_text(draft.top));
-    json_write(&request->reply, answer);
+    serve_discard(NULL, NULL);
     return true;
 }
 
 static const struct operation {
     const char *name;
     bool (*serve)(struct request *request, struct error *err);
+    bool has_path;
 } operations[] = {
-    {"list", serve_list},     {"read", serve_read},         {"begin", serve_begin},
-    {"put", serve_put},       {"snapshot", serve_snapshot}, {"discard", serve_discard},
-    {"commit", serve_commit},
+    {"open", serve_open, true},     {"snapshot", serve_snapshot}, {"listing", serve_listing},
+    {"read", serve_read},           {"begin", serve_begin, true}, {"write", serve_write},
+    {"commit", serve_commit, true}, {"discard", serve_discard},
 };
+
+static bool serve(const char *name, struct request *request, struct error *err)
+{
+    for (const struct operation *it = operations; it < operations + COUNT_OF(operations); it++)
+        if (text_is(name, it->name) && (!it->has_path || text_starts(request->path, "/")))
+            return it->serve(request, err);
+    return error_set(err, ERROR_TARGET_UNAVAILABLE, "there is no such operation on files");
+}
 
 void files_serve(struct exchange *exchange)
 {
     if (!reply_needs_verb(exchange, "POST"))
         return;
-    struct request request = {0};
-    struct error err = {ERROR_TARGET_UNAVAILABLE, "there is no such operation on files"};
-    evhttp_parse_query_str(exchange_query(exchange) ? exchange_query(exchange) : "",
-                           &request.query);
-    request.path = text_of(&request, "path");
+    struct evkeyvalq query;
+    evhttp_parse_query_str(exchange_query(exchange) ? exchange_query(exchange) : "", &query);
+    struct request request = {.path = evhttp_find_header(&query, "path")};
     request.body = exchange_body(exchange, &request.body_size);
-    bool served = false;
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        if (text_is(exchange_path(exchange) + strlen(FILES_PATH), operations[i].name))
-            served = operations[i].serve(&request, &err);
-    /* A path that cannot be read or written is the caller's to correct. */
-    if (err.code == ERROR_FAILED || err.code == ERROR_INVALID_REQUEST)
-        err.code = errno == ENOSPC ? ERROR_LIMIT_EXCEEDED : ERROR_INVALID_ARGUMENT;
-    if (served)
+    struct error err = {0};
+    errno = 0;
+    if (serve(exchange_path(exchange) + strlen(FILES_PATH), &request, &err)) {
         exchange_reply(exchange, HTTP_OK, "application/octet-stream", &request.reply);
-    else
+    } else {
+        /* A path that cannot be read or written is the caller's to correct. */
+        if ((err.code == ERROR_FAILED && errno != EBUSY) || err.code == ERROR_INVALID_REQUEST)
+            err.code = errno == ENOSPC ? ERROR_LIMIT_EXCEEDED : ERROR_INVALID_ARGUMENT;
+        serve_discard(NULL, NULL);
         reply_error(exchange, &err);
+    }
     buf_free(&request.reply);
-    evhttp_clear_headers(&request.query);
+    evhttp_clear_headers(&query);
 }

@@ -1,59 +1,26 @@
 #include "actors/guest/driver/snapshot.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "actors/guest/driver/snapshot_rules.h"
 #include "actors/guest/protocol/home.h"
-#include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
-#include "actors/runtime/process.h"
-#include "proto/limits.h"
+#include "actors/runtime/writers.h"
+#include "proto/computer.h"
+#include "proto/declaration.h"
 #include "proto/text.h"
 
-#define LIMIT_PAUSE_WAIT_MS 500
 #define DCONF_FOLDER ".config/dconf"
 
 struct snapshot {
-    const char *to;
-    const char *asked; /* the path being walked, which no rule of names leaves out */
+    struct tree_reader *reader;
+    const struct words *asked; /* empty for the whole home */
+    struct words top_names;
     json_t *left_out;
     int left_out_count;
 };
-
-static bool is_desktops(const json_t *programs, pid_t pid)
-{
-    size_t index;
-    const json_t *program;
-    json_array_foreach (json_object_get(programs, "programs"), index, program)
-        if (json_get_bool(program, "own") && json_get_int(program, "pid", 0) == pid)
-            return true;
-    return pid == 1;
-}
-
-/* Leaves chosen the processes that it stopped. Older ones stop first and go on last, so that a
- * shell never sees its job stopped. Only a parent is told when a process has stopped, hence the
- * spin. */
-static void pause_apps(struct process_list *list)
-{
-    json_auto_t *programs = link_call("programs", NULL, NULL);
-    process_list_read(list);
-    for (struct process *it = list->items; it < list->items + list->count; it++) {
-        it->chosen = it->state != 'T' && !is_desktops(programs, it->pid) && !kill(it->pid, SIGSTOP);
-        int64_t deadline_ms = loop_now_ms() + LIMIT_PAUSE_WAIT_MS;
-        while (it->chosen && process_busy(it->pid) && loop_now_ms() < deadline_ms)
-            sched_yield();
-    }
-}
-
-static void resume_apps(const struct process_list *list)
-{
-    for (size_t i = list->count; i-- > 0;)
-        if (list->items[i].chosen)
-            kill(list->items[i].pid, SIGCONT);
-}
 
 static enum walk_step leave_out(struct snapshot *snapshot, const char *path, const char *reason)
 {
@@ -63,9 +30,8 @@ static enum walk_step leave_out(struct snapshot *snapshot, const char *path, con
     return WALK_SKIP;
 }
 
-/* A link in a bundle must be relative, and stay in the seed. */
-static enum walk_step keep_link(struct snapshot *snapshot, const struct walk_entry *entry,
-                                struct error *err)
+/* A link in a bundle must be relative, and stay in the seed. NULL if it cannot. */
+static char *relate_link(const struct walk_entry *entry)
 {
     char given[PATH_MAX] = {0};
     (void)!readlink(entry->full, given, sizeof(given) - 1);
@@ -74,41 +40,75 @@ static enum walk_step keep_link(struct snapshot *snapshot, const struct walk_ent
     for (const char *at = entry->path; into_home && *at; at++)
         buf_add_text(&target, *at == '/' ? "../" : "");
     buf_add_text(&target, given + (into_home ? strlen(COMPUTER_HOME "/") : 0));
-    if (target.size == 0 || !path_link_stays_inside(entry->path, target.data))
-        return leave_out(snapshot, entry->path, "link out of the home");
-    AUTO_FREE char *to = xformat("%s/%s", snapshot->to, entry->path);
-    return symlink(target.data, to) == 0 || error_errno(err, "copy %s", entry->full) ? WALK_ON
-                                                                                     : WALK_FAIL;
+    return target.size > 0 && path_link_stays_inside(entry->path, target.data) ? buf_take(&target)
+                                                                               : NULL;
+}
+
+enum wish {
+    WISH_NONE,
+    WISH_INSIDE, /* of what was asked for */
+    WISH_NAMED,  /* asked for, or on the way there: no rule of names leaves it out */
+};
+
+static enum wish wish_for(const struct words *asked, const char *path)
+{
+    enum wish wish = asked->count == 0 ? WISH_INSIDE : WISH_NONE;
+    for (size_t i = 0; i < asked->count; i++) {
+        if (path_within(asked->items[i], path))
+            return WISH_NAMED;
+        wish = path_within(path, asked->items[i]) ? WISH_INSIDE : wish;
+    }
+    return wish;
+}
+
+static const char *reason_to_leave(const struct walk_entry *entry, enum wish wish)
+{
+    mode_t mode = entry->status.st_mode;
+    const char *reason = wish == WISH_NAMED ? NULL : snapshot_rules_reason(entry);
+    if (reason || S_ISLNK(mode))
+        return reason;
+    if (!S_ISREG(mode) && !S_ISDIR(mode))
+        return S_ISSOCK(mode) ? "socket" : "pipe or device";
+    return access(entry->full, S_ISDIR(mode) ? R_OK | X_OK : R_OK) < 0 ? "unreadable" : NULL;
 }
 
 static enum walk_step keep(void *arg, const struct walk_entry *entry, struct error *err)
 {
     struct snapshot *snapshot = arg;
-    mode_t mode = entry->status.st_mode;
-    if (home_is_carrels(entry->path))
+    enum wish wish = wish_for(snapshot->asked, entry->path);
+    if (wish == WISH_NONE)
         return WALK_SKIP;
-    const char *reason =
-        text_is(entry->path, snapshot->asked) ? NULL : snapshot_rules_reason(entry);
+    const char *reason = reason_to_leave(entry, wish);
     if (reason)
         return leave_out(snapshot, entry->path, reason);
-    if (S_ISLNK(mode))
-        return keep_link(snapshot, entry, err);
-    if (!S_ISREG(mode) && !S_ISDIR(mode))
-        return leave_out(snapshot, entry->path, S_ISSOCK(mode) ? "socket" : "pipe or device");
-    if (access(entry->full, S_ISDIR(mode) ? R_OK | X_OK : R_OK) < 0)
-        return leave_out(snapshot, entry->path, "unreadable");
-    return walk_copy_entry(entry, snapshot->to, err) &&
-                   snapshot_rules_mend(entry, snapshot->to, err)
-               ? WALK_ON
-               : WALK_FAIL;
+    struct listing_item item = listing_item_of(entry->path, &entry->status);
+    AUTO_FREE char *target = item.kind == LISTING_LINK ? relate_link(entry) : NULL;
+    if (item.kind == LISTING_LINK && !target)
+        return leave_out(snapshot, entry->path, "link out of the home");
+    if (!strchr(entry->path, '/'))
+        words_add(&snapshot->top_names, entry->path);
+    item.detail = target;
+    bool added = target ? tree_reader_add_as(snapshot->reader, item, &entry->status, err)
+                        : tree_reader_add(snapshot->reader, entry->path, &entry->status, err);
+    return added ? WALK_ON : WALK_FAIL;
 }
 
-static bool is_sqlite(const char *full)
+/* The home's own name for a path whose folders may be links. The caller frees it. */
+static char *find_asked(const char *path, struct error *err)
 {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof(magic)];
-    AUTO_FD int fd = open(full, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    return read(fd, start, sizeof(start)) == sizeof(start) && !memcmp(start, magic, sizeof(magic));
+    AUTO_FREE char *full = xformat(COMPUTER_HOME "/%s", path);
+    if (!file_exists(AT_FDCWD, full)) {
+        error_fill(err, ERROR_INVALID_ARGUMENT, "the home has no %s", path);
+        return NULL;
+    }
+    char *slash = strrchr(full, '/');
+    *slash = '\0';
+    AUTO_FREE char *folder = realpath(full, NULL);
+    AUTO_FREE char *real = xformat("%s/%s", folder ? folder : full, slash + 1);
+    if (text_starts(real, COMPUTER_HOME "/"))
+        return xstrdup(real + strlen(COMPUTER_HOME "/"));
+    error_fill(err, ERROR_INVALID_ARGUMENT, "a link leads %s out of the home", path);
+    return NULL;
 }
 
 static bool list_asked(const json_t *given, struct words *paths, struct error *err)
@@ -116,25 +116,18 @@ static bool list_asked(const json_t *given, struct words *paths, struct error *e
     if (!home_check_paths(given, err))
         return false;
     for (size_t i = 0; i < json_array_size(given); i++) {
-        const char *path = json_string_value(json_array_get(given, i));
+        AUTO_FREE char *path = find_asked(json_string_value(json_array_get(given, i)), err);
+        if (!path)
+            return false;
         AUTO_FREE char *full = xformat(COMPUTER_HOME "/%s", path);
-        if (!file_exists(AT_FDCWD, full))
-            return error_set(err, ERROR_INVALID_ARGUMENT, "the home has no %s", path);
         words_add(paths, path);
-        if (is_sqlite(full)) {
+        if (writers_is_database(full)) {
             words_format(paths, "%s-wal", path);
             words_format(paths, "%s-journal", path);
         }
     }
     words_add(paths, DCONF_FOLDER);
     return true;
-}
-
-/* Settings that are first changed after the save must go at a reset, too. */
-static bool list_saved(const char *to, struct words *paths, struct error *err)
-{
-    words_add(paths, ".config", ".local");
-    return file_list(AT_FDCWD, to, paths, err);
 }
 
 static bool is_covered(const struct words *paths, size_t index)
@@ -146,20 +139,6 @@ static bool is_covered(const struct words *paths, size_t index)
     return false;
 }
 
-static bool copy_paths(struct snapshot *snapshot, const struct words *paths, struct error *err)
-{
-    if (paths->count == 0)
-        return walk_tree(COMPUTER_HOME, "", keep, snapshot, err);
-    for (size_t i = 0; i < paths->count; i++) {
-        snapshot->asked = paths->items[i];
-        if (!is_covered(paths, i) &&
-            !(walk_make_parents(snapshot->to, snapshot->asked, err) &&
-              walk_tree(COMPUTER_HOME, snapshot->asked, keep, snapshot, err)))
-            return false;
-    }
-    return true;
-}
-
 /* A name that no app.json can hold is saved all the same, but is not one of its `paths`. */
 static bool can_be_declared(const char *path)
 {
@@ -169,6 +148,8 @@ static bool can_be_declared(const char *path)
 
 static json_t *describe_paths(const struct words *paths)
 {
+    if (paths->count > LIMIT_DECLARATION_ITEMS)
+        return json_pack("[s]", ".");
     json_t *list = json_array();
     for (size_t i = 0; i < paths->count; i++)
         if (!is_covered(paths, i) && can_be_declared(paths->items[i]))
@@ -176,24 +157,30 @@ static json_t *describe_paths(const struct words *paths)
     return list;
 }
 
-json_t *snapshot_take(const json_t *paths, const char *to, struct error *err)
+json_t *snapshot_list(const json_t *paths, struct tree_reader *reader, struct error *err)
 {
-    AUTO_WORDS struct words chosen = {0};
+    AUTO_WORDS struct words asked = {0};
     if (!link_present()) {
         error_fill(err, ERROR_UNSUPPORTED, "this driver is not inside a computer of carrel's");
         return NULL;
     }
-    if ((json_array_size(paths) > 0 && !list_asked(paths, &chosen, err)) ||
-        !file_make_folders(AT_FDCWD, to, 0755, err))
+    if (json_array_size(paths) > 0 && !list_asked(paths, &asked, err))
         return NULL;
+    if (asked.count > LIMIT_DECLARATION_ITEMS) {
+        error_fill(err, ERROR_INVALID_ARGUMENT,
+                   "a bundle has at most %d paths; name their folder, or \".\" for the whole home",
+                   LIMIT_DECLARATION_ITEMS);
+        return NULL;
+    }
     json_auto_t *left_out = json_array();
-    struct snapshot snapshot = {.to = to, .left_out = left_out};
-    AUTO_PROCESSES struct process_list paused = {0};
-    pause_apps(&paused);
-    bool copied = copy_paths(&snapshot, &chosen, err);
-    resume_apps(&paused);
-    if (!copied || (chosen.count == 0 && !list_saved(to, &chosen, err)))
-        return NULL;
-    return json_pack("{sosOsi}", "paths", describe_paths(&chosen), "left_out", left_out,
-                     "left_out_count", snapshot.left_out_count);
+    struct snapshot snapshot = {.reader = reader, .asked = &asked, .left_out = left_out};
+    /* Settings that are first changed after the save must go at a reset, too. */
+    words_add(&snapshot.top_names, ".config", ".local");
+    tree_reader_open(reader, COMPUTER_HOME);
+    bool listed =
+        tree_reader_add_top(reader, err) && walk_tree(COMPUTER_HOME, "", keep, &snapshot, err);
+    json_t *restored = listed ? describe_paths(asked.count ? &asked : &snapshot.top_names) : NULL;
+    words_free(&snapshot.top_names);
+    return json_pack("{sosOsi}", "paths", restored, "left_out", left_out, "left_out_count",
+                     snapshot.left_out_count);
 }

@@ -3,82 +3,73 @@
 #include <fnmatch.h>
 
 #include "actors/runtime/file.h"
-#include "proto/limits.h"
+#include "actors/runtime/writers.h"
+#include "proto/text.h"
 
-#define LIMIT_MENDED_BYTES (16 * MIB)
+#define MOST_LOCK_BYTES 256
 
-/* In these patterns a star matches slashes too. Most begin with a dot, and so hold only in the
- * apps' hidden folders: a person's own Cache folder or Cargo.lock is kept. */
-static const struct {
-    const char *pattern, *reason;
-} omissions[] = {
-    {".cache", "cache"},
-    {".*/@(*[a-zU ]Cache|[Cc]ache|cache2|CachedData|*_crx_cache)", "cache"},
-    {".*/@(Crashpad|Crash Reports|BrowserMetrics*)", "cache"},
-    {".*/@(Singleton*|lock|LOCK|lockfile|*.lock|.parentlock)", "lock"},
-    {"?(*/).~lock.*#", "lock"},
-};
+/* Where apps keep their own files. People keep projects in other hidden folders. */
+#define SETTINGS "@(.config|.local/share|.local/state|.mozilla|.thunderbird)/*"
 
-static void drop_lines(struct buf *text, const char *mark)
+/* A lock holds nothing, or the id of a process. Cargo.lock and its like hold work. */
+static bool holds_no_work(const struct walk_entry *entry)
 {
-    AUTO_FREE char *old = buf_take(text);
-    for (char *rest = old, *line; (line = strsep(&rest, "\n"));)
-        if (!strstr(line, mark))
-            buf_format(text, "%s%s", line, rest ? "\n" : "");
+    AUTO_BUF struct buf text = {0};
+    return S_ISLNK(entry->status.st_mode) || S_ISSOCK(entry->status.st_mode) ||
+           (file_read(AT_FDCWD, entry->full, MOST_LOCK_BYTES, &text, NULL) &&
+            (text.size == 0 || text_matches(text.data, "^[0-9]+(\n.*)?$")));
 }
 
-static void mend_chromium(struct buf *text)
+static bool is_chromiums_cache(const struct walk_entry *entry)
 {
-    static const char crashed[] = "\"exit_type\":\"Crashed\"";
-    AUTO_FREE char *old = buf_take(text);
-    const char *at = strstr(old, crashed);
-    if (at)
-        buf_format(text, "%.*s\"exit_type\":\"Normal\"", (int)(at - old), old);
-    buf_add_text(text, at ? at + strlen(crashed) : old);
+    AUTO_FREE char *data = xformat("%s/Cache_Data", entry->full);
+    AUTO_FREE char *index = xformat("%s/index-dir", entry->full);
+    return file_exists(AT_FDCWD, data) || file_exists(AT_FDCWD, index);
 }
-
-static void mend_libreoffice(struct buf *text)
-{
-    drop_lines(text, "oor:path=\"/org.openoffice.Office.Recovery/Recovery");
-}
-
-static const struct {
-    const char *pattern;
-    void (*mend)(struct buf *text);
-} mends[] = {
-    {".config/*/Preferences", mend_chromium},
-    {".config/libreoffice/*/registrymodifications.xcu", mend_libreoffice},
-};
 
 /* SQLite makes this index of its log again, and an old one must not meet a new log. */
-static bool is_log_index(const char *full)
+static bool is_log_index(const struct walk_entry *entry)
 {
-    if (fnmatch("*-shm", full, 0) != 0)
-        return false;
-    AUTO_FREE char *log = xformat("%.*s-wal", (int)(strlen(full) - strlen("-shm")), full);
-    return file_exists(AT_FDCWD, log);
+    AUTO_FREE char *database = xstrndup(entry->full, strlen(entry->full) - strlen("-shm"));
+    AUTO_FREE char *log = xformat("%s-wal", database);
+    return file_exists(AT_FDCWD, log) && writers_is_database(database);
 }
+
+/* A name is tried first, since few have one of these. In a path a star matches slashes too. */
+static const struct {
+    const char *name, *path, *reason;
+    bool (*confirm)(const struct walk_entry *entry); /* may be NULL */
+} omissions[] = {
+    {".cache", ".cache", "cache"},
+
+    /* Chromium and Electron */
+    {"@(GPU|Code |Shader|GrShader|GraphiteDawn|Dawn|DawnGraphite|DawnWebGPU)Cache", ".config/*",
+     "cache"},
+    {"@(CachedData|*_crx_cache|Crashpad|Crash Reports|BrowserMetrics*)", ".config/*", "cache"},
+    {"Cache", ".config/*", "cache", is_chromiums_cache},
+    {"Singleton@(Lock|Socket|Cookie)", ".config/*", "lock"},
+
+    /* Firefox and Thunderbird */
+    {"@(cache2|startupCache|shader-cache|Crash Reports)", "@(.mozilla|.thunderbird)/*", "cache"},
+
+    /* LibreOffice */
+    {"cache", ".config/libreoffice/+([0-9])/cache", "cache"},
+    {".lock", ".config/libreoffice/+([0-9])/.lock", "lock"},
+    {".~lock.*#", "*", "lock"},
+
+    {"@(lock|LOCK|lockfile|*.lock|.parentlock)", SETTINGS, "lock", holds_no_work},
+    {"*-shm", "*", "lock", is_log_index},
+};
 
 const char *snapshot_rules_reason(const struct walk_entry *entry)
 {
+    const char *name = strrchr(entry->full, '/') + 1;
+    if (strstr(entry->full, "/.git/"))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(omissions); i++)
-        if (fnmatch(omissions[i].pattern, entry->path, FNM_EXTMATCH) == 0)
+        if (fnmatch(omissions[i].name, name, FNM_EXTMATCH) == 0 &&
+            fnmatch(omissions[i].path, entry->path, FNM_EXTMATCH) == 0 &&
+            (!omissions[i].confirm || omissions[i].confirm(entry)))
             return omissions[i].reason;
-    return is_log_index(entry->full) ? "lock" : NULL;
-}
-
-bool snapshot_rules_mend(const struct walk_entry *entry, const char *to_root, struct error *err)
-{
-    for (size_t i = 0; S_ISREG(entry->status.st_mode) && i < COUNT_OF(mends); i++) {
-        if (fnmatch(mends[i].pattern, entry->path, 0) != 0)
-            continue;
-        AUTO_FREE char *copy = xformat("%s/%s", to_root, entry->path);
-        AUTO_BUF struct buf text = {0};
-        if (!file_read(AT_FDCWD, copy, LIMIT_MENDED_BYTES, &text, NULL) ||
-            strlen(buf_text(&text)) != text.size)
-            continue;
-        mends[i].mend(&text);
-        return file_write(AT_FDCWD, copy, text.data, text.size, 0644, err);
-    }
-    return true;
+    return NULL;
 }

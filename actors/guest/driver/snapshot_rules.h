@@ -1,11 +1,7 @@
-/* What must not go from a running app's home into a seed: its caches, its locks, and the notes by
- * which it would take its next start for one after a crash. */
+/* What a save leaves out of the home: only what is known to be an app's own lock or cache. */
 #pragma once
 
 #include "actors/runtime/walk.h"
 
-/* "cache" or "lock" for an entry of the home that is left out; else NULL. */
+/* "cache" or "lock"; NULL for what is kept. */
 const char *snapshot_rules_reason(const struct walk_entry *entry);
-
-/* Takes any such note out of the entry's copy under `to_root`. */
-bool snapshot_rules_mend(const struct walk_entry *entry, const char *to_root, struct error *err);

@@ -1,18 +1,13 @@
 #include "actors/guest/init/furnish.h"
 
-#include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/tree_writer.h"
 #include "proto/limits.h"
-#include "proto/text.h"
 
 #define WINDOW_MANAGER_FOLDER LAYOUT_RUN "/icewm"
-#define TAR_LOG LAYOUT_RUN "/tar.log"
 
 static const struct {
     const char *name, *value;
@@ -30,6 +25,7 @@ static const struct {
     {"XDG_CURRENT_DESKTOP", "ICEWM"},
     /* Our defaults stay out of the home, which thus holds only what is the user's. */
     {"XDG_CONFIG_DIRS", LAYOUT_SHARE ":/etc/xdg"},
+    {"XDG_DATA_DIRS", "/usr/local/share:/usr/share:" LAYOUT_DATA},
     {"ICEWM_PRIVCFG", WINDOW_MANAGER_FOLDER},
     /* There is no GPU, no portal and no remote file system to wait for. */
     {"GSK_RENDERER", "cairo"},
@@ -47,9 +43,10 @@ static const struct {
     {"/tmp/.X11-unix", 01777},
     {LAYOUT_USER_RUN, 0700},
     {LAYOUT_MARKS, 0755},
-    {LAYOUT_SEED "/Desktop", 0755},
-    {LAYOUT_SEED "/Documents", 0755},
-    {LAYOUT_SEED "/Downloads", 0755},
+    {LAYOUT_RUN, 0755},
+    {COMPUTER_HOME "/Desktop", 0755},
+    {COMPUTER_HOME "/Documents", 0755},
+    {COMPUTER_HOME "/Downloads", 0755},
 };
 
 bool furnish_system(struct error *err)
@@ -80,57 +77,39 @@ bool furnish_desktop(const json_t *apps, struct error *err)
                        name);
     }
     buf_add_text(&menu, "}\n");
-    return walk_copy(LAYOUT_SHARE, "icewm", LAYOUT_RUN, err) &&
+    return tree_writer_copy(LAYOUT_SHARE "/icewm", WINDOW_MANAGER_FOLDER, err) &&
            file_write(AT_FDCWD, WINDOW_MANAGER_FOLDER "/menu", menu.data, menu.size, 0644, err);
 }
 
-/* Goes on reading after tar has stopped, which it may do at the archive's end mark. */
-static bool pass_on(int from_fd, int to_fd, int64_t size)
+static bool read_exactly(int fd, struct buf *out, size_t size, struct error *err)
 {
-    char bytes[16 * KIB];
-    while (size > 0) {
-        ssize_t got = read(from_fd, bytes, MIN(sizeof(bytes), (size_t)size));
-        if (got <= 0)
-            return false;
-        fd_write_all(to_fd, bytes, (size_t)got);
-        size -= got;
-    }
+    buf_truncate(out, 0);
+    while (out->size < size)
+        if (fd_read_some(fd, out, size - out->size) <= 0)
+            return error_set(err, ERROR_FAILED, "it ends too soon");
     return true;
 }
 
-static bool unpack_seed(int seed_fd, int64_t size, struct error *err)
+static bool lay_seed(int seed_fd, size_t listing_size, struct error *err)
 {
-    static const char *const argv[] = {"tar", "--extract", "--file=-", "--no-same-owner", NULL};
-    int read_fd, write_fd;
-    AUTO_FD int log_fd = open(TAR_LOG, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (!fd_pipe(&read_fd, &write_fd, err))
+    AUTO_BUF struct buf listing = {0}, chunk = {0};
+    AUTO_TREE_WRITER struct tree_writer writer = {COMPUTER_HOME, &listing, .replaces = true};
+    if (!read_exactly(seed_fd, &listing, listing_size, err))
         return false;
-    const struct child_spec spec = {
-        .argv = argv, .cwd = LAYOUT_SEED, .fds = {read_fd, -1, log_fd}, .fd_count = 3};
-    pid_t pid = child_spawn(&spec, err);
-    fd_close(&read_fd);
-    bool whole = pid > 0 && pass_on(seed_fd, write_fd, size);
-    fd_close(&write_fd);
-    int status = 0;
-    if (pid < 0 || waitpid(pid, &status, 0) < 0)
-        return false;
-    if (!whole)
-        return error_set(err, ERROR_FAILED, "it ends too soon");
-    AUTO_BUF struct buf log = {0};
-    file_read(AT_FDCWD, TAR_LOG, MIB, &log, NULL);
-    return status == 0 ||
-           error_set(err, ERROR_FAILED, "%.*s", (int)strcspn(buf_text(&log), "\n"), buf_text(&log));
+    for (uint64_t left = listing_content_bytes(&listing); left > 0; left -= chunk.size)
+        if (!read_exactly(seed_fd, &chunk, MIN(left, 64 * KIB), err) ||
+            !tree_writer_write(&writer, chunk.data, chunk.size, err))
+            return false;
+    return tree_writer_finish(&writer, err);
 }
 
 bool furnish_home(const json_t *apps, int seed_fd, struct error *err)
 {
     size_t index;
     const json_t *app;
-    json_array_foreach (apps, index, app) {
-        int64_t size = json_get_int(app, "seed_bytes", 0);
-        if (size > 0 && !unpack_seed(seed_fd, size, err))
+    json_array_foreach (apps, index, app)
+        if (!lay_seed(seed_fd, (size_t)json_get_int(app, "seed_listing_bytes", 0), err))
             return error_prefix(err, "cannot unpack the seed of %s",
                                 json_get_text(app, "name", ""));
-    }
-    return walk_copy(LAYOUT_SEED, "", COMPUTER_HOME, err);
+    return true;
 }

@@ -13,5 +13,6 @@ bool furnish_system(struct error *err);
 /* The window manager's settings, theme and menu, and the apps' state folders. */
 bool furnish_desktop(const json_t *apps, struct error *err);
 
-/* Reads each app's seed from `seed_fd`, and lays them over the home in order. */
+/* Reads each app's seed from `seed_fd`, as a listing and its content, and lays them over the home
+ * in order. */
 bool furnish_home(const json_t *apps, int seed_fd, struct error *err);

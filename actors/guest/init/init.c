@@ -237,7 +237,8 @@ bool init_main(UNUSED char **arguments, struct error *err)
     /* The X server takes longest, so the rest is done while it starts. */
     const json_t *app, *apps = json_object_get(init.order, "apps");
     if (!furnish_system(err) || !open_socket(err) || !start_screen(apps, err) || !start_bus(err) ||
-        !furnish_desktop(apps, err) || !furnish_home(apps, STDIN_FILENO, err))
+        !furnish_desktop(apps, err) || !furnish_home(apps, STDIN_FILENO, err) ||
+        !requests_keep_seed(err))
         return false;
     add_desktop(apps);
     size_t index;

@@ -46,7 +46,8 @@ struct program {
     pid_t sessions[LIMIT_RUNNING_LAUNCHES]; /* of the starts that still have a process */
     size_t session_count;
 
-    bool held; /* not to be restarted for now */
+    bool scripted; /* of a server: its app's session scripts have run */
+    bool held;     /* not to be restarted for now */
     int quick_failures;
     int64_t pause_ms;
     struct timer pause;

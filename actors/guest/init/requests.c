@@ -6,8 +6,12 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 
+#include "actors/guest/init/pause.h"
+#include "actors/guest/protocol/home.h"
 #include "actors/guest/system/link.h"
+#include "actors/guest/system/seed.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/socket.h"
 #include "proto/text.h"
 
 struct peer {
@@ -19,6 +23,7 @@ struct peer {
 
 static LIST_HEAD(, peer) peers;
 static const json_t *boot_order;
+static int seed_fd = -1;
 
 void requests_open(const json_t *boot)
 {
@@ -44,6 +49,7 @@ static void hold_services(const char *app, bool held)
 
 void requests_tell_end(const struct program *program)
 {
+    pause_end(program);
     if (program->kind == PROGRAM_APP)
         tell(program->app);
     if (program->kind == PROGRAM_SERVER) {
@@ -84,6 +90,56 @@ static json_t *answer_hold(struct peer *peer, const json_t *request, UNUSED stru
 {
     program_reap();
     hold_services(peer->program->app, json_get_bool(request, "held"));
+    return json_object();
+}
+
+static json_t *answer_pause(struct peer *peer, const json_t *request, UNUSED struct error *err)
+{
+    bool held = json_get_bool(request, "held");
+    if (!held)
+        pause_end(peer->program);
+    return json_pack("{sb}", "unbroken", held && pause_hold(peer->program));
+}
+
+static bool renew_seed(const struct words *paths, struct error *err)
+{
+    AUTO_SEED struct seed old = {0};
+    int fd = seed_fd < 0 || seed_load(&old, seed_fd, err) ? seed_make(&old, paths, err) : -1;
+    if (fd < 0)
+        return false;
+    fd_close(&seed_fd);
+    seed_fd = fd;
+    return true;
+}
+
+bool requests_keep_seed(struct error *err)
+{
+    AUTO_WORDS struct words whole_home = {0};
+    words_add(&whole_home, "");
+    return renew_seed(&whole_home, err);
+}
+
+/* Nothing is queued on the line, as each request waits for its answer. */
+static json_t *answer_seed(struct peer *peer, UNUSED const json_t *request,
+                           UNUSED struct error *err)
+{
+    if (!socket_send_fd(bufferevent_getfd(peer->line), seed_fd))
+        bufferevent_write(peer->line, "", 1);
+    return json_object();
+}
+
+static json_t *answer_scripted(struct peer *peer, const json_t *request, struct error *err)
+{
+    AUTO_WORDS struct words paths = {0};
+    home_read_paths(json_object_get(request, "paths"), &paths);
+    if (!peer->program->scripted && paths.count > 0) {
+        pause_hold(peer->program); /* or a service could change a file as it is read */
+        bool renewed = renew_seed(&paths, err);
+        pause_end(peer->program);
+        if (!renewed)
+            return NULL;
+    }
+    peer->program->scripted = true;
     return json_object();
 }
 
@@ -131,6 +187,7 @@ static json_t *answer_app(struct peer *peer, const json_t *request, struct error
                   (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
                   list_pids(PROGRAM_SERVICE, app->app), "server_failures",
                   program_find(PROGRAM_SERVER, name)->quick_failures);
+    json_object_set_new(answer, "scripted", json_boolean(peer->program->scripted));
     if (app->starts > 0 && (!running || app->failed_alone))
         describe_end(answer, app);
     return answer;
@@ -194,9 +251,10 @@ static const struct {
     const char *op;
     json_t *(*answer)(struct peer *peer, const json_t *request, struct error *err);
 } handlers[] = {
-    {"hello", answer_hello}, {"serving", answer_serving},   {"launch", answer_launch},
-    {"app", answer_app},     {"programs", answer_programs}, {"tail", answer_tail},
-    {"hold", answer_hold},
+    {"hello", answer_hello},       {"serving", answer_serving},   {"launch", answer_launch},
+    {"app", answer_app},           {"programs", answer_programs}, {"tail", answer_tail},
+    {"hold", answer_hold},         {"pause", answer_pause},       {"seed", answer_seed},
+    {"scripted", answer_scripted},
 };
 
 static void serve(struct peer *peer, const json_t *request)

@@ -5,8 +5,11 @@
  * serving    server   {}; the driver hears of it
  * launch     server   {pid}
  * app        any      of the server's app, or of {app}: {launches, pid, launched_ms, running,
- *                     failure?, exit_code?, pids, service_pids, server_failures}
+ *                     failure?, exit_code?, pids, service_pids, server_failures, scripted}
  * hold       server   {}; given {held}, stops or allows the restarts of its services
+ * pause      any      {unbroken}; given {held}, stops the user's processes or lets them go on
+ * seed       any      {}, after a byte with the seed's descriptor
+ * scripted   server   {}; what its scripts left under its paths joins the seed, once
  * programs   any      {programs: [{name, pid, state, restarts, own}]}
  * tail       any      given {program?, from?}: {program, text, next}
  */
@@ -17,6 +20,9 @@
 
 /* `boot` must last. */
 void requests_open(const json_t *boot);
+
+/* Takes the home as it is now for the seed. */
+bool requests_keep_seed(struct error *err);
 
 /* Gives a starting program its link. */
 bool requests_prepare(struct program *program, struct child_spec *spec, struct error *err);

@@ -3,6 +3,7 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
+#include "actors/guest/system/link.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "actors/runtime/walk.h"
@@ -141,10 +142,10 @@ void data_list_places(const struct data_call *call, struct words *places)
 }
 
 /* Looks at the longest start of the path that exists, which is where a link could lead away. */
-static bool check_inside_home(const char *place, struct error *err)
+static bool check_inside(const char *root, const char *place, struct error *err)
 {
-    AUTO_FREE char *home = realpath(places_home(), NULL);
-    AUTO_FREE char *path = xformat("%s/%s", places_home(), place);
+    AUTO_FREE char *home = realpath(root, NULL);
+    AUTO_FREE char *path = xformat("%s/%s", root, place);
     AUTO_FREE char *real = realpath(path, NULL);
     for (char *slash; !real && (slash = strrchr(path, '/')); real = realpath(path, NULL))
         *slash = '\0';
@@ -160,7 +161,8 @@ static bool write_part(const json_t *part, struct error *err)
     AUTO_BUF struct buf content = {0};
     if (!base64_decode(&content, text, strlen(text)))
         return error_set(err, ERROR_INVALID_PARAMS, "the bytes of %s are not base64", place);
-    return check_inside_home(place, err) && walk_make_parents(places_home(), place, err) &&
+    return check_inside(places_home(), place, err) &&
+           walk_make_parents(places_home(), place, err) &&
            file_write(AT_FDCWD, path, content.data, content.size, 0644, err);
 }
 
@@ -226,13 +228,21 @@ void data_send_files(struct data_call *call, const struct words *paths,
     json_write(&all.reply, call->id ? call->id : json_null());
     buf_add_text(&all.reply, ",\"result\":{\"parts\":[");
     struct error err = {0};
-    for (size_t i = 0; i < paths->count; i++) {
-        if (!check_inside_home(paths->items[i], &err) ||
-            !walk_tree(places_home(), paths->items[i], gather, &all, &err)) {
-            buf_free(&all.reply);
-            data_fail(call, &err);
-            return;
+    bool gathered = true, paused = false;
+    for (size_t i = 0; gathered && i < paths->count; i++) {
+        const char *path = paths->items[i], *root = home_root_of(path);
+        if (!path_within(path, RECORDINGS_FOLDER)) {
+            link_pause(true);
+            paused = true;
         }
+        gathered = check_inside(root, path, &err) && walk_tree(root, path, gather, &all, &err);
+    }
+    if (paused)
+        link_pause(false);
+    if (!gathered) {
+        buf_free(&all.reply);
+        data_fail(call, &err);
+        return;
     }
     buf_add_text(&all.reply, "]}}");
     exchange_reply(call->exchange, HTTP_OK, "application/json", &all.reply);

@@ -1,6 +1,8 @@
 #include "actors/guest/protocol/home.h"
 
 #include "actors/guest/system/layout.h"
+#include "actors/guest/system/link.h"
+#include "actors/runtime/places.h"
 #include "proto/limits.h"
 #include "proto/path.h"
 #include "proto/text.h"
@@ -31,8 +33,15 @@ bool home_check_paths(const json_t *paths, struct error *err)
     return true;
 }
 
-bool home_is_carrels(const char *home_path)
+void home_read_paths(const json_t *paths, struct words *out)
 {
-    return path_within(home_path, RECORDINGS_FOLDER) ||
-           text_starts(home_path, LAYOUT_LAUNCHER_PREFIX);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        words_add(out, text_is(path, ".") ? "" : path);
+    }
+}
+
+const char *home_root_of(const char *path)
+{
+    return link_present() && path_within(path, RECORDINGS_FOLDER) ? LAYOUT_RUN : places_home();
 }

@@ -9,8 +9,10 @@
 #define LAYOUT_RUN "/run/carrel"
 #define LAYOUT_DRIVER_SOCKET LAYOUT_RUN "/driver.sock"
 
-/* The home as it was at boot: what `changes` compares with, and what a reset goes back to. */
-#define LAYOUT_SEED LAYOUT_RUN "/seed"
+/* Nothing of carrel's lives in the home, which is the user's to empty. */
+#define LAYOUT_DRAFT_NOTE LAYOUT_RUN "/draft"
+#define LAYOUT_DATA LAYOUT_RUN "/share"
+#define LAYOUT_LAUNCHERS LAYOUT_DATA "/applications"
 
 /* Both have an entry for each app, by its name. An app's `.agentenv` links to its state. */
 #define LAYOUT_STATES "/run/agentenv/state"
@@ -19,7 +21,3 @@
 /* Formats that take an app's name. */
 #define LAYOUT_APP_SOCKET LAYOUT_STATES "/%s/server.sock"
 #define LAYOUT_APP_FAILURE LAYOUT_STATES "/%s/server.failure"
-
-/* Relative to the home. */
-#define LAYOUT_LAUNCHERS ".local/share/applications"
-#define LAYOUT_LAUNCHER_PREFIX LAYOUT_LAUNCHERS "/agentenv-app-"

@@ -1,6 +1,7 @@
 #include "actors/guest/system/link.h"
 
 #include "actors/runtime/file.h"
+#include "actors/runtime/socket.h"
 #include "proto/limits.h"
 
 static bool opened;
@@ -41,4 +42,24 @@ json_t *link_call(const char *op, json_t *params, struct error *err)
     else if (!json_to_error(answer, err))
         return json_incref(answer);
     return NULL;
+}
+
+int link_call_for_fd(const char *op, struct error *err)
+{
+    json_auto_t *request = json_pack("{ss}", "op", op);
+    AUTO_FD int fd = -1;
+    json_auto_t *answer = NULL;
+    if (opened && fd_write_json_line(LINK_FD, request)) {
+        fd = socket_receive_fd(LINK_FD);
+        answer = read_answer();
+    }
+    if (fd < 0 || !answer)
+        error_fill(err, ERROR_FAILED, "the computer's init did not give its %s", op);
+    return answer ? fd_take(&fd) : -1;
+}
+
+bool link_pause(bool held)
+{
+    json_auto_t *answer = link_call("pause", json_pack("{sb}", "held", held), NULL);
+    return !answer || json_get_bool(answer, "unbroken");
 }

@@ -17,8 +17,9 @@ struct app {
     char *name;
     char *folder;        /* the copy, which has no seed */
     json_t *declaration; /* in normal form */
-    int seed_fd;         /* a tar of the seed, or -1 */
+    int seed_fd;         /* the seed's listing and then its content, or -1 */
     off_t seed_bytes;
+    size_t seed_listing_bytes;
 };
 
 struct bundle {

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include "actors/helper/bundle/named.h"
+#include "actors/helper/bundle/seed.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/seed_record.h"
 #include "actors/runtime/tree.h"
 #include "proto/declaration.h"
 #include "proto/document.h"
@@ -20,13 +22,13 @@
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
 /* libarchive lives in a program of its own, so that a start without it pays nothing for it. */
-static bool run_archiver(const char *verb, int archive_fd, int dir_fd, struct error *err)
+static bool run_archiver(int archive_fd, int dir_fd, struct error *err)
 {
     struct output complaints = {0};
     if (!output_open(&complaints, false, err))
         return false;
     AUTO_FREE char *program = places_program("carrel-archive");
-    struct child_spec spec = {.argv = (const char *const[]){program, verb, NULL},
+    struct child_spec spec = {.argv = (const char *const[]){program, NULL},
                               .fds = {-1, -1, complaints.write_fd, archive_fd, dir_fd},
                               .fd_count = 5,
                               .death_signal = SIGKILL};
@@ -39,10 +41,10 @@ static bool run_archiver(const char *verb, int archive_fd, int dir_fd, struct er
     return ran && (status == 0 || refuse(err, "%s", *cause ? cause : child_ending(status).text));
 }
 
-static json_t *read_document(int dir_fd, const char *path, struct error *err)
+static json_t *read_document(int dir_fd, const char *path, size_t limit, struct error *err)
 {
     AUTO_BUF struct buf content = {0};
-    if (!named_read(dir_fd, path, LIMIT_DECLARATION_BYTES, &content, err))
+    if (!named_read(dir_fd, path, limit, &content, err))
         return NULL;
     json_t *value = document_parse(content.data, content.size, err);
     if (!value)
@@ -83,43 +85,33 @@ static bool read_steps(const json_t *task, struct words *names, struct error *er
                        "\"deploy_env\", \"env_id\": \"NAME\"}.");
 }
 
-static bool pack_seed(struct app *app, int from_fd, struct error *err)
-{
-    if (!file_exists(from_fd, BUNDLE_SEED))
-        return true;
-    AUTO_FD int seed_fd = tree_open(from_fd, BUNDLE_SEED, O_RDONLY | O_DIRECTORY, err);
-    if (seed_fd < 0)
-        return false;
-    AUTO_FREE char *path = xformat("%s/" BUNDLE_SEED, app->folder);
-    app->seed_fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (app->seed_fd < 0 || unlink(path) < 0)
-        return error_errno(err, "make %s", path);
-    if (!run_archiver("pack", app->seed_fd, seed_fd, err))
-        return error_prefix(err, BUNDLE_SEED);
-    app->seed_bytes = lseek(app->seed_fd, 0, SEEK_END);
-    return true;
-}
-
-static bool copy_app(struct app *app, int from_fd, struct error *err)
+static bool copy_app(struct app *app, int from_fd, const json_t *record, struct error *err)
 {
     AUTO_FD int to_fd = open(app->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     const char *const skipped[] = {BUNDLE_DECLARATION, BUNDLE_SEED, NULL};
-    return tree_copy(from_fd, to_fd, skipped, err) && pack_seed(app, from_fd, err);
+    if (!tree_copy(from_fd, to_fd, skipped, err))
+        return false;
+    if (!file_exists(from_fd, BUNDLE_SEED))
+        return true;
+    AUTO_FD int seed_fd = tree_open(from_fd, BUNDLE_SEED, O_RDONLY | O_DIRECTORY, err);
+    return seed_fd >= 0 && (seed_pack(app, seed_fd, record, err) || error_prefix(err, BUNDLE_SEED));
 }
 
-static bool import_app(struct bundle *bundle, int root_fd, const char *name, struct error *err)
+static bool import_app(struct bundle *bundle, int root_fd, const char *name, const json_t *record,
+                       struct error *err)
 {
     AUTO_FREE char *folder = xformat("envs/%s", name);
     AUTO_FREE char *path = xformat("%s/" BUNDLE_DECLARATION, folder);
     AUTO_FD int from_fd = tree_open(root_fd, folder, O_RDONLY | O_DIRECTORY, err);
-    json_auto_t *given = from_fd < 0 ? NULL : read_document(root_fd, path, err);
+    json_auto_t *given =
+        from_fd < 0 ? NULL : read_document(root_fd, path, LIMIT_DECLARATION_BYTES, err);
     if (!given)
         return false;
     json_t *declaration = declaration_normalise(given, err);
     if (!declaration)
         return error_prefix(err, "%s", path);
     struct app *app = bundle_add(bundle, name, declaration, err);
-    if (!app || !copy_app(app, from_fd, err))
+    if (!app || !copy_app(app, from_fd, record, err))
         return error_prefix(err, "%s", folder);
     return named_check(app, err) || error_prefix(err, "%s", path);
 }
@@ -137,7 +129,7 @@ static bool import_folder(struct bundle *bundle, const char *path, struct error 
     if (root_fd < 0)
         return error_errno(err, "open it");
     AUTO_WORDS struct words names = {0};
-    json_auto_t *task = read_document(root_fd, BUNDLE_TASK, err);
+    json_auto_t *task = read_document(root_fd, BUNDLE_TASK, LIMIT_DECLARATION_BYTES, err);
     if (!task)
         return false;
     if (!read_steps(task, &names, err))
@@ -146,8 +138,15 @@ static bool import_folder(struct bundle *bundle, const char *path, struct error 
         bundle->foreign_path = xstrdup(path);
         return true;
     }
+    json_auto_t *record = NULL;
+    if (file_exists(root_fd, SEED_RECORD_FILE)) {
+        if (!(record = read_document(root_fd, SEED_RECORD_FILE, LIMIT_SEED_RECORD_BYTES, err)))
+            return false;
+        if (!seed_record_check(record, err))
+            return error_prefix(err, SEED_RECORD_FILE);
+    }
     for (size_t i = 0; i < names.count; i++)
-        if (!import_app(bundle, root_fd, names.items[i], err))
+        if (!import_app(bundle, root_fd, names.items[i], record, err))
             return false;
     return true;
 }
@@ -176,7 +175,7 @@ static bool import_archive(struct bundle *bundle, int fd, const char *run_folder
     if (!file_make_folders(AT_FDCWD, unpacked, 0700, err))
         return false;
     AUTO_FD int dir_fd = open(unpacked, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool imported = run_archiver("unpack", fd, dir_fd, err);
+    bool imported = run_archiver(fd, dir_fd, err);
     AUTO_FREE char *top = find_top(unpacked);
     imported = imported && import_folder(bundle, top, err);
     if (!bundle->foreign_path)
@@ -189,12 +188,12 @@ static bool import_path(struct bundle *bundle, const char *path, const char *run
 {
     struct stat status;
     if (stat(path, &status) < 0)
-        return refuse(err, "%s. Give the path of a bundle's folder or tar archive.",
+        return refuse(err, "%s. Give the path of a bundle's folder, or of its tar or zip archive.",
                       strerror(errno));
     if (S_ISDIR(status.st_mode))
         return import_folder(bundle, path, err);
     if (!S_ISREG(status.st_mode))
-        return refuse(err, "it is neither a folder nor a tar archive.");
+        return refuse(err, "it is neither a folder nor a tar or zip archive.");
     AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     return fd >= 0 ? import_archive(bundle, fd, run_folder, err)
                    : refuse(err, "it cannot be read: %s.", strerror(errno));
@@ -203,5 +202,6 @@ static bool import_path(struct bundle *bundle, const char *path, const char *run
 bool import_bundle(struct bundle *bundle, const char *path, const char *run_folder,
                    struct error *err)
 {
-    return import_path(bundle, path, run_folder, err) || error_prefix(err, "Bundle %s", path);
+    AUTO_FREE char *full = places_expand(path);
+    return import_path(bundle, full, run_folder, err) || error_prefix(err, "Bundle %s", full);
 }

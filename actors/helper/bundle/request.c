@@ -2,6 +2,7 @@
 
 #include "actors/helper/bundle/key.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/places.h"
 #include "proto/declaration.h"
 #include "proto/limits.h"
 
@@ -10,7 +11,8 @@
 static bool read_key(const char *path, struct buf *content, struct error *err)
 {
     AUTO_BUF struct buf packets = {0};
-    if (file_read(AT_FDCWD, path, LIMIT_KEY_FILE_BYTES, content, err) &&
+    AUTO_FREE char *full = places_expand(path);
+    if (file_read(AT_FDCWD, full, LIMIT_KEY_FILE_BYTES, content, err) &&
         key_decode(content, &packets, err))
         return true;
     err->code = ERROR_INVALID_REQUEST;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "actors/guest/protocol/home.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "proto/limits.h"
@@ -120,7 +121,7 @@ static void on_deadline(void *arg)
 
 static char *path_of(const char *name)
 {
-    return xformat("%s/" RECORDINGS_FOLDER "/%s", places_home(), name);
+    return xformat("%s/" RECORDINGS_FOLDER "/%s", home_root_of(RECORDINGS_FOLDER), name);
 }
 
 static bool spawn(struct recording *recording, const struct recording_options *options,

@@ -1,0 +1,41 @@
+/* The home as it was at the start: what a reset goes back to, and what `changes` compares with.
+ * Init keeps it in a sealed file in memory, which has no name and which nothing can change. These
+ * calls block. Paths are from the home, and "" is all of it. */
+#pragma once
+
+#include "actors/runtime/listing.h"
+#include "proto/json.h"
+
+struct seed_entry {
+    struct listing_item item; /* a hard link is shown as the file that it is */
+    const char *content;      /* its runs, one after the other */
+    size_t file;              /* the index of the first name of that file */
+};
+
+/* A zeroed one is empty. */
+struct seed {
+    struct seed_entry *entries; /* folders come before what they hold */
+    size_t count;
+
+    json_t *indexes;
+    struct buf listing;
+    char *mapped;
+    size_t mapped_size;
+};
+
+#define AUTO_SEED __attribute__((cleanup(seed_free)))
+
+bool seed_load(struct seed *seed, int fd, struct error *err);
+void seed_free(struct seed *seed);
+
+/* For the driver and the apps' servers: loads the one that init has. */
+bool seed_fetch(struct seed *seed, struct error *err);
+
+/* NULL if there is none. */
+const struct seed_entry *seed_find(const struct seed *seed, const char *path);
+
+/* Makes a new seed, of `old` but for those paths, which it takes from the home; or gives -1. */
+int seed_make(const struct seed *old, const struct words *paths, struct error *err);
+
+/* Makes those paths of the home as the seed has them. */
+bool seed_restore(const struct seed *seed, const struct words *paths, struct error *err);
