@@ -2,10 +2,17 @@ add_executable(carrel-faults
   campaign.c
   catalogue.c
   client_faults.c
+  command.c
   cue.c
   dice.c
+  disk.c
   driver.c
   driver_faults.c
+  edition.c
+  errand.c
+  errand_faults.c
+  errand_files.c
+  errand_record.c
   helper.c
   judge.c
   main.c
@@ -22,7 +29,8 @@ add_executable(carrel-faults
   stage.c
   trial.c)
 target_link_libraries(carrel-faults mailbox children)
-target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 set_target_properties(carrel-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME faults COMMAND carrel-faults)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "proto/text.h"
+#include "tests/faults/errand.h"
 #include "tests/faults/stage.h"
 #include "tests/faults/trial.h"
 
@@ -35,6 +36,9 @@ static enum phase pick_phase(const struct fault *fault, uint64_t turn)
 
 static bool is_chosen(const struct campaign *campaign, const struct fault *fault)
 {
+    if (campaign->docker != !!(fault->traits & TRAIT_DOCKER) ||
+        (fault->traits & TRAIT_ERRAND && geteuid() != 0))
+        return false;
     return !campaign->only || text_matches(fault->name, campaign->only);
 }
 
@@ -54,7 +58,9 @@ static void run_trial(const struct campaign *campaign, struct tally *tally, uint
                 (long long)campaign->seed, (unsigned long long)number);
     rig_set_label(label);
     int64_t began_ms = loop_now_ms();
-    bool committed = trial_run(index, phase, dice_make((uint64_t)campaign->seed, number));
+    struct dice dice = dice_make((uint64_t)campaign->seed, number);
+    bool committed =
+        fault->traits & TRAIT_ERRAND ? errand_run(index, dice) : trial_run(index, phase, dice);
     tally->counts[index][phase] += committed;
     tally->committed += committed;
     tally->missed += !committed;
@@ -65,7 +71,7 @@ static void run_trial(const struct campaign *campaign, struct tally *tally, uint
 
 static bool is_over(const struct campaign *campaign, const struct tally *tally, int64_t next)
 {
-    if (tally->broken >= MOST_BROKEN)
+    if (tally->broken >= MOST_BROKEN && !campaign->keep_going)
         return true;
     if (campaign->trial >= 0)
         return next >= MAX(campaign->faults, 1);
@@ -88,9 +94,11 @@ static void start_worker(const struct campaign *campaign, struct tally *tally)
     _exit(EXIT_SUCCESS); /* nng's threads may be running */
 }
 
-static void print_counts(const struct tally *tally)
+/* Gives the number of kinds that were committed. */
+static int print_counts(const struct tally *tally)
 {
-    printf("%-32s", "fault");
+    int kinds = 0;
+    printf("%-40s", "fault");
     for (enum phase phase = PHASE_BUILDING; phase < PHASE_COUNT; phase++)
         printf("%9s", phase_name(phase));
     printf("%9s\n", "all");
@@ -102,8 +110,10 @@ static void print_counts(const struct tally *tally)
             buf_format(&row, "%9d", tally->counts[i][phase]);
         }
         if (all > 0)
-            printf("%-32s%s%9d\n", catalogue_at(i)->name, row.data, all);
+            printf("%-40s%s%9d\n", catalogue_at(i)->name, row.data, all);
+        kinds += all > 0;
     }
+    return kinds;
 }
 
 static bool chooses_any(const struct campaign *campaign)
@@ -124,6 +134,10 @@ static void on_interrupt(UNUSED int number)
 
 bool campaign_run(const struct campaign *campaign)
 {
+    if (geteuid() != 0 && (campaign->docker || getenv("CI")))
+        errx(EXIT_FAILURE, "errands need root, to mount disks and to look into computers");
+    if (geteuid() != 0)
+        warnx("skipped: the faults of save, copy, reset and record, which need root");
     if (!chooses_any(campaign))
         errx(EXIT_FAILURE, "no fault's name matches \"%s\"", campaign->only);
     struct tally *tally =
@@ -132,7 +146,7 @@ bool campaign_run(const struct campaign *campaign)
         err(EXIT_FAILURE, "mmap");
     int64_t began_ms = loop_now_ms();
     signal(SIGINT, on_interrupt);
-    stage_make();
+    stage_make(campaign->build);
     for (int64_t i = 0; i < campaign->jobs; i++)
         start_worker(campaign, tally);
     for (int status; wait(&status) > 0;) {
@@ -141,9 +155,10 @@ bool campaign_run(const struct campaign *campaign)
             start_worker(campaign, tally);
     }
     stage_remove();
-    print_counts(tally);
-    printf("seed %lld: %lld faults in %lld s, %lld more came too late, %lld broke an invariant\n",
-           (long long)campaign->seed, (long long)tally->committed,
+    int kinds = print_counts(tally);
+    printf("seed %lld: %lld faults of %d kinds in %lld s, %lld more came too late, %lld broke an "
+           "invariant\n",
+           (long long)campaign->seed, (long long)tally->committed, kinds,
            (long long)(loop_now_ms() - began_ms) / 1000, (long long)tally->missed,
            (long long)tally->broken);
     return tally->broken == 0 && !interrupted;

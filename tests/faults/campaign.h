@@ -10,7 +10,10 @@ struct campaign {
     int64_t faults; /* goes on until so many have been committed; 0 for one lap */
     int64_t trial;  /* runs this one alone, `faults` times; -1 for all */
     int64_t jobs;
+    const char *build;
     const char *only; /* a pattern for the faults' names; NULL for all */
+    bool docker;      /* the faults of that provider, in place of all others */
+    bool keep_going;  /* however many invariants break */
     bool verbose;
 };
 

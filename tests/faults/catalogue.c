@@ -24,6 +24,7 @@ void catalogue_open(void)
     proxy_enlist();
     operator_enlist();
     client_faults_enlist();
+    errand_faults_enlist();
 }
 
 size_t catalogue_count(void)

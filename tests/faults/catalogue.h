@@ -34,6 +34,8 @@ enum trait {
     TRAIT_REAL = 1,      /* needs a real computer */
     TRAIT_NEW_ACTOR = 2, /* may cost the actor its life */
     TRAIT_LIES = 4,      /* is well-formed but untrue, so replies prove nothing about actions */
+    TRAIT_ERRAND = 8,    /* is committed in an errand, which needs root */
+    TRAIT_DOCKER = 16,   /* needs the docker provider */
 };
 
 enum direction {
@@ -53,7 +55,7 @@ struct fault {
     unsigned traits;
     const char *logged; /* a pattern that a line of the log must then match; may be NULL */
 
-    /* Who commits it: one of these is set. */
+    /* Who commits it: one of these is set, unless it is for an errand. */
     bool (*strike)(struct trial *trial);     /* the trial itself; false if it came too late */
     void (*mangle)(struct passage *passage); /* the proxy, in place of passing a message on */
     void (*misanswer)(struct visit *visit);  /* the stand-in driver, in place of an answer */
@@ -74,6 +76,7 @@ void helper_enlist(void);
 void driver_faults_enlist(void);
 void client_faults_enlist(void);
 void signal_faults_enlist(void);
+void errand_faults_enlist(void);
 
 /* Copies the faults, each named "<family>/<its name>". */
 void catalogue_add(const char *family, const struct fault *faults, size_t count);
@@ -85,4 +88,4 @@ const struct fault *catalogue_at(size_t index);
 
 const char *phase_name(enum phase phase);
 
-#define MOST_FAULT_KINDS 256
+#define MOST_FAULT_KINDS 512

@@ -102,10 +102,12 @@ static bool has_line(const char *log, const char *computer_id, const char *patte
 }
 
 /* A computer that is being closed may be gone before a fault on its link is noticed. */
-static void judge_log(const struct trial *trial, const char *log)
+void judge_log(const struct cue *cue)
 {
-    const char *id = cue_computer_id(trial->cue), *due = trial->fault->logged;
-    if (due && trial->cue->fired && trial->cue->fired < PHASE_CLOSING && !has_line(log, id, due))
+    AUTO_BUF struct buf text = {0};
+    rig_read_log(&text);
+    const char *log = buf_text(&text), *id = cue_computer_id(cue), *due = cue_fault(cue)->logged;
+    if (due && cue->fired && cue->fired < PHASE_CLOSING && !has_line(log, id, due))
         rig_fail("no line of the log says \"%s\":\n%s", due, log);
     if (has_line(log, id, "SIG(SEGV|ABRT|BUS|ILL|FPE|PIPE)"))
         rig_fail("a process crashed:\n%s", log);
@@ -122,7 +124,5 @@ void judge_trial(const struct trial *trial)
     if (truthful)
         judge_indexes(trial);
     judge_fate(trial);
-    AUTO_BUF struct buf log = {0};
-    rig_read_log(&log);
-    judge_log(trial, buf_text(&log));
+    judge_log(trial->cue);
 }

@@ -8,3 +8,6 @@
 void judge_trial(const struct trial *trial);
 
 bool judge_was_applied(const struct trial *trial, const struct request *action);
+
+/* Checks what the server has logged since the last trial. */
+void judge_log(const struct cue *cue);

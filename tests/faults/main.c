@@ -25,6 +25,9 @@ static const char usage[] =
     "  --seed N        make other choices (default 1)\n"
     "  --trial N       replay one trial of that seed; with --faults, that often\n"
     "  --only PATTERN  only the faults whose names match a regular expression\n"
+    "  --docker        the faults of the docker provider, and no others\n"
+    "  --build FOLDER  try another build than the harness's own\n"
+    "  --keep-going    do not stop at the fifth broken invariant\n"
     "  --jobs N        trials at once (default 8)\n"
     "  --verbose       a line for each trial\n";
 
@@ -40,10 +43,17 @@ static int64_t read_number(const char *option, int64_t least, int64_t most)
 static bool read_options(int argc, char **argv, struct campaign *campaign)
 {
     static const struct option options[] = {
-        {"long", no_argument, NULL, 'l'},       {"faults", required_argument, NULL, 'f'},
-        {"seed", required_argument, NULL, 's'}, {"trial", required_argument, NULL, 't'},
-        {"only", required_argument, NULL, 'o'}, {"jobs", required_argument, NULL, 'j'},
-        {"verbose", no_argument, NULL, 'v'},    {0},
+        {"long", no_argument, NULL, 'l'},
+        {"faults", required_argument, NULL, 'f'},
+        {"seed", required_argument, NULL, 's'},
+        {"trial", required_argument, NULL, 't'},
+        {"only", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"docker", no_argument, NULL, 'd'},
+        {"build", required_argument, NULL, 'b'},
+        {"keep-going", no_argument, NULL, 'k'},
+        {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'l')
@@ -58,6 +68,12 @@ static bool read_options(int argc, char **argv, struct campaign *campaign)
             campaign->jobs = read_number("jobs", 1, MOST_JOBS);
         else if (option == 'o')
             campaign->only = optarg;
+        else if (option == 'd')
+            campaign->docker = true;
+        else if (option == 'b')
+            campaign->build = optarg;
+        else if (option == 'k')
+            campaign->keep_going = true;
         else if (option == 'v')
             campaign->verbose = true;
         else
@@ -74,7 +90,8 @@ int main(int argc, char **argv)
     if (argc > 1 && text_ends(argv[0], "/carrel-helper"))
         helper_main(argv);
 
-    struct campaign campaign = {.seed = 1, .trial = -1, .jobs = DEFAULT_JOBS};
+    struct campaign campaign = {
+        .seed = 1, .trial = -1, .jobs = DEFAULT_JOBS, .build = BUILD_FOLDER};
     if (!read_options(argc, argv, &campaign)) {
         fputs(usage, stderr);
         return EXIT_USAGE;

@@ -2,17 +2,15 @@
 
 #include "actors/runtime/loop.h"
 
-#define LONGEST_PAUSE_MS 100
-
-struct patience patience_begin(int64_t ms)
+struct patience patience_begin(int64_t ms, int64_t longest_pause_ms)
 {
-    return (struct patience){loop_now_ms() + ms, 1};
+    return (struct patience){loop_now_ms() + ms, 1, longest_pause_ms};
 }
 
 static void lengthen(void *arg)
 {
     struct patience *patience = arg;
-    patience->pause_ms = MIN(patience->pause_ms * 3 / 2 + 1, LONGEST_PAUSE_MS);
+    patience->pause_ms = MIN(patience->pause_ms * 3 / 2 + 1, patience->longest_pause_ms);
 }
 
 bool patience_spend(struct patience *patience)

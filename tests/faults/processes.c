@@ -8,6 +8,8 @@
 #include "actors/runtime/process.h"
 #include "proto/text.h"
 
+static struct process adopted;
+
 struct process_file {
     char text[512];
     size_t size;
@@ -65,15 +67,46 @@ static pid_t *list_below(pid_t root)
     return pids;
 }
 
+bool processes_match(pid_t pid, const char *pattern)
+{
+    return text_matches(command_of(pid).text, pattern);
+}
+
+pid_t processes_find_child(pid_t parent, const char *pattern)
+{
+    AUTO_FREE char *name = xformat("task/%d/children", parent);
+    struct process_file children = read_file(parent, name);
+    pid_t pid;
+    for (char *rest = children.text; (pid = (pid_t)strtol(rest, &rest, 10));)
+        if (processes_match(pid, pattern))
+            break;
+    return pid;
+}
+
 pid_t processes_find(pid_t root, const char *pattern)
 {
     if (root <= 0)
         return 0;
     AUTO_FREE pid_t *pids = list_below(root);
     const pid_t *pid = pids;
-    while (*pid && !text_matches(command_of(*pid).text, pattern))
+    while (*pid && !processes_match(*pid, pattern))
         pid++;
     return *pid;
+}
+
+void processes_adopt(pid_t init)
+{
+    if (!process_read(init, &adopted))
+        adopted.pid = 0;
+}
+
+static bool is_ours(pid_t pid, char *state)
+{
+    struct process init;
+    return is_below(pid, getpid(), state) ||
+           (adopted.pid > 1 && process_read(adopted.pid, &init) &&
+            init.start_ticks == adopted.start_ticks &&
+            (pid == adopted.pid || is_below(pid, adopted.pid, state)));
 }
 
 bool processes_signal(pid_t pid, int signal_number)
@@ -81,8 +114,17 @@ bool processes_signal(pid_t pid, int signal_number)
     /* Opened before the check, so that the signal cannot reach one that takes the pid after it. */
     AUTO_FD int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     char state = 'Z';
-    return pidfd >= 0 && is_below(pid, getpid(), &state) && state != 'Z' &&
+    return pidfd >= 0 && is_ours(pid, &state) && state != 'Z' &&
            syscall(SYS_pidfd_send_signal, pidfd, signal_number, NULL, 0) == 0;
+}
+
+bool processes_signal_all(pid_t root, const char *pattern, int signal_number)
+{
+    AUTO_FREE pid_t *pids = list_below(root);
+    bool any = false;
+    for (const pid_t *pid = pids; *pid; pid++)
+        any |= processes_match(*pid, pattern) && processes_signal(*pid, signal_number);
+    return any;
 }
 
 void processes_describe_others(const pid_t *expected, struct buf *out)

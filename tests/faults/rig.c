@@ -10,6 +10,7 @@
 #include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"
+#include "tests/faults/disk.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
 #include "tests/faults/stage.h"
@@ -90,6 +91,11 @@ void rig_set_label(const char *label)
     rig.label = xstrdup(label);
 }
 
+char *rig_path(const char *name)
+{
+    return xformat("%s/%s", rig.folder, name);
+}
+
 void rig_make(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -104,7 +110,14 @@ void rig_make(void)
     file_make_folders(AT_FDCWD, reports, 0700, NULL);
     rig.log_fd = open(log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     words_format(&rig.env, "CARREL_RUN_DIR=%s", rig.run);
-    words_format(&rig.env, "CARREL_STATE_DIR=%s/state", rig.folder);
+    AUTO_FREE char *host = rig_path(RIG_HOST), *state = rig_path(RIG_STATE);
+    if (geteuid() == 0) {
+        disk_mount(host);
+        disk_mount(state);
+    }
+    words_format(&rig.env, "CARREL_HOST_DIRS=%s", host);
+    words_format(&rig.env, "CARREL_STATE_DIR=%s", state);
+    words_format(&rig.env, "CARREL_DISK_MIB=%d", DISK_MIB);
     words_format(&rig.env, CUE_FOLDER_VARIABLE "=%s", rig.folder);
     words_format(&rig.env, "ASAN_OPTIONS=log_path=%s/" SANITIZER_FILE, reports);
     words_format(&rig.env, "UBSAN_OPTIONS=log_path=%s/" SANITIZER_FILE ":print_stacktrace=1",

@@ -6,9 +6,17 @@
 #include "tests/faults/server.h"
 
 #define TOOL_ACT "act_on_build_computer"
+#define TOOL_RUN "run_on_build_computer"
+
+/* For root, each is a small disk: one for copies and saves, and one for evidence. */
+#define RIG_HOST "host"
+#define RIG_STATE "state"
 
 /* Once in a worker's life. */
 void rig_make(void);
+
+/* A path in the worker's folder. The caller frees it. */
+char *rig_path(const char *name);
 
 /* What rig_fail() will say was under way. It is copied. */
 void rig_set_label(const char *label);

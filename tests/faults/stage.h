@@ -5,7 +5,7 @@
 #include "proto/memory.h"
 
 /* Makes the stage, or exits. Forked children share it. */
-void stage_make(void);
+void stage_make(const char *build);
 void stage_remove(void);
 
 /* A path on the stage. The caller frees it. */

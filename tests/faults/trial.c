@@ -9,7 +9,6 @@
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
 
-#define TOOL_RUN "run_on_build_computer"
 #define LEDGER_FILE "ledger"
 
 #define MOST_PROBES 4

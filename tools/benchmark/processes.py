@@ -47,6 +47,24 @@ def anonymous_mib(pids: Iterable[int]) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon:")) / 1024
 
 
+def memory_disks(pid: int) -> list[str]:
+    """A path to each tmpfs that the process sees, once however often it is mounted."""
+    mounts = (line.split() for line in _read(f"/proc/{pid}/mountinfo").splitlines())
+    paths = {
+        fields[2]: f"/proc/{pid}/root{fields[4]}"
+        for fields in mounts
+        if fields[fields.index("-") + 1] == "tmpfs"
+    }
+    return list(paths.values())
+
+
+def used_mib(disks: Iterable[str]) -> float:
+    return (
+        sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in map(os.statvfs, disks))
+        / 2**20
+    )
+
+
 def descriptors(pids: Iterable[int]) -> int:
     """Leaves out a process that hides them, as the guest's do from all but root."""
     folders = [f"/proc/{pid}/fd" for pid in pids]
