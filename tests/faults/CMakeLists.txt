@@ -3,6 +3,7 @@ add_executable(carrel-faults
   catalogue.c
   client_faults.c
   command.c
+  container.c
   cue.c
   dice.c
   disk.c

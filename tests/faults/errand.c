@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "actors/runtime/file.h"
-#include "actors/runtime/process.h"
 #include "proto/calls.h"
 #include "proto/computer.h"
 #include "proto/text.h"
 #include "tests/faults/command.h"
+#include "tests/faults/container.h"
 #include "tests/faults/judge.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
@@ -104,17 +104,11 @@ static char *write_bundle(void)
     return bundle;
 }
 
-static char *list_container(const struct errand *errand)
-{
-    AUTO_FREE char *filter = xformat("--filter=label=agentenv.sandbox=%s", errand->sandbox_id);
-    return COMMAND("docker", "ps", "--all", "--quiet", filter);
-}
-
 static pid_t find_init(struct errand *errand)
 {
     if (!on_docker(errand))
         return processes_find(errand->cue->helper, "carrel-guest init$");
-    errand->container = list_container(errand);
+    errand->container = container_find(errand->sandbox_id);
     AUTO_FREE char *pid =
         COMMAND("docker", "inspect", "--format={{.State.Pid}}", errand->container);
     processes_adopt((pid_t)strtol(pid, NULL, 10));
@@ -139,12 +133,6 @@ static void start(struct errand *errand)
     errand->tmp = xformat("/proc/%d/root/tmp", x_server);
 }
 
-static bool container_is_gone(const struct errand *errand)
-{
-    AUTO_FREE char *id = list_container(errand);
-    return !*id && !process_read(errand->init, &(struct process){0});
-}
-
 void errand_close(struct errand *errand)
 {
     if (!server.ended && !errand->close)
@@ -155,8 +143,8 @@ void errand_close(struct errand *errand)
         rig_fail("the close failed: %s", json_get_text(errand->close->error, "message", ""));
     rig_ask_witness();
     rig_await_nothing_left();
-    if (on_docker(errand) && !AWAIT(container_is_gone(errand)))
-        rig_fail("the container %s is left", errand->container);
+    if (on_docker(errand))
+        container_await_gone(errand->sandbox_id);
     processes_adopt(0);
 }
 

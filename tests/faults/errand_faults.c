@@ -223,6 +223,11 @@ static void unpause_container(struct errand *errand)
     free(COMMAND("docker", "unpause", errand->container));
 }
 
+static bool pause_and_close(struct errand *errand)
+{
+    return pause_container(errand) && close_computer(errand);
+}
+
 #define SLOW_ON_DOCKER (MISHAP_DOCKER | MISHAP_SLOW)
 
 static const struct mishap mishaps[] = {
@@ -262,6 +267,7 @@ static const struct mishap mishaps[] = {
     {"kill-container", ON_ANY, FATE_LOST, NULL, kill_container, NULL, SLOW_ON_DOCKER},
     {"pause-container", ON_ANY, FATE_UNHARMED, NULL, pause_container, unpause_container,
      SLOW_ON_DOCKER},
+    {"pause-and-close", ON_FILES, FATE_LOST, NULL, pause_and_close, NULL, SLOW_ON_DOCKER},
 };
 
 static void enlist(const struct errand_kind *kind)

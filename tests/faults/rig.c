@@ -139,10 +139,10 @@ struct cue *rig_offer_cue(void)
 }
 
 /* The stand-in helper takes no notice of the source. */
-struct request *rig_start_computer(void)
+struct request *rig_start_computer(const char *provider)
 {
     return server_call(CALL_START,
-                       json_pack("{sss{sssssss{ssss}}}", "provider", "local", "source", "kind",
+                       json_pack("{sss{sssssss{ssss}}}", "provider", provider, "source", "kind",
                                  "request", "desktop_entry", "org.xfce.mousepad", "window_class",
                                  "Mousepad", "install", "kind", "archive", "package", "mousepad"));
 }
@@ -170,7 +170,7 @@ void rig_open(void)
         return;
     server_start(words_list(&rig.env), rig.log_fd);
     rig.witness = rig_offer_cue();
-    expect_of_witness(rig_start_computer());
+    expect_of_witness(rig_start_computer("local"));
     rig.descriptors = processes_count_descriptors(server.pid) + LATE_DESCRIPTORS;
 }
 

@@ -35,7 +35,7 @@ void rig_await_end(void);
 
 /* The two steps of a start. The cue may be filled in between them. */
 struct cue *rig_offer_cue(void);
-struct request *rig_start_computer(void);
+struct request *rig_start_computer(const char *provider);
 
 void rig_ask_witness(void);
 

@@ -126,9 +126,36 @@ static bool kill_everything(struct trial *trial)
     return true;
 }
 
-static void enlist_parts(void)
+static void enlist_real(const char *family, struct fault fault, unsigned traits)
 {
-    static const struct part parts[] = {
+    AUTO_FREE char *name = xformat("%s/%s", traits & TRAIT_DOCKER ? "docker" : "real", family);
+    fault.phases = IN_LIFE;
+    fault.traits |= TRAIT_REAL | traits;
+    catalogue_add(name, &fault, 1);
+}
+
+static void enlist_parts(const struct part *parts, size_t count, unsigned traits)
+{
+    static const struct fault outer[] = {
+        {"actor", 0, FATE_KEPT, TRAIT_NEW_ACTOR, "SIGKILL", kill_actor},
+        {"server", 0, FATE_OPEN, 0, NULL, kill_server},
+        {"everything", 0, FATE_OPEN, 0, NULL, kill_everything},
+    };
+    for (const struct part *part = parts; part < parts + count; part++) {
+        struct fault fault = {part->name, .fate = part->if_killed, .strike = kill_part,
+                              .aim = find_part, .detail = part};
+        enlist_real("kill", fault, traits);
+        fault.fate = FATE_UNHARMED;
+        fault.strike = stop_part;
+        enlist_real("stop", fault, traits);
+    }
+    for (size_t i = 0; i < COUNT_OF(outer); i++)
+        enlist_real("kill", outer[i], traits);
+}
+
+void signal_faults_enlist(void)
+{
+    static const struct part local[] = {
         {"helper", NULL, FATE_LOST},
         {"init", "carrel-guest init$", FATE_LOST},
         {"x-server", "^(/usr/bin/)?Xvfb ", FATE_LOST},
@@ -137,22 +164,9 @@ static void enlist_parts(void)
         {"window-manager", "^(/usr/bin/)?icewm$", FATE_SHAKEN},
         {"bus", "^(/usr/bin/)?dbus-daemon --session", FATE_SHAKEN},
     };
-    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
-        struct fault killed = {part->name, IN_LIFE,   part->if_killed,  TRAIT_REAL,
-                               NULL,       kill_part, .aim = find_part, .detail = part};
-        struct fault stopped = {part->name, IN_LIFE,   FATE_UNHARMED,    TRAIT_REAL,
-                                NULL,       stop_part, .aim = find_part, .detail = part};
-        catalogue_add("real/kill", &killed, 1);
-        catalogue_add("real/stop", &stopped, 1);
-    }
-}
-
-void signal_faults_enlist(void)
-{
-    static const struct fault real[] = {
-        {"actor", IN_LIFE, FATE_KEPT, TRAIT_REAL | TRAIT_NEW_ACTOR, "SIGKILL", kill_actor},
-        {"server", IN_LIFE, FATE_OPEN, TRAIT_REAL, NULL, kill_server},
-        {"everything", IN_LIFE, FATE_OPEN, TRAIT_REAL, NULL, kill_everything},
+    static const struct part docker[] = {
+        {"helper", NULL, FATE_LOST},
+        {"cli", "docker run ", FATE_LOST},
     };
     static const struct fault stops[] = {
         {"server", IN_ANY, FATE_UNHARMED, 0, NULL, pause_server},
@@ -169,8 +183,8 @@ void signal_faults_enlist(void)
         {"server-politely", IN_ANY, FATE_UNHARMED, 0, NULL, terminate_server},
         {"everything", IN_ANY, FATE_OPEN, 0, NULL, kill_everything},
     };
-    enlist_parts();
-    catalogue_add("real/kill", real, COUNT_OF(real));
+    enlist_parts(local, COUNT_OF(local), 0);
+    enlist_parts(docker, COUNT_OF(docker), TRAIT_DOCKER);
     catalogue_add("stop", stops, COUNT_OF(stops));
     catalogue_add("kill", kills, COUNT_OF(kills));
 }

@@ -2,9 +2,11 @@
 
 #include <signal.h>
 
+#include "actors/runtime/file.h"
 #include "proto/calls.h"
 #include "proto/msg.h"
 #include "proto/text.h"
+#include "tests/faults/container.h"
 #include "tests/faults/judge.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
@@ -17,6 +19,11 @@
 static bool is_real(const struct trial *trial)
 {
     return trial->fault->traits & TRAIT_REAL;
+}
+
+static bool on_docker(const struct trial *trial)
+{
+    return trial->fault->traits & TRAIT_DOCKER;
 }
 
 /* Takes the reference. */
@@ -106,6 +113,13 @@ static bool moment_has_come(const struct trial *trial)
     return trial->cue->at_gate || trial->phase == PHASE_IDLE;
 }
 
+/* The engine is asked about its name at the end, when the record has gone. */
+static void learn_sandbox(struct trial *trial)
+{
+    AUTO_FREE char *path = xformat("%s/sandbox.json", trial->cue->folder);
+    AWAIT_BRISKLY((trial->sandbox = file_read_json(AT_FDCWD, path, NULL)) || nothing_is_owed());
+}
+
 /* While the gate is shut or a process is frozen, the witness cannot be waiting for the fault to
  * pass. */
 static void meet_fault_if_due(struct trial *trial, enum phase first, enum phase last)
@@ -113,6 +127,8 @@ static void meet_fault_if_due(struct trial *trial, enum phase first, enum phase 
     if (trial->phase < first || trial->phase > last)
         return;
     AWAIT(moment_has_come(trial) || nothing_is_owed());
+    if (on_docker(trial))
+        learn_sandbox(trial);
     if (trial->fault->strike && moment_has_come(trial) && trial->fault->strike(trial))
         trial->cue->fired = trial->phase;
     rig_ask_witness();
@@ -238,13 +254,16 @@ bool trial_run(size_t fault_index, enum phase phase, struct dice dice)
     rig_open();
     trial->cue = prepare_cue(trial, fault_index);
 
-    trial->start = rig_start_computer();
+    trial->start = rig_start_computer(on_docker(trial) ? "docker" : "local");
     live_through(trial, PHASE_BUILDING, PHASE_BOOTING);
     if (is_in_use(trial))
         use(trial);
     close_computer(trial);
     rig_ask_witness();
     rig_await_nothing_left();
+    if (trial->sandbox)
+        container_await_gone(json_get_text(trial->sandbox, "sandbox_id", ""));
+    json_decref(trial->sandbox);
     judge_trial(trial);
 
     bool fired = trial->cue->fired;

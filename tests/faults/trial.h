@@ -14,6 +14,7 @@ struct trial {
     struct request *start, *close;
     struct request *actions[MOST_TRIAL_ACTIONS]; /* each leaves its id in the ledger */
     size_t action_count;
+    json_t *sandbox; /* carrel's record of it, read for a fault on Docker */
     bool has_ledger; /* that of a real computer goes with it */
     pid_t target;    /* what the fault has aimed at, if anything */
 
