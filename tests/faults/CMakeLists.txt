@@ -31,7 +31,7 @@ add_executable(carrel-faults
   trial.c)
 target_link_libraries(carrel-faults mailbox children)
 target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+  SCRIBE="${CMAKE_CURRENT_SOURCE_DIR}/scribe.pl")
 set_target_properties(carrel-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME faults COMMAND carrel-faults)

@@ -88,8 +88,6 @@ void errand_close(struct errand *errand);
 void errand_move_files(struct errand *errand);
 void errand_record(struct errand *errand);
 
-#define SCRIBE SOURCE_FOLDER "/scribe.pl"
-
 /* Relative to the home, or to the host's disk. The bundle's one path is the desk. */
 #define DESK "desk"
 #define WORK DESK "/work"

@@ -133,8 +133,7 @@ static bool start_scribe(struct errand *errand, const char *mode)
                                                           : xformat("%s/" WORK, errand->home);
     if (errand->chore == CHORE_COPY_IN)
         errand->target = child_spawn(
-            &(struct child_spec){.argv = (const char *[]){"perl", (SCRIBE), mode, work, NULL}},
-            NULL);
+            &(struct child_spec){.argv = (const char *[]){"perl", SCRIBE, mode, work, NULL}}, NULL);
     else
         errand_command(errand, json_pack("[ssss]", "sh", "-c",
                                          "perl scribe.pl $0 " WORK " >/dev/null 2>&1 &", mode));

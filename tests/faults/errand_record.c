@@ -101,11 +101,6 @@ static void judge_segments(const struct take *take, const json_t *segments)
     }
 }
 
-static const json_t *last_of(const json_t *array)
-{
-    return json_array_get(array, json_array_size(array) - 1);
-}
-
 static void judge_video(const struct take *take)
 {
     const struct errand *errand = take->errand;
@@ -117,11 +112,13 @@ static void judge_video(const struct take *take)
         notes_loss |= !text_is(json_get_text(recording, "ended_by", NULL), "end") ||
                       json_array_size(json_object_get(recording, "refused")) > 0;
     }
-    const json_t *segment = last_of(json_object_get(last_of(recordings), "segments"));
+    const json_t *last = json_array_get(recordings, json_array_size(recordings) - 1);
     const json_t *entry =
         find_entry(take, take->actions[errand_survives(errand) ? AFTER : BEFORE][0]);
     bool reaches_end =
-        strcmp(json_get_text(segment, "ended_at", ""), json_get_text(entry, "started_at", "")) > 0;
+        json_array_size(json_object_get(last, "segments")) > 0 &&
+        text_is(json_get_text(last, "ended_by", NULL), "end") &&
+        strcmp(json_get_text(last, "ended_at", ""), json_get_text(entry, "started_at", "")) > 0;
     bool may_end = !errand_survives(errand) || errand->mishap->traits & MISHAP_NO_VIDEO;
     if (!reaches_end && !(may_end && notes_loss))
         rig_fail("the video ends before the actions do: %s", json_show(take->manifest));
