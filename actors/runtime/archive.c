@@ -117,14 +117,27 @@ static bool pack_entry(void *arg, const struct tree_entry *from, struct error *e
     return !has_content || pack_content(packing, from, &item, err);
 }
 
+/* As it reads a name, libarchive composes its accents, unless names are marked as binary. GNU tar
+ * warns of that mark, so only an archive with a code point from U+0300 on gets it. */
+static bool note_composable(void *found, const struct tree_entry *entry, UNUSED struct error *err)
+{
+    const char *texts[] = {entry->path, entry->link ? entry->link : ""};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        for (const char *at = texts[i]; *at; at++)
+            *(bool *)found |= (unsigned char)*at >= 0xcc;
+    return true;
+}
+
 bool archive_pack(int dir_fd, int out_fd, const char *name, struct error *err)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     struct archive *archive = xcheck(archive_write_new());
     struct packing packing = {archive, xcheck(archive_entry_linkresolver_new())};
     archive_write_set_format_pax(archive);
-    /* Or libarchive would compose the accents of each name as it reads it. */
-    archive_write_set_format_option(archive, "pax", "hdrcharset", "BINARY");
+    bool composable = false;
+    tree_walk(dir_fd, NULL, note_composable, &composable, NULL);
+    if (composable)
+        archive_write_set_format_option(archive, "pax", "hdrcharset", "BINARY");
     archive_entry_linkresolver_set_strategy(packing.links, archive_format(archive));
     for (size_t i = 0; i < COUNT_OF(compressions); i++)
         if (text_ends_in_any_case(name, compressions[i].ending))

@@ -208,7 +208,6 @@ REPOSITORY = {
         ("uri", "file:///etc"),
         ("suite", "stable main"),
         ("components", ["main]"]),
-        ("key_file", "key.asc"),
         ("url", "http://127.0.0.1:1/"),
     ],
 )

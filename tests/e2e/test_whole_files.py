@@ -230,3 +230,4 @@ def test_gnu_tar_unpacks_a_saved_archive_to_the_saved_folder(computer, tmp_path)
     (tmp_path / "unpacked").mkdir()
     subprocess.run(["tar", "xpf", tmp_path / "packed.tar", "-C", tmp_path / "unpacked"], check=True)
     assert fingerprint(tmp_path / "unpacked") == fingerprint(tmp_path / "folder")
+    assert computer.server.start(apps.bundle(tmp_path / "packed.tar")).read("é e\u0301") == "a\n"

@@ -32,7 +32,7 @@ static void refusals_say_which_and_where(UNUSED void **state)
         {"{'electron': true}", "needs desktop_entry"},
         {"{'paths': ['a/../..']}", "paths[0] is"},
         {"{'paths': ['~$a.docx', '~/Documents']}", "paths[1] is"},
-        {"{'paths': ['.']}", "paths[0] is"},
+        {"{'paths': ['.', 'a']}", "lies within paths[0]"},
         {"{'paths': ['a/b', './a/']}", "paths[0], \"a/b\", lies within paths[1]"},
         {"{'install': {'packages': {'apt': ['ok', 'a b']}}}", "install.packages.apt[1] is"},
         {"{'install': {'packages': {'apt': ['--force']}}}", "install.packages.apt[0] is"},
