@@ -28,7 +28,7 @@ static bool run_archiver(int archive_fd, int dir_fd, struct error *err)
     if (!output_open(&complaints, false, err))
         return false;
     AUTO_FREE char *program = places_program("carrel-archive");
-    struct child_spec spec = {.argv = (const char *const[]){program, NULL},
+    struct child_spec spec = {.argv = (const char *const[]){program, "unpack", NULL},
                               .fds = {-1, -1, complaints.write_fd, archive_fd, dir_fd},
                               .fd_count = 5,
                               .death_signal = SIGKILL};
