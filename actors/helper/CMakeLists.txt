@@ -18,6 +18,8 @@ add_library(helper STATIC
   provider.c
   removal.c
   up.c
+  workshop.c
+  workshop_process.c
   agentenv/agentenv.c
   agentenv/bridge.c
   agentenv/interpreter.c
@@ -30,19 +32,25 @@ add_library(helper STATIC
   bundle/seed.c
   docker/assembly.c
   docker/container.c
+  docker/damage.c
+  docker/dialect.c
   docker/docker.c
   docker/engine.c
   docker/leftovers.c
   docker/relay.c
   docker/repository.c
+  image/app.c
   image/base.c
   image/build.c
   image/electron.c
+  image/fingerprint.c
   image/host.c
   image/layer.c
   image/packages.c
+  image/python.c
   image/rea.c
   image/recipe.c
+  image/snaps.c
   local/advice.c
   local/builder.c
   local/caps.c

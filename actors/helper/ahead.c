@@ -93,8 +93,7 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
                                               "declaration", plan->bundle.apps[i].declaration));
     json_auto_t *report =
         json_pack("{sbssso}", "valid", true, "base", plan->base->name, "apps", apps);
-    AUTO_FREE char *text = json_show(report);
-    puts(text);
+    terminal_print_json(report);
     return true;
 }
 
@@ -105,9 +104,8 @@ int command_check(const struct invocation *invocation)
     if (with_plan(given, report_bundle, invocation, &err))
         return EXIT_SUCCESS;
     json_auto_t *report = json_pack("{sbso}", "valid", false, "error", json_text(err.text));
-    AUTO_FREE char *text = json_show(report);
     if (invocation->json)
-        puts(text);
+        terminal_print_json(report);
     else
         log_line("%s", err.text);
     return EXIT_FAILURE;
@@ -158,8 +156,8 @@ static bool prepare_image(const struct plan *plan, UNUSED const struct invocatio
         return false;
     progress_end(true);
     AUTO_FREE char *environment = plan_environment(plan);
-    printf("The image of %s is ready: %s, %s provider.\n",
-           *environment ? environment : "the bundle", plan->base->name, provider->name);
+    terminal_print(TONE_PLAIN, "The image of %s is ready: %s, %s provider.\n",
+                   *environment ? environment : "the bundle", plan->base->name, provider->name);
     return true;
 }
 

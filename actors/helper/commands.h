@@ -13,6 +13,9 @@ int command_up(const struct invocation *invocation);
 int command_remove(const struct invocation *invocation);
 int command_sweep(const struct invocation *invocation);
 
+/* For another helper: workshop_process.c. */
+int command_build(const struct invocation *invocation);
+
 /* For people, through carrelctl: listings.c and ahead.c. */
 int command_doctor(const struct invocation *invocation);
 int command_images(const struct invocation *invocation);

@@ -13,13 +13,14 @@ static struct {
     int fd;
     struct watch watch;
     bool ended;
+    bool cancelled; /* it has ended by other means than a cut, before or since */
     char *cause;
 } lifeline;
 
 static void end(UNUSED void *arg)
 {
     watch_stop(&lifeline.watch);
-    lifeline.ended = true;
+    lifeline.ended = lifeline.cancelled = true;
 }
 
 static void on_readable(UNUSED void *arg)
@@ -48,6 +49,11 @@ void lifeline_open(int fd)
         end(NULL);
 }
 
+void lifeline_end(void)
+{
+    end(NULL);
+}
+
 void lifeline_cut(const char *format, ...)
 {
     if (lifeline.ended)
@@ -56,7 +62,13 @@ void lifeline_cut(const char *format, ...)
     va_start(args, format);
     lifeline.cause = xvformat(format, args);
     va_end(args);
-    end(NULL);
+    lifeline.ended = true;
+}
+
+void lifeline_forgive(void)
+{
+    free(TAKE(lifeline.cause));
+    lifeline.ended = lifeline.cancelled;
 }
 
 const char *lifeline_cause(void)

@@ -9,8 +9,14 @@
 /* From now on SIGTERM, SIGINT and SIGHUP end the lifeline, as does the end of `fd` unless -1. */
 void lifeline_open(int fd);
 
-/* Ends it from within, such as when the computer has died. The first cause is kept. */
+/* Ends it from within, as a cancel does. */
+void lifeline_end(void);
+
+/* Ends it with a cause, such as when the computer has died. The first cause is kept. */
 void lifeline_cut(const char *format, ...) PRINTF(1, 2);
+
+/* Takes back a lifeline_cut(), before another computer is brought up. Any other end stands. */
+void lifeline_forgive(void);
 
 /* What was given to lifeline_cut(), or NULL. */
 const char *lifeline_cause(void);

@@ -12,12 +12,6 @@
 
 #define SHORT_ID_DIGITS 12
 
-static void print_json(const json_t *value)
-{
-    AUTO_FREE char *text = json_show(value);
-    puts(text);
-}
-
 static void add_rows(json_t *all, json_t *rows, const struct provider *provider)
 {
     size_t i;
@@ -81,7 +75,7 @@ int command_doctor(const struct invocation *invocation)
         add_rows(all, findings, *provider);
     }
     if (invocation->json)
-        print_json(all);
+        terminal_print_json(all);
     else
         print_findings(all, &usable);
     if (usable.count > 0 && !would_start)
@@ -152,7 +146,7 @@ static int list_images(const struct invocation *invocation, bool prune)
         add_rows(all, rows, *provider);
     }
     if (invocation->json)
-        print_json(all);
+        terminal_print_json(all);
     else if (json_array_size(all) == 0)
         puts(prune ? "Nothing to remove." : "No images are cached.");
     else

@@ -14,10 +14,11 @@ static const struct command {
     bool takes_json;
     int (*run)(const struct invocation *invocation);
 } commands[] = {
-    {"up", "FOLDER", false, command_up},      {"remove", "FOLDER", false, command_remove},
-    {"sweep", NULL, false, command_sweep},    {"doctor", NULL, true, command_doctor},
-    {"images", NULL, true, command_images},   {"prune", NULL, true, command_prune},
-    {"check", "BUNDLE", true, command_check}, {"prepare", "SOURCE", false, command_prepare},
+    {"up", "FOLDER", false, command_up},       {"remove", "FOLDER", false, command_remove},
+    {"sweep", NULL, false, command_sweep},     {"doctor", NULL, true, command_doctor},
+    {"images", NULL, true, command_images},    {"prune", NULL, true, command_prune},
+    {"check", "BUNDLE", true, command_check},  {"prepare", "SOURCE", false, command_prepare},
+    {"build", "FOLDER", false, command_build},
 };
 
 static int usage(const struct command *only)

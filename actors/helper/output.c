@@ -1,11 +1,11 @@
 #include "actors/helper/output.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/helper/progress.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/terminal.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -32,7 +32,7 @@ static bool show_apt_status(const char *line)
 static void end_line(struct output *output)
 {
     AUTO_BUF struct buf line = {0};
-    utf8_repair(&line, output->line.data, output->line.size);
+    terminal_escape(&line, output->line.data, output->line.size, false);
     buf_truncate(&output->line, 0);
     if (line.size == 0 || show_apt_status(line.data))
         return;
@@ -51,7 +51,7 @@ static bool read_some(struct output *output)
         if (got.data[i] == '\n' || got.data[i] == '\r')
             end_line(output);
         else if (output->line.size < LINE_BYTES)
-            buf_add(&output->line, iscntrl((unsigned char)got.data[i]) ? " " : got.data + i, 1);
+            buf_add(&output->line, got.data[i] == '\t' ? " " : got.data + i, 1);
     }
     return size > 0;
 }

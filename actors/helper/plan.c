@@ -1,6 +1,8 @@
 #include "actors/helper/plan.h"
 
+#include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
+#include "actors/runtime/tree.h"
 #include "proto/declaration.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -51,6 +53,49 @@ bool plan_load(struct plan *plan, const char *folder, json_t *given, struct erro
     return read_options(plan, err) &&
            bundle_load(&plan->bundle, json_object_get(given, "source"), folder, err) &&
            choose_base(plan, err) && bundle_settle(&plan->bundle, plan->base->name, err);
+}
+
+static bool copy_app(const struct app *app, const char *folder, struct error *err)
+{
+    AUTO_FREE char *copy = xformat("%s/bundle/envs/%s", folder, app->name);
+    if (!file_make_folders(AT_FDCWD, copy, 0755, err))
+        return false;
+    AUTO_FD int from_fd = open(app->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FD int to_fd = open(copy, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return tree_copy(from_fd, to_fd, NULL, err);
+}
+
+bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, struct error *err)
+{
+    json_t *apps = json_object();
+    json_auto_t *whole = json_pack("{sssbso}", "base", plan->base->name, "from_request",
+                                   plan->bundle.from_request, "apps", apps);
+    json_object_update_new(whole, given);
+    for (size_t i = 0; i < plan->bundle.count; i++) {
+        const struct app *app = &plan->bundle.apps[i];
+        json_object_set(apps, app->name, app->declaration);
+        if (!copy_app(app, folder, err))
+            return false;
+    }
+    AUTO_FREE char *path = xformat("%s/plan.json", folder);
+    return file_write_json(AT_FDCWD, path, whole, err);
+}
+
+bool plan_take_over(struct plan *plan, const char *folder, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/plan.json", folder);
+    *plan = (struct plan){.folder = folder, .given = file_read_json(AT_FDCWD, path, err)};
+    if (!plan->given)
+        return false;
+    text_random_hex(plan->sandbox_id, sizeof(plan->sandbox_id) - 1);
+    plan->bundle.folder = xformat("%s/bundle", folder);
+    plan->bundle.from_request = json_get_bool(plan->given, "from_request");
+    const char *name;
+    json_t *declaration;
+    json_object_foreach (json_object_get(plan->given, "apps"), name, declaration)
+        if (!bundle_add(&plan->bundle, name, json_incref(declaration), err))
+            return false;
+    return read_options(plan, err) && choose_base(plan, err);
 }
 
 void plan_free(struct plan *plan)

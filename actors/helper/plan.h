@@ -21,6 +21,11 @@ struct plan {
 bool plan_load(struct plan *plan, const char *folder, json_t *given, struct error *err);
 void plan_free(struct plan *plan);
 
+/* Copies what a build needs into another folder, from which another process can take the plan over.
+ * It takes `given`, which becomes that plan's own, with further members. */
+bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, struct error *err);
+bool plan_take_over(struct plan *plan, const char *folder, struct error *err);
+
 /* The names of the apps, joined by "+". The caller frees it. */
 char *plan_environment(const struct plan *plan);
 int plan_ready_timeout_s(const struct plan *plan);

@@ -6,6 +6,7 @@
 
 #include "actors/runtime/log.h"
 #include "actors/runtime/loop.h"
+#include "actors/runtime/terminal.h"
 #include "proto/text.h"
 
 #define BAR_CELLS 24
@@ -24,6 +25,15 @@ void progress_use_bar(void)
     progress.bar = isatty(STDERR_FILENO) && !text_is(getenv("TERM"), "dumb");
 }
 
+PRINTF(1, 0)
+static char *spell_out(const char *format, va_list args)
+{
+    AUTO_FREE char *text = xvformat(format, args);
+    struct buf safe = {0};
+    terminal_escape(&safe, text, strlen(text), false);
+    return buf_take(&safe);
+}
+
 static void draw(const char *detail)
 {
     struct winsize size = {0};
@@ -35,7 +45,7 @@ static void draw(const char *detail)
             buf_add_text(&line, cell * 100 < progress.percent * BAR_CELLS ? "█" : "░");
         buf_format(&line, " %3d%% ", progress.percent);
     }
-    buf_add_text(&line, detail);
+    terminal_escape(&line, detail, strlen(detail), false);
     while (utf8_length(line.data, line.size) >= (size_t)columns)
         buf_truncate(&line, utf8_prefix(line.data, line.size, line.size - 1));
     fprintf(stderr, CLEAR_LINE "%s", line.data);
@@ -53,7 +63,7 @@ void progress_phase(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    AUTO_FREE char *phase = xvformat(format, args);
+    AUTO_FREE char *phase = spell_out(format, args);
     va_end(args);
     if (text_is(progress.phase, phase))
         return;

@@ -1,4 +1,5 @@
-/* What the helper tells people on stderr: plain lines, or one bar that is redrawn. */
+/* What the helper tells people on stderr: plain lines, or one bar that is redrawn. Names and
+ * lines come from bundles and packages, so control characters are spelt out. */
 #pragma once
 
 #include "proto/memory.h"

@@ -60,6 +60,22 @@ bool provider_choose(const struct plan *plan, provider_attempt_fn *attempt, void
                      "REA_AGENT_ENV_COMMAND to allow it, or declare the app in app.json.");
 }
 
+static struct {
+    provider_check_fn *check;
+    void *arg;
+} left;
+
+void provider_leave_check(provider_check_fn *check, void *arg)
+{
+    left.check = check;
+    left.arg = arg;
+}
+
+bool provider_run_check(void)
+{
+    return !left.check || left.check(left.arg);
+}
+
 bool provider_record(const struct provider *provider, const struct plan *plan, json_t *own,
                      struct error *err)
 {

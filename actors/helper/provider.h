@@ -57,6 +57,13 @@ typedef bool provider_attempt_fn(const struct provider *provider, const struct p
 bool provider_choose(const struct plan *plan, provider_attempt_fn *attempt, void *arg,
                      struct error *err);
 
+/* A check that is too slow to come before a start runs while the computer boots: `up` leaves it
+ * here, and `down` withdraws it with NULL. If it finds that the image is damaged, it takes that out
+ * of the cache and gives false, and the start begins again. */
+typedef bool provider_check_fn(void *arg);
+void provider_leave_check(provider_check_fn *check, void *arg);
+bool provider_run_check(void);
+
 /* Writes the record from which `remove` works. It takes `own`, an object of further members. */
 bool provider_record(const struct provider *provider, const struct plan *plan, json_t *own,
                      struct error *err);

@@ -1,4 +1,5 @@
-/* Removing what a helper that was killed, or could not finish, has left. */
+#include "actors/helper/removal.h"
+
 #include <unistd.h>
 
 #include "actors/helper/commands.h"
@@ -34,7 +35,7 @@ int command_remove(const struct invocation *invocation)
     return teardown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool sweep_folder(const char *folder, struct error *err)
+bool removal_sweep_folder(const char *folder, struct error *err)
 {
     if (!places_is_ours(folder) || !places_abandoned(folder))
         return true;
@@ -54,7 +55,7 @@ int command_sweep(UNUSED const struct invocation *invocation)
         log_line("%s", err.text);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *folder = xformat("%s/%s", run, names.items[i]);
-        if (!sweep_folder(folder, &err)) {
+        if (!removal_sweep_folder(folder, &err)) {
             log_line("%s stays: %s", folder, err.text);
             swept = false;
         }

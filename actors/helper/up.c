@@ -6,6 +6,7 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
+#include "actors/helper/workshop.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/log.h"
 #include "actors/runtime/places.h"
@@ -14,7 +15,7 @@
 struct start {
     const struct provider *provider; /* set once the computer is up */
     json_t *answer;
-    bool leftovers;
+    bool leftovers, damaged;
 };
 
 static bool tear_down(const struct provider *provider)
@@ -35,8 +36,14 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         json_pack("{ss ss ss ss ss si}", "control_token", plan->token, "sandbox_id",
                   plan->sandbox_id, "provider", provider->name, "base", plan->base->name,
                   "environment", environment, "ready_timeout_s", plan_ready_timeout_s(plan));
-    if (lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
-        provider->up(plan, answer, err)) {
+    bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
+              provider->up(plan, answer, err);
+    start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();
+    if (start->damaged)
+        error_fill(err, ERROR_FAILED,
+                   "The image was damaged again as soon as it was built. Check the disk, and "
+                   "whether another program changes the image cache.");
+    if (up && !start->damaged) {
         start->provider = provider;
         start->answer = json_incref(answer);
         return true;
@@ -60,6 +67,17 @@ static void bring_up(const char *folder, struct start *start)
     progress_end(start->provider != NULL);
 }
 
+/* A start uses up its copy of the bundle, so the second one begins from the source. */
+static void bring_up_again(const char *folder, struct start *start)
+{
+    AUTO_FREE char *copy = xformat("%s/bundle", folder);
+    file_remove_tree(AT_FDCWD, copy, NULL);
+    json_decref(start->answer);
+    *start = (struct start){0};
+    lifeline_forgive();
+    bring_up(folder, start);
+}
+
 int command_up(const struct invocation *invocation)
 {
     const char *folder = invocation->operand;
@@ -68,9 +86,12 @@ int command_up(const struct invocation *invocation)
     if (!isatty(STDERR_FILENO))
         fd_set_nonblocking(STDERR_FILENO); /* a stuck reader must not keep us from the lifeline */
     lifeline_open(STDIN_FILENO);
+    workshop_enable(answer_fd);
 
     struct start start = {0};
     bring_up(folder, &start);
+    if (start.damaged && !start.leftovers)
+        bring_up_again(folder, &start);
     /* Its reader may have died, which the lifeline alone may act on. */
     fd_write_json_line(answer_fd, start.answer);
     json_decref(start.answer);

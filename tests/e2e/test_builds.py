@@ -5,10 +5,22 @@ import os
 import pty
 import signal
 import subprocess
+import time
+import uuid
 from pathlib import Path
 
 import pytest
-from harness import LIBEXEC, ToolError, alive, apps, descendants, wait_until
+from harness import (
+    LIBEXEC,
+    Computer,
+    Operator,
+    ToolError,
+    alive,
+    apps,
+    descendants,
+    engine,
+    wait_until,
+)
 from harness.cache import helper, local_findings, write_bundle
 from harness.debian import Package
 
@@ -58,17 +70,121 @@ def test_four_starts_build_once_and_a_cached_app_does_not_wait(cache, servers, s
     assert cache.contents().count(f"{app.name}.deb") == 1
 
 
-def test_a_waiting_start_takes_over_a_cancelled_build(cache, servers, site, tmp_path):
+def workshops(server):
+    return [pid for pid, argv in server.processes().items() if argv[1:2] == ["build"]]
+
+
+def cancel(wire, request_id):
+    """Cancels a start, and waits until nothing is left of it but its build."""
+    wire.cancel(request_id)
+    wait_until(lambda: all(path.name.startswith("ahead-") for path in wire.run_dir.iterdir()))
+
+
+ON_DOCKER = pytest.param("docker", marks=[pytest.mark.slow, pytest.mark.xdist_group("docker")])
+
+
+@pytest.fixture(params=["local", ON_DOCKER])
+def env(request):
+    if request.param == "local":
+        return request.getfixturevalue("cache").env
+    return request.getfixturevalue("docker_env")
+
+
+def with_slow_script(folder, text=""):
+    """Its script runs until the `sleep` of this test's own is killed."""
+    sleep = ["sleep", f"600.{uuid.uuid4().int % 10**9}"]
+    files = {"envs/app/slow.sh": f"{' '.join(sleep)} & wait; {text or 'echo once >> /ran'}\n"}
+    bundle = write_bundle(folder, files, app={"install": {"run": [{"script": "slow.sh"}]}})
+
+    def sleepers():
+        return [pid for pid, argv in descendants(1).items() if argv == sleep]
+
+    return apps.bundle(bundle), sleepers
+
+
+def test_a_retry_joins_the_build_of_a_cancelled_start(env, servers, tmp_path):
+    source, sleepers = with_slow_script(tmp_path)
+    wire = servers(wire=True, env=env)
+    first = wire.begin(START, source=source)
+    [sleeper] = wait_until(sleepers, "the script", timeout=300)
+    cancel(wire, first)
+    assert wire.call("list_build_computers")["computers"] == []
+
+    retry = wire.begin(START, source=source)
+    wait_until(lambda: "Waiting for another build" in str(Operator(wire).json("status")))
+    assert sleepers() == [sleeper] and len(workshops(wire)) == 1
+    os.kill(sleeper, signal.SIGKILL)
+    assert Computer(wire, wire.result(retry)).read("/ran") == "once\n"
+    wait_until(lambda: not workshops(wire), "the build's end")
+
+
+def test_a_retry_gets_the_error_of_the_build_that_it_joined(cache, servers, tmp_path):
+    source, sleepers = with_slow_script(tmp_path, "echo no licence >&2; exit 3")
+    wire = servers(wire=True, env=cache.env)
+    first = wire.begin(START, source=source)
+    [sleeper] = wait_until(sleepers, "the script")
+    cancel(wire, first)
+    retry = wire.begin(START, source=source)
+    wait_until(lambda: "Waiting for another build" in str(Operator(wire).json("status")))
+    os.kill(sleeper, signal.SIGKILL)
+    with pytest.raises(ToolError, match=r"Running slow.sh failed.*no licence"):
+        wire.result(retry)
+
+
+def test_a_build_that_nobody_waits_for_is_finished_and_cached(cache, servers, tmp_path):
+    source, sleepers = with_slow_script(tmp_path)
+    wire = servers(wire=True, env=cache.env)
+    request_id = wire.begin(START, source=source)
+    [sleeper] = wait_until(sleepers, "the script")
+    cancel(wire, request_id)
+    os.kill(sleeper, signal.SIGKILL)
+    wire.processes()
+    wire.await_nothing_left()
+    assert wire.start(source).read("/ran") == "once\n"
+
+
+@pytest.mark.parametrize("end", ["grace", "stdin", "SIGKILL"])
+def test_a_cancelled_build_stops_and_leaves_nothing(env, servers, tmp_path, end):
+    source, sleepers = with_slow_script(tmp_path)
+    wire = servers(wire=True, env=env | ({"CARREL_BUILD_GRACE_S": 2} if end == "grace" else {}))
+    request_id = wire.begin(START, source=source)
+    wait_until(sleepers, "the script", timeout=300)
+    [record] = wire.run_dir.glob("ahead-*/plan.json")
+    on_docker = env["CARREL_PROVIDER"] == "docker"
+    sandbox = on_docker and json.loads(record.with_name("sandbox.json").read_text())["sandbox_id"]
+    wire.processes()
+    cancel(wire, request_id)
+    if end != "grace":
+        assert sleepers()
+        wire.stop() if end == "stdin" else wire.process.kill()
+    wire.await_nothing_left()
+    assert not sleepers() and not list(Path(env["CARREL_CACHE_DIR"]).glob("building/*"))
+    assert not on_docker or engine.containers(sandbox) == []
+
+
+@pytest.mark.slow
+def test_the_grace_is_five_minutes(cache, servers, tmp_path):
+    source, sleepers = with_slow_script(tmp_path)
+    wire = servers(wire=True, env=cache.env)
+    request_id = wire.begin(START, source=source)
+    wait_until(sleepers, "the script")
+    began = time.monotonic()
+    cancel(wire, request_id)
+    wait_until(lambda: not sleepers(), "the build to stop", timeout=360)
+    assert time.monotonic() - began >= 300
+
+
+def test_a_waiting_start_takes_over_a_build_whose_server_ends(cache, servers, site, tmp_path):
     source = with_downloads(tmp_path, site, "first", "second")
     gate = site.hold("second")
-    server = servers(env=cache.env)
-    builder = server.begin(START, source=source)
+    doomed, server = servers(wire=True, env=cache.env), servers(env=cache.env)
+    doomed.begin(START, source=source)
     wait_until(lambda: "second" in site.requests)
     said = []
     heir = server.begin(START, lambda _, message: said.append(message), source=source)
     wait_until(lambda: any("Waiting for another build" in message for message in said))
 
-    builder.cancel()
+    doomed.stop()
     wait_until(lambda: site.requests.count("second") == 2, "the second start to build")
     gate.set()
     computer_id = heir.result()["computer_id"]
@@ -82,11 +198,11 @@ def test_a_waiting_start_takes_over_a_cancelled_build(cache, servers, site, tmp_
     assert site.requests.count("first") == 1, "a finished download was fetched again"
 
 
-@pytest.mark.parametrize("how", ["cancel", "kill the helper", "kill the server"])
+@pytest.mark.parametrize("how", ["cancel", "kill the helper", "kill the build", "kill the server"])
 def test_a_build_cut_short_in_an_install_leaves_nothing(cache, servers, site, tmp_path, how):
     source = with_downloads(tmp_path, site, "file", run=[{"script": "slow.sh"}])
     (tmp_path / "envs/app/slow.sh").write_text("touch /half-made; sleep 600 & wait; true\n")
-    wire = servers(wire=True, env=cache.env)
+    wire = servers(wire=True, env=cache.env | {"CARREL_BUILD_GRACE_S": 0})
     before = cache.contents()
     request_id = wire.begin(START, source=source)
     sleeper = wait_until(lambda: pid_running(wire, "sleep", "600"), "the script")
@@ -99,11 +215,12 @@ def test_a_build_cut_short_in_an_install_leaves_nothing(cache, servers, site, tm
     elif how == "kill the server":
         wire.process.kill()
     else:
-        os.kill(pid_running(wire, str(LIBEXEC / "carrel-helper"), "up"), signal.SIGKILL)
+        role = "up" if how == "kill the helper" else "build"
+        os.kill(pid_running(wire, str(LIBEXEC / "carrel-helper"), role), signal.SIGKILL)
         with pytest.raises(ToolError):
             wire.result(request_id)
     wait_until(lambda: not alive(sleeper) and not cache.unfinished(), "the clean-up")
-    assert set(cache.contents()) <= set(before)
+    assert set(cache.contents()) - set(before) == {"the download file of app", "the app app"}
 
     retry = servers(wire=True, env=cache.env)
     request_id = retry.begin(START, source=source)
@@ -132,9 +249,14 @@ def test_prune_spares_what_is_in_use(cache, servers, bare, tmp_path):
     assert [path for area in cache.path.iterdir() for path in area.iterdir()] == []
 
 
+def make_as_carrel_does(folder):
+    folder.mkdir(mode=0o700)
+    (folder / ".carrel-run").touch()
+
+
 def bring_up(folder, source, env):
     """A helper with no server above it."""
-    folder.mkdir(mode=0o700)
+    make_as_carrel_does(folder)
     (folder / "plan.json").write_text(json.dumps({"source": source}))
     command = [LIBEXEC / "carrel-helper", "up", folder]
     env = {**os.environ, **env}
@@ -148,9 +270,11 @@ def test_remove_and_sweep_take_only_their_own(cache, servers, bare):
     owned = server.start(bare)
     env = {**cache.env, "CARREL_RUN_DIR": str(server.run_dir)}
 
+    stuck, old = (server.run_dir / str(uuid.uuid4()) for _ in range(2))
+
     # A stopped helper can do nothing for its computer.
-    for command in [["remove", server.run_dir / "stuck"], ["sweep"]]:
-        process, record = bring_up(server.run_dir / "stuck", bare, env)
+    for command in [["remove", stuck], ["sweep"]]:
+        process, record = bring_up(stuck, bare, env)
         with process:
             process.send_signal(signal.SIGSTOP)
             inside = [record["pid"], *descendants(record["pid"])]
@@ -160,16 +284,14 @@ def test_remove_and_sweep_take_only_their_own(cache, servers, bare):
             assert command == ["sweep"] or json.loads(done.stdout) == {"teardown": "kill"}
             assert not any(map(alive, inside))
             assert not Path(record.get("cgroup", "/none")).exists()
-        assert os.listdir(server.run_dir).count("stuck") == 0
+        assert not stuck.exists()
 
     # The recorded pid now belongs to another process.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        (server.run_dir / "old").mkdir()
-        (server.run_dir / "old/sandbox.json").write_text(
-            json.dumps(record | {"pid": bystander.pid})
-        )
+        make_as_carrel_does(old)
+        (old / "sandbox.json").write_text(json.dumps(record | {"pid": bystander.pid}))
         assert helper("sweep", env=env).returncode == 0
-        assert bystander.poll() is None and not (server.run_dir / "old").exists()
+        assert bystander.poll() is None and not old.exists()
     assert owned.run("true")["exit_code"] == 0
 
 

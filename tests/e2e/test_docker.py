@@ -4,7 +4,10 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import uuid
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 from harness import BUILD, ToolError, apps, engine, failed_start, wait_until
@@ -74,7 +77,7 @@ def test_streams_are_reused_and_outlast_the_driver(docker_env, servers):
 def test_a_commit_that_was_cancelled_is_not_trusted(docker_env, servers, tmp_path):
     printed = tmp_path / "printed"
     cli = engine.cli_with(tmp_path, commit=f'"$docker" "$@" > {printed}; exec sleep 600')
-    server = servers(env=docker_env | {"REA_DOCKER_COMMAND": cli})
+    server = servers(env=docker_env | {"REA_DOCKER_COMMAND": cli, "CARREL_BUILD_GRACE_S": 0})
     bundle = write_bundle(tmp_path / "bundle", cancelled={})
     start = server.begin("start_build_computer", source=apps.bundle(bundle))
     image = wait_until(lambda: printed.exists() and printed.read_text().strip(), timeout=300)
@@ -100,14 +103,14 @@ def test_build_cancel_resume_and_prune(docker_env, relay, servers, site):
         "electron": True,
         "install": install,
     }
-    env = docker_env | {"DOCKER_HOST": relay.address}
+    env = docker_env | {"DOCKER_HOST": relay.address, "CARREL_BUILD_GRACE_S": 0}
     first, second = servers(env=env), servers(env=env)
     kept = first.start(apps.MOUSEPAD)
 
     gate = site.hold(f"{package.name}.deb")
     cancelled = first.begin("start_build_computer", source=source)
     wait_until(lambda: site.requests, "the download")
-    [folder] = [path for path in first.run_dir.iterdir() if path != kept.folder]
+    [folder] = first.run_dir.glob("ahead-*")
     builder = json.loads((folder / "sandbox.json").read_text())["sandbox_id"]
     assert len(containers(builder)) == 1
 
@@ -132,6 +135,49 @@ def test_build_cancel_resume_and_prune(docker_env, relay, servers, site):
     assert {f"{package.name}.deb", f"the app {package.name}"} <= set(pruned)
     assert [row["in_use"] for row in rows(env)] == [True] * 4
     assert kept.run("true")["exit_code"] == 0
+
+
+def test_prune_and_close_spare_what_a_user_made_from_ours(docker_env, servers):
+    computer = servers(env=docker_env).start(apps.MOUSEPAD)
+    [container] = containers(computer.started["sandbox_id"])
+    repository = inspect(computer)["Config"]["Image"].split(":")[0]
+    notes = Path(docker_env["CARREL_CACHE_DIR"], "docker", "Dockerfile")
+    notes.write_text("FROM scratch\n")
+    with ExitStack() as made:
+        volume = docker("volume", "create", f"{repository}-notes")
+        made.callback(docker, "volume", "rm", "--force", volume)
+        unused, used = (docker("commit", "--message", word, container) for word in "ab")
+        made.callback(subprocess.run, ["docker", "rmi", "--no-prune", unused, used])
+        own = docker("create", "--network=none", used, "true")
+        made.callback(subprocess.run, ["docker", "rm", own])
+
+        computer.close()
+        rows(docker_env, "prune")
+        assert own in docker("ps", "-aq", "--no-trunc")
+        assert unused in docker("images", "-aq", "--no-trunc")
+        assert volume in docker("volume", "ls", "-q") and notes.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lost", ["/opt/carrel/carrel-guest", "/usr/bin/dash", "/usr/bin/Xvfb"])
+def test_a_damaged_image_is_built_again(docker_env, servers, tmp_path, lost):
+    """The engine's storage is not ours to damage, so an image that lacks a file takes the name."""
+    server = servers(env=docker_env)
+    source = apps.bundle(write_bundle(tmp_path, damaged={}))
+    computer = server.start(source)
+    image = inspect(computer)["Config"]["Image"]
+    computer.close()
+    name = f"carrel-test-{uuid.uuid4().hex}"
+    docker("run", "--name", name, "--network=none", image, "rm", lost)
+    damaged = docker("commit", name, image)
+    docker("rm", name)
+    try:
+        if not lost.endswith("dash"):  # the container does start, so this start is lost
+            with suppress(ToolError):
+                server.start(source)
+        assert server.start(source).run("test", "-x", lost)["exit_code"] == 0
+    finally:
+        subprocess.run(["docker", "rmi", "--no-prune", damaged], capture_output=True)
 
 
 def test_a_failed_download_names_its_cause(docker_env, servers, site):

@@ -13,6 +13,7 @@ from harness import BUILD, apps, debian, failed_start, need, wait_until
 from harness.cache import Cache, write_bundle
 from harness.debian import ARCHITECTURE, OTHER_ARCHITECTURE, Package, Signer, tar_of
 
+UBUNTU_KEYS = "/usr/share/keyrings/ubuntu-archive-keyring.gpg"
 NODE = f"node-v24.22.1-linux-{'x64' if ARCHITECTURE == 'amd64' else 'arm64'}"
 
 
@@ -218,7 +219,42 @@ def test_a_base_whose_keys_are_missing_says_how_to_get_them(servers, tmp_path):
     error = failed_start(server, apps.MOUSEPAD, base="ubuntu-24.04")
     empty.remove()
     assert error.code == "capability_unavailable"
-    assert "apt-get install ubuntu-keyring" in error.message
+    assert "Set CARREL_APT_KEYRING to a copy of them" in error.message
+
+
+def test_advice_names_only_packages_that_the_host_has(servers):
+    need(not os.path.exists(UBUNTU_KEYS), "a host without Ubuntu's keys", could_have=False)
+    empty = Cache(empty=True)
+    error = failed_start(servers(env=empty.env), apps.MOUSEPAD, base="ubuntu-24.04")
+    empty.remove()
+    shown = subprocess.run(["apt-cache", "show", "ubuntu-keyring"], capture_output=True).stdout
+    assert ("apt-get install ubuntu-keyring" in error.message) == (b"Package: " in shown)
+
+
+@pytest.mark.parametrize("name, real", [("firefox", "firefox-esr"), ("chromium", "chromium")])
+def test_ubuntus_stubs_for_snaps_are_refused_before_any_build(server, cache, name, real):
+    before = cache.contents()
+    error = failed_start(server, apps.request(name, name), base="ubuntu-24.04")
+    assert error.code == "invalid_request"
+    assert f"{name} on ubuntu-24.04 is only a stub for a snap" in error.message
+    assert f"debian-13 has the real one, as the package {real}." in error.message
+    assert cache.contents() == before
+
+
+@pytest.mark.slow
+def test_any_other_stub_for_a_snap_is_refused_by_name(server, site, signer, tmp_path):
+    """The stubs have the fields that Ubuntu's have."""
+    stub = Package(Version="2:1snap1-0ubuntu2")
+    waiting = Package(**{"Pre-Depends": "debconf, snapd"})
+    bringer = Package(Depends=stub.name)
+    install = {**site.repository(signer, stub, bringer), "package": bringer.name}
+    install["key_file"] = signer.export(tmp_path / "key.gpg")
+    for culprit, how in [(stub, install), (waiting, site.package_file(waiting))]:
+        error = failed_start(server, apps.installing("any", how))
+        assert error.code == "invalid_request"
+        assert f"The package {culprit.name} on " in error.message
+        assert "a stub for a snap" in error.message and "debian-13" in error.message
+    assert not any(path.endswith(f"{stub.name}.deb") for path in site.requests)
 
 
 def test_a_host_that_forbids_user_namespaces_is_told_the_fix(cache, servers):

@@ -124,7 +124,8 @@ static bool remove_all(const json_t *address, const struct words *sandboxes,
 {
     bool gone = true;
     for (size_t i = 0; i < sandboxes->count; i++)
-        gone &= leftovers_remove_at(address, sandboxes->items[i], resources, err);
+        gone &= leftovers_remove_at(address, sandboxes->items[i], LEFTOVERS_OF_AGENTENV, resources,
+                                    err);
     return gone;
 }
 

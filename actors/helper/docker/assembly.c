@@ -4,6 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actors/helper/docker/damage.h"
+#include "actors/helper/docker/dialect.h"
+#include "actors/helper/docker/docker.h"
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/docker/leftovers.h"
 #include "actors/helper/docker/repository.h"
@@ -12,6 +15,7 @@
 #include "actors/helper/image/host.h"
 #include "actors/helper/image/recipe.h"
 #include "actors/helper/progress.h"
+#include "actors/helper/workshop.h"
 #include "actors/runtime/file.h"
 #include "actors/runtime/places.h"
 #include "actors/runtime/tree.h"
@@ -22,7 +26,13 @@
 /* The volume may be from an earlier try, of which only the downloads are wanted. */
 #define UNPACK_INPUTS                                                                              \
     "rm -rf " BUILD_IN " " BUILD_SCRATCH " && mkdir -p " BUILD_DOWNLOADS " " BUILD_SCRATCH         \
-    " && tar -x --no-same-owner -C " BUILD_VOLUME
+    " && tar -x --no-same-owner --warning=no-unknown-keyword -C " BUILD_VOLUME
+
+/* A download's environment may hold a proxy's password, which a command line would show to all. */
+#define ENVIRONMENT "environment"
+#define WITH_ENVIRONMENT                                                                           \
+    "while IFS= read -r line; do export \"$line\"; done < " BUILD_HOST "/" ENVIRONMENT             \
+    "; exec \"$@\""
 
 /* The recipe's layers, then the guest's. */
 struct pile {
@@ -150,8 +160,7 @@ static bool enter(struct site *site, bool download, struct error *err)
     AUTO_WORDS struct words options = {0};
     words_add(&options, "--user=0:0", "--tmpfs=/run:exec,mode=755", "--tmpfs=/tmp:exec");
     words_format(&options, "--pids-limit=%d", LIMIT_BUILD_PROCESSES);
-    words_format(&options, "--mount=type=volume,volume-nocopy,src=%s,dst=" BUILD_VOLUME,
-                 site->volume);
+    words_format(&options, "--volume=%s:" BUILD_VOLUME ":nocopy", site->volume);
     if (download) {
         words_add(&options, "--network=host", ("--tmpfs=" BUILD_HOST));
     } else {
@@ -164,30 +173,40 @@ static bool enter(struct site *site, bool download, struct error *err)
                                   .options = words_list(&options),
                                   .command = ARGUMENTS("cat"),
                                   .with_proxies = download};
-    bool first = !site->entered;
+    /* The host's folder is among the inputs only if the layer begins with a download. */
+    bool needs_inputs = download || !site->entered;
     site->entered = true;
     site->downloading = download;
     return container_stop(site->container, err) && container_start(site->container, &spec, err) &&
-           (!first || send_inputs(site, err));
+           (!needs_inputs || send_inputs(site, err));
 }
 
-/* The environment goes by a file, since a proxy's address may hold a password. */
+static bool stage_environment(const struct site *site, const char *const *env, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/host/" ENVIRONMENT, site->folder);
+    AUTO_BUF struct buf lines = {0};
+    for (; *env; env++)
+        buf_format(&lines, "%s\n", *env);
+    return file_write(AT_FDCWD, path, lines.data, lines.size, 0600, err);
+}
+
 static pid_t start_step(void *arg, const struct step *step, const char *const *env,
                         const int fds[3], struct error *err)
 {
     struct site *site = arg;
     if ((!site->entered || site->downloading != step->download) &&
-        !enter(site, step->download, err))
-        return -1;
-    AUTO_FREE char *path = xformat("%s/environment", site->folder);
-    AUTO_FREE char *lines = words_join(env, "\n");
-    if (!file_write(AT_FDCWD, path, lines, strlen(lines), 0600, err))
+        ((step->download && !stage_environment(site, env, err)) ||
+         !enter(site, step->download, err)))
         return -1;
     AUTO_WORDS struct words command = {0};
-    words_add(&command, "exec", "--env-file", path);
+    words_add(&command, "exec");
+    for (; !step->download && *env; env++)
+        words_format(&command, "--env=%s", *env);
     if (step->feed)
         words_add(&command, "--interactive");
     words_add(&command, site->container->name);
+    if (step->download)
+        words_add(&command, "sh", "-c", (WITH_ENVIRONMENT), "sh");
     words_add_list(&command, words_list(&step->argv));
     return engine_spawn(words_list(&command), fds, SIGKILL, err);
 }
@@ -209,9 +228,14 @@ static bool publish(const struct site *site, const struct layer *layer, struct e
     AUTO_FREE char *image = repository_image(layer->key);
     AUTO_WORDS struct words printed = {0};
     progress_phase("Saving the image with %s", layer->title);
-    return engine_await(ARGUMENTS("commit", ("--change=LABEL " LEFTOVERS_LABEL "=\"\""),
-                                  "--change=CMD [\"bash\"]", container),
-                        &printed, err) &&
+    AUTO_WORDS struct words commit = {0};
+    words_add(&commit, "commit", "--message", repository_comment(),
+              ("--change=LABEL " LEFTOVERS_LABEL "=\"\""), "--change=CMD [\"bash\"]");
+    if (dialect()->podman_cli)
+        words_add(&commit, "--format=docker"); /* its own has no comment */
+    words_add(&commit, container);
+    return damage_seal(container, err) &&
+           (engine_await(words_list(&commit), &printed, err) || dialect_explain_commit(err)) &&
            engine_ask(ARGUMENTS("exec", container, "true"), NULL, err) &&
            engine_ask(
                ARGUMENTS("tag", printed.count ? printed.items[printed.count - 1] : "", image), NULL,
@@ -249,29 +273,55 @@ static bool get_layer(const struct plan *plan, const struct pile *pile, size_t i
     return (index > 0 || get_base(plan->base, err)) && build(&site, layer, err);
 }
 
-static char *get_pile(const struct plan *plan, const struct pile *pile, struct container *container,
-                      struct error *err)
+/* Nothing is built on a damaged image, which would then count as a part of the new one. */
+static bool drop_damaged(const struct plan *plan, const struct words *images, struct error *err)
 {
-    AUTO_FREE char *top = repository_image(pile->guest.key);
-    bool found;
-    if (!find_image(top, &found, err)) {
-        engine_unreachable(err);
-        return NULL;
+    AUTO_WORDS struct words present = {0};
+    bool found = true;
+    for (size_t i = 0; found && i < images->count; i++) {
+        if (!find_image(images->items[i], &found, err))
+            return false;
+        if (found)
+            words_add(&present, images->items[i]);
     }
-    for (size_t i = 0; !found && i <= pile->recipe.count; i++)
-        if (!get_layer(plan, pile, i, container, err))
-            return NULL;
-    return TAKE(top);
+    if (present.count > 1)
+        damage_drop(&present, plan->sandbox_id);
+    return true;
 }
 
-char *assembly_get(const struct plan *plan, struct container *container, struct error *err)
+static bool get_pile(const struct plan *plan, const struct pile *pile, const struct words *images,
+                     struct container *container, struct error *err)
+{
+    const char *top = images->items[images->count - 1];
+    bool found = false;
+    if (workshop_is_enabled() &&
+        (!find_image(top, &found, err) ||
+         (!found && (!workshop_build(&docker_provider, plan, pile->guest.key, err) ||
+                     !find_image(top, &found, err)))))
+        return false;
+    if (found)
+        return true;
+    if (!drop_damaged(plan, images, err))
+        return false;
+    for (size_t i = 0; i <= pile->recipe.count; i++)
+        if (!get_layer(plan, pile, i, container, err))
+            return false;
+    return true;
+}
+
+bool assembly_get(const struct plan *plan, struct container *container, struct words *images,
+                  struct error *err)
 {
     struct pile pile = {0};
-    char *top = NULL;
-    if (recipe_make(&pile.recipe, plan, err) &&
-        make_guest_layer(&pile.guest, pile.recipe.layers[pile.recipe.count - 1].key, err))
-        top = get_pile(plan, &pile, container, err);
+    bool made = recipe_make(&pile.recipe, plan, err) &&
+                make_guest_layer(&pile.guest, pile.recipe.layers[pile.recipe.count - 1].key, err);
+    words_add(images, plan->base->image);
+    for (size_t i = 0; made && i <= pile.recipe.count; i++) {
+        AUTO_FREE char *image = repository_image(layer_at(&pile, i)->key);
+        words_add(images, image);
+    }
+    made = made && get_pile(plan, &pile, images, container, err);
     layer_free(&pile.guest);
     recipe_free(&pile.recipe);
-    return top;
+    return made;
 }

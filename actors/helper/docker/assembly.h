@@ -4,7 +4,9 @@
 #include "actors/helper/docker/container.h"
 #include "actors/helper/plan.h"
 
-/* Builds whichever are missing, and gives the name of the top one, which the caller frees; or NULL.
- * The caller holds the repository. Builds run in `container`, which is left stopped if it can be.
+/* Builds whichever are missing, and adds the names of the base and of all, bottom first, to
+ * `images`. The caller holds the repository. Builds run in `container`, which is left stopped if it
+ * can be.
  */
-char *assembly_get(const struct plan *plan, struct container *container, struct error *err);
+bool assembly_get(const struct plan *plan, struct container *container, struct words *images,
+                  struct error *err);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "actors/helper/docker/dialect.h"
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/docker/leftovers.h"
 #include "actors/helper/lifeline.h"
@@ -21,13 +22,19 @@ static const char *const proxy_variables[] = {
     "http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy",
 };
 
-static void write_command(const struct container *container, const struct container_spec *spec,
-                          struct words *command)
+void container_begin_command(struct words *command, const char *sandbox_id, const char *suffix)
 {
-    words_add(command, "run", "--rm", "--interactive", "--sig-proxy=false", "--pull=never",
-              "--init=false", "--log-driver=none", "--no-healthcheck",
-              "--entrypoint=", "--hostname=carrel", "--name", container->name);
-    words_format(command, "--label=" LEFTOVERS_LABEL "=%s", spec->sandbox_id);
+    words_add(command, "run", "--rm", "--sig-proxy=false", "--pull=never", "--init=false",
+              "--log-driver=none", "--no-healthcheck", "--entrypoint=", "--hostname=carrel");
+    words_format(command, "--name=" LEFTOVERS_OWN_PREFIX "%s%s", sandbox_id, suffix);
+    words_format(command, "--label=" LEFTOVERS_LABEL "=%s", sandbox_id);
+    dialect_add_basics(command);
+}
+
+static void write_command(const struct container_spec *spec, struct words *command)
+{
+    container_begin_command(command, spec->sandbox_id, "");
+    words_add(command, "--interactive");
     for (size_t i = 0; !spec->with_proxies && i < COUNT_OF(proxy_variables); i++)
         words_format(command, "--env=%s=", proxy_variables[i]);
     words_add_list(command, spec->options);
@@ -80,7 +87,7 @@ static bool spawn(struct container *container, const struct container_spec *spec
         !fd_pipe(&container->stdout_fd, &its_stdout, err))
         return false;
     AUTO_WORDS struct words command = {0};
-    write_command(container, spec, &command);
+    write_command(spec, &command);
     if (!output_open(&container->complaints, true, err))
         return false;
     /* It must outlive us: killed between creating and starting, it would leave a container. */
@@ -94,7 +101,7 @@ static bool spawn(struct container *container, const struct container_spec *spec
 bool container_start(struct container *container, const struct container_spec *spec,
                      struct error *err)
 {
-    *container = (struct container){.name = xformat("carrel-%s", spec->sandbox_id),
+    *container = (struct container){.name = xformat(LEFTOVERS_OWN_PREFIX "%s", spec->sandbox_id),
                                     .sandbox_id = xstrdup(spec->sandbox_id),
                                     .status = -1,
                                     .stdin_fd = -1,
@@ -127,7 +134,7 @@ bool container_stop(struct container *container, struct error *err)
     watch_stop(&container->greeted);
     fd_close(&container->stdout_fd);
     output_free(&container->complaints);
-    if (!leftovers_remove(container->sandbox_id, NULL, err))
+    if (!leftovers_remove(container->sandbox_id, LEFTOVERS_OF_CARREL, NULL, err))
         return false;
     free(container->name);
     free(container->sandbox_id);

@@ -4,6 +4,7 @@
 
 #include "actors/helper/output.h"
 #include "actors/runtime/child.h"
+#include "proto/words.h"
 
 struct container {
     char *name;   /* NULL while there is none, as in a zeroed struct */
@@ -25,6 +26,9 @@ struct container_spec {
     const char *const *command; /* it gets an empty environment, and must end when its stdin does */
     bool with_proxies;          /* the CLI may add those of its own settings */
 };
+
+/* Begins a `docker run` of a container of that sandbox, with the options that all of ours have. */
+void container_begin_command(struct words *command, const char *sandbox_id, const char *suffix);
 
 /* Returns once `docker exec` can enter it. If it later ends by itself, the lifeline is cut. Stop it
  * after a failure too. */

@@ -1,11 +1,14 @@
 #include "actors/helper/docker/docker.h"
 
 #include "actors/helper/docker/assembly.h"
+#include "actors/helper/docker/damage.h"
+#include "actors/helper/docker/dialect.h"
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/docker/leftovers.h"
 #include "actors/helper/docker/relay.h"
 #include "actors/helper/docker/repository.h"
 #include "actors/helper/greeting.h"
+#include "actors/helper/lifeline.h"
 #include "actors/helper/local/caps.h"
 #include "actors/helper/progress.h"
 #include "actors/runtime/file.h"
@@ -15,11 +18,19 @@
 
 #define NETWORK_VARIABLE "CARREL_DOCKER_NETWORK"
 #define TEARDOWN_S 20
-#define USER_ID "1000"
+
+/* A computer that dies by itself so soon may have a damaged image. */
+#define INFANCY_MS 30000
+
+/* What the kernel says when a confined engine, such as Docker's snap, may not start a program that
+ * has no-new-privileges. */
+#define EXEC_REFUSED "operation not permitted"
 
 static struct {
     int hold_fd; /* on the repository, until a container shows that its image is in use */
-    char *image;
+    struct words images;
+    char sandbox_id[sizeof(((struct plan *)NULL)->sandbox_id)];
+    int64_t began_ms; /* 0 unless it has run */
     struct container container;
 } computer = {.hold_fd = -1};
 
@@ -30,9 +41,8 @@ static bool prepare(const struct plan *plan, struct error *err)
         !provider_record(&docker_provider, plan,
                          json_pack("{sOsi}", "engine", address, "teardown_s", TEARDOWN_S), err))
         return false;
-    computer.hold_fd = repository_hold(err);
-    computer.image = computer.hold_fd < 0 ? NULL : assembly_get(plan, &computer.container, err);
-    return computer.image != NULL;
+    computer.hold_fd = dialect_learn(err) ? repository_hold(err) : -1;
+    return computer.hold_fd >= 0 && assembly_get(plan, &computer.container, &computer.images, err);
 }
 
 /* Docker's own networks reach the host and its neighbours, which `outbound` promises not to. */
@@ -48,53 +58,85 @@ static bool add_network(const struct plan *plan, struct words *options, struct e
     return true;
 }
 
-static bool add_caps(const struct plan *plan, struct words *options, struct error *err)
+static void add_caps(const struct caps *caps, struct words *options)
 {
     static const struct {
         const char *path, *mode;
     } writable[] = {
         {COMPUTER_HOME, "755"}, {"/run", "755"}, {"/tmp", "1777"}, {"/dev/shm", "1777"}};
-    struct caps caps;
-    bool valid = caps_read(&caps, plan->sandbox_id, err);
     for (size_t i = 0; i < COUNT_OF(writable); i++)
-        words_format(
-            options, "--tmpfs=%s:exec,size=%lldm,nr_inodes=%d,mode=%s,uid=" USER_ID ",gid=" USER_ID,
-            writable[i].path, (long long)caps.disk_mib, LIMIT_DISK_FILES, writable[i].mode);
-    words_format(options, "--memory=%lldm", (long long)caps.memory_mib);
-    words_format(options, "--memory-swap=%lldm", (long long)caps.memory_mib);
-    words_format(options, "--pids-limit=%lld", (long long)caps.processes);
-    caps_free(&caps);
-    return valid;
+        dialect_add_tmpfs(options, writable[i].path, writable[i].mode, caps->disk_mib);
+    /* Podman would put one with no cap here, and this is a link to /tmp. */
+    if (dialect()->podman_engine)
+        dialect_add_tmpfs(options, "/var/tmp", "1777", caps->disk_mib);
+    words_format(options, "--memory=%lldm", (long long)caps->memory_mib);
+    words_format(options, "--memory-swap=%lldm", (long long)caps->memory_mib);
+    words_format(options, "--pids-limit=%lld", (long long)caps->processes);
+}
+
+/* Where the engine cannot give no-new-privileges, the first program inside takes it on. */
+static bool run_guest(const struct plan *plan, struct words *options, struct error *err)
+{
+    AUTO_WORDS struct words strict = {0};
+    words_add_list(&strict, words_list(options));
+    words_add(&strict, "--security-opt=no-new-privileges");
+    struct container_spec spec = {.sandbox_id = plan->sandbox_id,
+                                  .image = computer.images.items[computer.images.count - 1],
+                                  .options = words_list(&strict),
+                                  .command = ARGUMENTS(GUEST_PROGRAM, "init")};
+    if (container_start(&computer.container, &spec, err))
+        return true;
+    if (!strcasestr(err->text, EXEC_REFUSED) || !container_stop(&computer.container, err))
+        return false;
+    spec.options = words_list(options);
+    spec.command = ARGUMENTS("/usr/bin/setpriv", "--no-new-privs", GUEST_PROGRAM, "init");
+    return container_start(&computer.container, &spec, err);
+}
+
+static bool check_images(UNUSED void *arg)
+{
+    return !damage_drop(&computer.images, computer.sandbox_id);
 }
 
 static bool up(const struct plan *plan, json_t *answer, struct error *err)
 {
+    struct caps caps = {0};
     AUTO_WORDS struct words options = {0};
-    words_add(&options, "--read-only", ("--user=" USER_ID ":" USER_ID), "--cap-drop=ALL",
-              "--security-opt=no-new-privileges", "--add-host=carrel:127.0.0.1");
-    if (!add_network(plan, &options, err) || !add_caps(plan, &options, err) || !prepare(plan, err))
+    words_add(&options, "--read-only", ("--user=" ENGINE_USER_ID ":" ENGINE_USER_ID),
+              "--cap-drop=ALL", "--add-host=carrel:127.0.0.1");
+    bool prepared = add_network(plan, &options, err) && caps_read(&caps, plan->sandbox_id, err) &&
+                    prepare(plan, err);
+    if (prepared)
+        add_caps(&caps, &options);
+    caps_free(&caps);
+    if (!prepared)
         return false;
     progress_phase("Starting the computer");
-    struct container_spec spec = {.sandbox_id = plan->sandbox_id,
-                                  .image = computer.image,
-                                  .options = words_list(&options),
-                                  .command = ARGUMENTS(GUEST_PROGRAM, "init")};
-    int listen_fd = provider_listen(plan, answer, err);
-    if (listen_fd < 0 || !container_start(&computer.container, &spec, err)) {
-        fd_close(&listen_fd);
+    memcpy(computer.sandbox_id, plan->sandbox_id, sizeof(computer.sandbox_id));
+    AUTO_FD int listen_fd = provider_listen(plan, answer, err);
+    if (listen_fd < 0)
+        return false;
+    if (!run_guest(plan, &options, err)) {
+        provider_leave_check(check_images, NULL);
         return false;
     }
+    computer.began_ms = loop_now_ms();
     fd_close(&computer.hold_fd);
-    relay_open(listen_fd, computer.container.name);
+    relay_open(fd_take(&listen_fd), computer.container.name);
     return greeting_send(plan, computer.container.stdin_fd, -1, err);
 }
 
 static bool down(struct error *err)
 {
+    provider_leave_check(NULL, NULL);
     bool gone = container_stop(&computer.container, err);
     relay_close();
+    if (gone && computer.began_ms && lifeline_cause() &&
+        loop_now_ms() - computer.began_ms < INFANCY_MS)
+        check_images(NULL);
+    computer.began_ms = 0;
     fd_close(&computer.hold_fd);
-    free(TAKE(computer.image));
+    words_free(&computer.images);
     return gone;
 }
 
@@ -102,13 +144,14 @@ static bool down(struct error *err)
 static bool remove_recorded(const json_t *record, struct words *resources, struct error *err)
 {
     const json_t *address = json_object_get(record, "engine");
-    return !address ||
-           leftovers_remove_at(address, json_get_text(record, "sandbox_id", ""), resources, err);
+    return !address || leftovers_remove_at(address, json_get_text(record, "sandbox_id", ""),
+                                           LEFTOVERS_OF_CARREL, resources, err);
 }
 
-static void check_cap(json_t *findings, const json_t *info, const char *member, const char *check)
+static void check_cap(json_t *findings, const json_t *info, const char *controller,
+                      const char *check)
 {
-    bool holds = json_get_bool(info, member);
+    bool holds = dialect_has_cgroup(info, controller);
     provider_finding(findings, check, holds ? FINDING_OK : FINDING_LIMITED,
                      holds ? "holds" : "The engine has no cgroup for it; see `docker info`.");
 }
@@ -127,26 +170,23 @@ static void check_base(json_t *findings)
 static void doctor(json_t *findings)
 {
     struct error err;
-    AUTO_WORDS struct words server = {0};
     AUTO_WORDS struct words lines = {0};
-    if (!engine_choose_current(&err) ||
-        !engine_ask(ARGUMENTS("version", "--format={{json .Server}}"), &server, &err) ||
+    if (!engine_choose_current(&err) || !dialect_learn(&err) ||
         !engine_ask(ARGUMENTS("info", "--format={{json .}}"), &lines, &err)) {
         engine_unreachable(&err);
         provider_finding(findings, "engine", FINDING_BROKEN, err.text);
         return;
     }
-    json_auto_t *version = json_loads(server.count ? server.items[0] : "", 0, NULL);
     json_auto_t *info = json_loads(lines.count ? lines.items[0] : "", 0, NULL);
-    const char *architecture = json_get_text(version, "Arch", "?");
+    const char *architecture = dialect()->architecture;
     bool fits = text_is(architecture, base_architecture());
     AUTO_FREE char *detail =
-        xformat("Docker %s on %s%s", json_get_text(version, "Version", "?"), architecture,
-                fits ? "" : ". Use an engine of this host's architecture.");
+        xformat("%s %s on %s%s", dialect()->podman_engine ? "Podman" : "Docker", dialect()->version,
+                architecture, fits ? "" : ". Use an engine of this host's architecture.");
     provider_finding(findings, "engine", fits ? FINDING_OK : FINDING_BROKEN, detail);
     check_base(findings);
-    check_cap(findings, info, "MemoryLimit", "memory cap");
-    check_cap(findings, info, "PidsLimit", "process cap");
+    check_cap(findings, info, "memory", "memory cap");
+    check_cap(findings, info, "pids", "process cap");
     const char *network = setting_text(NETWORK_VARIABLE);
     AUTO_FREE char *joined = xformat("the Docker network %s, unfiltered", network ? network : "");
     provider_finding(findings, "outbound network", network ? FINDING_OK : FINDING_LIMITED,

@@ -15,19 +15,28 @@
 #define LIMIT_ENGINE_ANSWER_BYTES (16 * MIB)
 
 static const char *const choosers[] = {
-    COMMAND_VARIABLE,   "DOCKER_HOST", "DOCKER_CONTEXT",    "DOCKER_CONFIG",
-    "DOCKER_CERT_PATH", "DOCKER_TLS",  "DOCKER_TLS_VERIFY", NULL};
+    COMMAND_VARIABLE,       "DOCKER_HOST", "DOCKER_CONTEXT",    "DOCKER_CONFIG",
+    "DOCKER_CERT_PATH",     "DOCKER_TLS",  "DOCKER_TLS_VERIFY", "CONTAINER_HOST",
+    "CONTAINER_CONNECTION", NULL};
 
 static struct {
     char *command;
     struct words env;
 } engine;
 
-static json_t *current_context(void)
+static char *command_on_path(void)
+{
+    char *docker = child_find("docker");
+    return docker ? docker : child_find("podman");
+}
+
+/* A snap has a home of its own. */
+static json_t *current_context(const char *command)
 {
     const char *folder = setting_text("DOCKER_CONFIG");
+    const char *own_home = text_ends(command, "/snap/bin/docker") ? "/snap/docker/current" : "";
     AUTO_FREE char *path = folder ? xformat("%s/config.json", folder)
-                                  : xformat("%s/.docker/config.json", places_home());
+                                  : xformat("%s%s/.docker/config.json", places_home(), own_home);
     json_auto_t *config = file_read_json(AT_FDCWD, path, NULL);
     const char *name = json_get_text(config, "currentContext", "");
     return json_text(*name ? name : "default");
@@ -39,8 +48,12 @@ json_t *engine_address(void)
     for (const char *const *name = choosers; *name; name++)
         if (setting_text(*name))
             json_object_set_new(address, *name, json_text(setting_text(*name)));
+    AUTO_FREE char *found = setting_text(COMMAND_VARIABLE) ? NULL : command_on_path();
+    if (found)
+        json_object_set_new(address, COMMAND_VARIABLE, json_text(found));
     if (!setting_text("DOCKER_HOST") && !setting_text("DOCKER_CONTEXT"))
-        json_object_set_new(address, "DOCKER_CONTEXT", current_context());
+        json_object_set_new(address, "DOCKER_CONTEXT",
+                            current_context(json_get_text(address, COMMAND_VARIABLE, NULL)));
     return address;
 }
 
@@ -55,11 +68,12 @@ static bool is_chooser(const char *assignment)
 static bool find_command(const char *chosen, struct error *err)
 {
     free(engine.command);
-    engine.command = chosen ? xstrdup(chosen) : child_find("docker");
+    engine.command = chosen ? xstrdup(chosen) : command_on_path();
     if (!engine.command)
-        return error_set(err, ERROR_UNAVAILABLE,
-                         "There is no Docker CLI on PATH. Install Docker, or set " COMMAND_VARIABLE
-                         " to the CLI's absolute path.");
+        return error_set(
+            err, ERROR_UNAVAILABLE,
+            "There is no Docker CLI on PATH. Install Docker or Podman, or set " COMMAND_VARIABLE
+            " to the CLI's absolute path.");
     if (chosen && (chosen[0] != '/' || access(chosen, X_OK) < 0))
         return error_set(err, ERROR_UNAVAILABLE,
                          COMMAND_VARIABLE

@@ -1,11 +1,15 @@
-/* The Docker engine, reached through the Docker CLI alone. In each call, `arguments` are the words
- * after "docker", ending in NULL. */
+/* The Docker engine, reached through its CLI alone, or Podman through either CLI. In each call,
+ * `arguments` are the words after "docker", ending in NULL. No path of ours is ever among them: the
+ * CLI of Docker's snap sees neither our /tmp nor the hidden folders of the home. */
 #pragma once
 
 #include "actors/runtime/child.h"
 #include "proto/json.h"
 
 #define LIMIT_ENGINE_CALL_S 30
+
+/* The uid and gid of the desktop's user in a container. */
+#define ENGINE_USER_ID "1000"
 
 #define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -33,9 +33,9 @@ struct stream {
     LIST_ENTRY(stream) link;
     struct child_watch process;
     struct timer linger;
-    int process_fd;  /* its stdin and stdout; -1 once the stream has ended */
-    int client_fd;   /* -1 for the spare */
-    bool unanswered; /* the client spoke last */
+    int stdin_fd, stdout_fd; /* -1 once the stream has ended */
+    int client_fd;           /* -1 for the spare */
+    bool unanswered;         /* the client spoke last */
     struct flow in, out;
 };
 
@@ -63,7 +63,8 @@ static void end_stream(void *arg)
     watch_stop(&stream->in.watch);
     watch_stop(&stream->out.watch);
     fd_close(&stream->client_fd);
-    fd_close(&stream->process_fd);
+    fd_close(&stream->stdin_fd);
+    fd_close(&stream->stdout_fd);
     if (stream == relay.spare)
         relay.spare = NULL;
     if (stream->process.pid) {
@@ -133,23 +134,25 @@ static void start_flow(struct flow *flow, struct stream *stream, const int *from
     watch_start(&flow->watch, *from_fd, EV_READ, move, flow);
 }
 
+/* Pipes, since AppArmor may keep a snap from using a socket that it has inherited. */
 static struct stream *open_stream(void)
 {
     struct error err;
-    int ends[2] = {-1, -1};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        error_fill_errno(&err, "make a socket pair");
-    AUTO_FD int our_fd = ends[0], its_fd = ends[1];
+    AUTO_FD int its_stdin = -1, stdin_fd = -1, stdout_fd = -1, its_stdout = -1;
     const char *const *command =
         ARGUMENTS("exec", "--interactive", relay.container, GUEST_PROGRAM, "relay");
-    pid_t pid = our_fd < 0 ? -1 : engine_spawn(command, (int[]){its_fd, its_fd, -1}, SIGKILL, &err);
+    pid_t pid = fd_pipe(&its_stdin, &stdin_fd, &err) && fd_pipe(&stdout_fd, &its_stdout, &err)
+                    ? engine_spawn(command, (int[]){its_stdin, its_stdout, -1}, SIGKILL, &err)
+                    : -1;
     if (pid < 0) {
         log_line("No stream to the container: %s", err.text);
         return NULL;
     }
-    fd_set_nonblocking(our_fd);
+    fd_set_nonblocking(stdin_fd);
+    fd_set_nonblocking(stdout_fd);
     struct stream *stream = xalloc(sizeof(*stream));
-    stream->process_fd = fd_take(&our_fd);
+    stream->stdin_fd = fd_take(&stdin_fd);
+    stream->stdout_fd = fd_take(&stdout_fd);
     stream->client_fd = -1;
     child_watch(&stream->process, pid, on_process_exit, stream);
     LIST_INSERT_HEAD(&relay.streams, stream, link);
@@ -168,8 +171,8 @@ static void on_connection(UNUSED void *arg)
     if (!stream)
         return;
     stream->client_fd = fd_take(&fd);
-    start_flow(&stream->in, stream, &stream->client_fd, &stream->process_fd);
-    start_flow(&stream->out, stream, &stream->process_fd, &stream->client_fd);
+    start_flow(&stream->in, stream, &stream->client_fd, &stream->stdin_fd);
+    start_flow(&stream->out, stream, &stream->stdout_fd, &stream->client_fd);
     if (relay.count < LIMIT_RELAY_STREAMS)
         relay.spare = open_stream();
 }

@@ -1,10 +1,12 @@
 #include "actors/helper/docker/repository.h"
 
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <sha2.h>
 
+#include "actors/helper/docker/dialect.h"
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
@@ -36,6 +38,11 @@ static const char *name(void)
     SHA256Data((const uint8_t *)identity.data, identity.size, digest);
     memcpy(stpcpy(text, "carrel-"), digest, ID_DIGITS);
     return text;
+}
+
+const char *repository_comment(void)
+{
+    return name();
 }
 
 char *repository_image(const char *key)
@@ -123,10 +130,9 @@ static json_t *read_images(struct error *err)
 static bool mark_used(json_t *images, struct error *err)
 {
     AUTO_FREE char *ours = xformat("label=" LABEL "repository=%s", name());
+    AUTO_FREE char *format = dialect_label_format(LABEL "key");
     AUTO_WORDS struct words keys = {0};
-    if (!engine_ask(
-            ARGUMENTS("ps", "-a", "--filter", ours, "--format", ("{{.Label \"" LABEL "key\"}}")),
-            &keys, err))
+    if (!engine_ask(ARGUMENTS("ps", "-a", "--filter", ours, "--format", format), &keys, err))
         return false;
     for (size_t i = 0; i < keys.count; i++)
         for (json_t *row = json_object_get(images, keys.items[i]);
@@ -162,7 +168,8 @@ bool repository_list(json_t *rows, struct error *err)
 {
     if (!has_been_used())
         return true;
-    json_auto_t *images = engine_choose_current(err) ? read_images(err) : NULL;
+    json_auto_t *images =
+        engine_choose_current(err) && dialect_learn(err) ? read_images(err) : NULL;
     if (!images || !mark_used(images, err))
         return engine_unreachable(err);
     add_above(images, NULL, rows);
@@ -180,18 +187,35 @@ static bool prune_images(json_t *rows, struct error *err)
         AUTO_FREE char *image = repository_image(json_get_text(row, "id", ""));
         if (json_get_bool(row, "in_use"))
             continue;
-        if (!engine_await(ARGUMENTS("rmi", image), NULL, err))
+        if (!engine_await(ARGUMENTS("rmi", "--no-prune", image), NULL, err))
             return false;
         json_array_insert(rows, first, row);
     }
     return true;
 }
 
-/* Those that a cancelled build committed, and never named. */
-static bool prune_nameless(struct error *err)
+static bool remove_if_ours(const char *image)
 {
-    AUTO_FREE char *ours = xformat("label=" LABEL "repository=%s", name());
-    return engine_await(ARGUMENTS("image", "prune", "--force", "--filter", ours), NULL, err);
+    AUTO_WORDS struct words comment = {0};
+    return engine_ask(ARGUMENTS("image", "inspect", "--format={{.Comment}}", image), &comment,
+                      NULL) &&
+           words_contain(&comment, name()) &&
+           engine_await(ARGUMENTS("rmi", "--no-prune", image), NULL, NULL);
+}
+
+/* Those that a cancelled build never named, and damaged ones. The engine refuses one that is in
+ * use, and lists one only after those that rest on it have gone. */
+static void prune_nameless(void)
+{
+    AUTO_FREE char *labelled = xformat("--filter=label=" LABEL "repository=%s", name());
+    for (bool removed = true; removed;) {
+        AUTO_WORDS struct words images = {0};
+        engine_ask(ARGUMENTS("images", "--quiet", "--filter=dangling=true", labelled), &images,
+                   NULL);
+        removed = false;
+        for (size_t i = 0; i < images.count; i++)
+            removed |= remove_if_ours(images.items[i]);
+    }
 }
 
 static bool prune_volumes(json_t *rows, struct error *err)
@@ -201,7 +225,8 @@ static bool prune_volumes(json_t *rows, struct error *err)
     if (!engine_ask(ARGUMENTS("volume", "ls", "--quiet", "--filter=dangling=true"), &volumes, err))
         return false;
     for (size_t i = 0; i < volumes.count; i++) {
-        if (!text_starts(volumes.items[i], prefix))
+        if (!text_starts(volumes.items[i], prefix) ||
+            !layer_is_key(volumes.items[i] + strlen(prefix)))
             continue;
         if (!engine_ask(ARGUMENTS("volume", "rm", volumes.items[i]), NULL, err))
             return false;
@@ -221,9 +246,15 @@ bool repository_prune(json_t *rows, struct error *err)
     AUTO_WORDS struct words claims = {0};
     if (fd < 0 || !file_list(fd, ".", &claims, err))
         return false;
-    for (size_t i = 0; i < claims.count; i++)
-        unlinkat(fd, claims.items[i], 0);
-    if (!engine_choose_current(err) || !prune_nameless(err))
-        return engine_unreachable(err);
+    for (size_t i = 0; i < claims.count; i++) {
+        struct stat status;
+        if (layer_is_key(claims.items[i]) &&
+            fstatat(fd, claims.items[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode) && status.st_size == 0)
+            unlinkat(fd, claims.items[i], 0);
+    }
+    if (!engine_choose_current(err) || !dialect_learn(err))
+        return false;
+    prune_nameless();
     return prune_images(rows, err) && prune_volumes(rows, err);
 }

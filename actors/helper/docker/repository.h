@@ -15,6 +15,9 @@ char *repository_volume(const char *key);
 void repository_label(struct words *options, const struct base *base, const struct layer *layer,
                       const char *parent_key);
 
+/* The comment of every image that we commit. Unlike labels, a user's image does not inherit it. */
+const char *repository_comment(void);
+
 /* Gives a lock that keeps pruning away for as long as it is open, or -1. */
 int repository_hold(struct error *err);
 

@@ -1,5 +1,6 @@
 #include "actors/helper/image/build.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "actors/helper/image/host.h"
@@ -15,6 +16,7 @@ struct build {
     void *arg;
     struct output log;
     struct output captured; /* the stdout of a step that feeds the next */
+    int repeats;            /* that reviews have asked for */
 };
 
 static bool fail_step(const struct build *build, const struct step *step, const char *cause,
@@ -23,6 +25,8 @@ static bool fail_step(const struct build *build, const struct step *step, const 
     const char *log = buf_text(&build->log.kept);
     bool full = strstr(log, "No space left on device") || strstr(log, "enough free space") ||
                 strstr(log, "Disk quota exceeded");
+    if (!full && step->explain && step->explain(step, build->base, log, err))
+        return false;
     const char *hint = full ? "The disk is full: free some, run `carrelctl prune`, or move "
                               "CARREL_CACHE_DIR."
                             : step->hint;
@@ -72,6 +76,10 @@ static bool run_step(struct build *build, const struct step *step, bool capture,
     output_close(&build->captured);
     if (status == 0)
         return true;
+    if (step->review && WIFEXITED(status) && WEXITSTATUS(status) == REVIEW_AGAIN)
+        return ++build->repeats <= LIMIT_BUILD_REVIEWS ||
+               error_set(err, ERROR_FAILED, "%s had not ended after %d rounds.", step->label,
+                         LIMIT_BUILD_REVIEWS);
     AUTO_FREE char *said = output_cause(&build->log);
     AUTO_FREE char *cause =
         xformat("%s%sit %s", said, *said ? "; " : "", child_ending(status).text);
@@ -83,9 +91,12 @@ bool build_layer(const struct layer *layer, const struct base *base, build_start
 {
     struct build build = {.base = base, .start = start, .arg = arg};
     bool built = true;
-    for (size_t i = 0; built && i < layer->step_count; i++)
+    for (size_t i = 0; built && i < layer->step_count;) {
+        int repeats = build.repeats;
         built = run_step(&build, &layer->steps[i],
                          i + 1 < layer->step_count && layer->steps[i + 1].feed, err);
+        i = build.repeats > repeats ? i - 1 : i + 1;
+    }
     output_free(&build.log);
     output_free(&build.captured);
     return built;

@@ -7,6 +7,7 @@
 #include "actors/helper/image/layer.h"
 
 #define LIMIT_BUILD_PROCESSES 4096
+#define LIMIT_BUILD_REVIEWS 500
 
 /* Starts the step with that environment and descriptors 0 to 2, and gives the pid of a child that
  * ends as the step does, or -1. A cancelled build kills that child. */

@@ -30,6 +30,14 @@ const char *host_keyring(void)
     return setting_text("CARREL_APT_KEYRING");
 }
 
+char *host_install_command(const char *package)
+{
+    AUTO_FREE char *line = xformat("Package: %s\n", package);
+    AUTO_FREE char *found =
+        query((const char *const[]){"/usr/bin/apt-cache", "show", package, NULL});
+    return strstr(found, line) ? xformat("Run `sudo apt-get install %s`", package) : NULL;
+}
+
 struct mirrors {
     char *main, *security;
 };

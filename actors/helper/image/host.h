@@ -17,5 +17,9 @@ bool host_stage(const struct base *base, const char *folder, struct error *err);
 /* The file of keys that sign the mirror in place of the distribution's own, or NULL. */
 const char *host_keyring(void);
 
+/* Advice such as "Run `sudo apt-get install NAME`", or NULL if this host's apt has no such package.
+ * The caller frees it. */
+char *host_install_command(const char *package);
+
 /* Adds the NAME=value words that a download needs. They may hold credentials. */
 void host_environment(struct words *env);

@@ -11,17 +11,33 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-static const char *const left_out[] = {BUNDLE_DECLARATION, NULL};
+static struct step *insert_step(struct layer *layer, struct step step)
+{
+    size_t at = step.download || step.review ? 0 : layer->step_count;
+    while (at < layer->step_count && (layer->steps[at].download || layer->steps[at].review))
+        at++;
+    layer->steps = xrealloc(layer->steps, (layer->step_count + 1) * sizeof(step));
+    memmove(&layer->steps[at + 1], &layer->steps[at], (layer->step_count++ - at) * sizeof(step));
+    layer->steps[at] = step;
+    return &layer->steps[at];
+}
 
 struct step *layer_step(struct layer *layer, bool download, const char *format, ...)
 {
-    layer->steps = xrealloc(layer->steps, (layer->step_count + 1) * sizeof(*layer->steps));
-    struct step *step = &layer->steps[layer->step_count++];
     va_list args;
     va_start(args, format);
-    *step = (struct step){.label = xvformat(format, args), .download = download};
+    char *label = xvformat(format, args);
     va_end(args);
-    return step;
+    return insert_step(layer, (struct step){.label = label, .download = download});
+}
+
+struct step *layer_review(struct layer *layer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *label = xvformat(format, args);
+    va_end(args);
+    return insert_step(layer, (struct step){.label = label, .review = true});
 }
 
 static struct input *add_input(struct layer *layer, const char *name)
@@ -37,9 +53,12 @@ struct buf *layer_input(struct layer *layer, const char *name)
     return &add_input(layer, name)->content;
 }
 
-void layer_input_path(struct layer *layer, const char *name, const char *path)
+struct words *layer_input_path(struct layer *layer, const char *name, const char *path)
 {
-    add_input(layer, name)->path = xstrdup(path);
+    struct input *input = add_input(layer, name);
+    input->path = xstrdup(path);
+    words_add(&input->left_out, BUNDLE_DECLARATION);
+    return &input->left_out;
 }
 
 void layer_asset(struct layer *layer, const char *asset)
@@ -91,14 +110,15 @@ static bool mix_entry(void *arg, const struct tree_entry *entry, struct error *e
 
 /* A lone file is a large archive that stays in place. Its identity stands for its content, as
  * reading it at each start would take longer than the start. */
-static bool mix_path(SHA2_CTX *digest, const char *path, struct error *err)
+static bool mix_path(SHA2_CTX *digest, const struct input *input, struct error *err)
 {
+    const char *path = input->path;
     AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return error_errno(err, "read %s", path);
     if (S_ISDIR(status.st_mode))
-        return tree_walk(fd, left_out, mix_entry, digest, err);
+        return tree_walk(fd, words_list(&input->left_out), mix_entry, digest, err);
     mix(digest, &status.st_ino, sizeof(status.st_ino));
     mix(digest, &status.st_size, sizeof(status.st_size));
     mix(digest, &status.st_ctim, sizeof(status.st_ctim));
@@ -119,13 +139,18 @@ bool layer_seal(struct layer *layer, const char *key_below, struct error *err)
         const struct input *input = &layer->inputs[i];
         mix_text(&digest, input->name);
         mix(&digest, buf_text(&input->content), input->content.size);
-        if (input->path && !mix_path(&digest, input->path, err))
+        if (input->path && !mix_path(&digest, input, err))
             return false;
     }
     uint8_t sum[SHA256_DIGEST_LENGTH];
     SHA256Final(sum, &digest);
     text_hex(layer->key, sum, LAYER_KEY_DIGITS / 2);
     return true;
+}
+
+bool layer_is_key(const char *text)
+{
+    return strlen(text) == LAYER_KEY_DIGITS && strspn(text, "0123456789abcdef") == LAYER_KEY_DIGITS;
 }
 
 static bool stage_input(const struct input *input, int dir_fd, struct error *err)
@@ -141,7 +166,7 @@ static bool stage_input(const struct input *input, int dir_fd, struct error *err
     if (!file_make_folders(dir_fd, input->name, 0755, err))
         return false;
     AUTO_FD int to_fd = openat(dir_fd, input->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return tree_copy(from_fd, to_fd, left_out, err);
+    return tree_copy(from_fd, to_fd, words_list(&input->left_out), err);
 }
 
 bool layer_stage(const struct layer *layer, const char *folder, struct error *err)
@@ -165,6 +190,7 @@ void layer_free(struct layer *layer)
         free(layer->inputs[i].name);
         free(layer->inputs[i].path);
         buf_free(&layer->inputs[i].content);
+        words_free(&layer->inputs[i].left_out);
     }
     free(layer->steps);
     free(layer->inputs);

@@ -2,6 +2,7 @@
 
 #include "actors/helper/bundle/key.h"
 #include "actors/helper/image/base.h"
+#include "actors/helper/image/snaps.h"
 #include "actors/runtime/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -189,6 +190,7 @@ static void add_steps(struct layer *layer, const struct wanted *wanted)
     add_update(layer, wanted->hosts.count ? "Check the repository's address, suite, components and "
                                             "key."
                                           : MIRROR_HINT);
+    snaps_add_check(layer, &all);
     const char *const *rounds[] = {wanted->names.count ? words_list(&wanted->names) : NULL,
                                    all.count > wanted->names.count ? words_list(&all) : NULL};
     for (size_t i = 0; i < COUNT_OF(rounds); i++)
@@ -200,12 +202,15 @@ static void add_steps(struct layer *layer, const struct wanted *wanted)
     layer_script(layer, layer_step(layer, false, "Installing %s", layer->title), "adapt.sh");
 }
 
-bool packages_add_apps(struct layer *layer, const struct bundle *bundle, struct error *err)
+bool packages_add_apps(struct layer *layer, const struct bundle *bundle, const struct base *base,
+                       struct error *err)
 {
     struct wanted wanted = {.files = json_object(), .sources = json_object()};
     bool valid = true;
     for (size_t i = 0; valid && i < bundle->count; i++)
         valid = want_app(&wanted, layer, &bundle->apps[i], err);
+    /* An added repository may have the real one. */
+    valid = valid && (wanted.hosts.count > 0 || snaps_refuse_known(&wanted.names, base, err));
     layer->title = make_title(&wanted);
     words_sort(&wanted.names);
     if (valid && *layer->title)

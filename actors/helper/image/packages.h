@@ -9,7 +9,8 @@ void packages_add_own(struct layer *layer, const char *const *names);
 
 /* The packages, sources and package files of all the apps, which also give the layer its title.
  * Nothing depends on an app's name or on order, so equal installs share a layer. */
-bool packages_add_apps(struct layer *layer, const struct bundle *bundle, struct error *err);
+bool packages_add_apps(struct layer *layer, const struct bundle *bundle, const struct base *base,
+                       struct error *err);
 
 /* Downloads and checks one file, which is then BUILD_DOWNLOADS/`sha256`. */
 void packages_fetch(struct layer *layer, const char *url, const char *sha256);

@@ -7,12 +7,16 @@
 #include "actors/helper/image/build.h"
 #include "actors/helper/image/host.h"
 #include "actors/helper/local/ids.h"
+#include "actors/helper/local/local.h"
 #include "actors/helper/local/resolver.h"
 #include "actors/helper/local/sandbox.h"
 #include "actors/helper/local/store.h"
+#include "actors/helper/workshop.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/log.h"
 #include "proto/limits.h"
+#include "proto/text.h"
 
 #define BOOTSTRAP_ROOT "/run/build/root"
 #define USR_MERGE_HOOKS "/usr/share/mmdebstrap/hooks/merged-usr"
@@ -35,16 +39,20 @@ static const char *keyring_of(const struct base *base)
 bool builder_can_bootstrap(const struct base *base, struct error *err)
 {
     AUTO_FREE char *program = child_find("mmdebstrap");
-    if (!program)
+    if (!program) {
+        AUTO_FREE char *command = host_install_command("mmdebstrap");
         return error_set(err, ERROR_UNAVAILABLE,
-                         "The local provider needs mmdebstrap to build a base. Run `sudo apt-get "
-                         "install mmdebstrap`.");
-    if (access(keyring_of(base), R_OK) < 0)
-        return error_set(err, ERROR_UNAVAILABLE,
-                         "Building %s needs its archive's keys, in %s. Run `sudo apt-get install "
-                         "%s`, set CARREL_APT_KEYRING, or choose another base.",
-                         base->name, keyring_of(base), base->keyring_package);
-    return true;
+                         "The local provider needs mmdebstrap to build a base. %s, or use the "
+                         "docker provider.",
+                         command ? command : "This host's packages have none: install it by hand");
+    }
+    if (access(keyring_of(base), R_OK) == 0)
+        return true;
+    AUTO_FREE char *command = host_keyring() ? NULL : host_install_command(base->keyring_package);
+    return error_set(err, ERROR_UNAVAILABLE,
+                     "Building %s needs its archive's keys, in %s. %s, or choose another base.",
+                     base->name, keyring_of(base),
+                     command ? command : "Set CARREL_APT_KEYRING to a copy of them");
 }
 
 /* The bare release, which other builders get from a registry. Its key covers the ids that own its
@@ -130,14 +138,14 @@ static bool publish(const struct site *site, int claim_fd, const char *destinati
     if (!ids_measure(site->changes, &bytes, err))
         return false;
     AUTO_FREE char *finished = xformat("%s/layer", site->folder);
-    AUTO_FREE char *path = xformat("%s/" STORE_RECORD, finished);
-    json_auto_t *record = json_pack("{sssosI}", "base", site->base->name, "content",
-                                    json_text(site->layer->title), "bytes", (json_int_t)bytes);
-    if (!file_write_json(AT_FDCWD, path, record, err))
+    json_t *facts = json_pack("{sssosI}", "base", site->base->name, "content",
+                              json_text(site->layer->title), "bytes", (json_int_t)bytes);
+    if (!store_write_record(finished, facts, err))
         return false;
     ids_remove_tree(site->downloads, NULL);
     ids_remove_tree(site->scratch, NULL);
-    if (syncfs(claim_fd) < 0 || rename(finished, destination) < 0)
+    /* A carrel of the first release, which takes other locks, may have put it there meanwhile. */
+    if (syncfs(claim_fd) < 0 || (rename(finished, destination) < 0 && errno != ENOTEMPTY))
         return error_errno(err, "put the layer in %s", destination);
     return true;
 }
@@ -197,24 +205,84 @@ static void explain_full_disk(struct error *err)
                            "CARREL_CACHE_DIR. The build stopped here");
 }
 
-bool builder_get(const struct plan *plan, struct stack *stack, struct error *err)
+static bool discard(const char *folder, int hold_fd, struct error *err)
 {
+    log_line("The cached layer %s is damaged, and is built again.", strrchr(folder, '/') + 1);
+    return store_discard(folder, hold_fd, err);
+}
+
+static bool check_stack(void *arg)
+{
+    const struct stack *stack = arg;
+    for (size_t i = 0; i < stack->files.count; i++) {
+        const char *files = stack->files.items[i];
+        AUTO_FREE char *folder = xstrndup(files, strlen(files) - strlen("/" STORE_FILES));
+        if (!store_is_intact(folder, true)) {
+            discard(folder, stack->holds[i], NULL);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct image {
+    const struct base *base;
+    struct layer release;
     struct recipe recipe;
-    struct layer release = {0};
+};
+
+/* Holds the layers from the bottom up. If `mending`, it builds those that are missing or damaged;
+ * otherwise it only glances at each, and stops at the first such one. */
+static bool pile_up(const struct image *image, bool mending, struct stack *stack, struct error *err)
+{
     AUTO_BUF struct buf folder = {0};
     AUTO_FREE char *area = store_path("layers", NULL);
     buf_add_text(&folder, area);
-    bool whole = recipe_make(&recipe, plan, err) && make_release(&release, plan->base, err);
-    for (size_t i = 0; whole && i <= recipe.count; i++) {
-        const struct layer *layer = i == 0 ? &release : &recipe.layers[i - 1];
+    for (size_t i = 0; i <= image->recipe.count; i++) {
+        const struct layer *layer = i == 0 ? &image->release : &image->recipe.layers[i - 1];
         buf_format(&folder, "/%s", layer->key);
-        stack->holds[i] = get_layer(plan->base, layer, stack, folder.data, err);
-        whole = stack->holds[i] >= 0;
-        if (whole)
-            words_format(&stack->files, "%s/" STORE_FILES, folder.data);
+        AUTO_FD int hold = store_hold(folder.data);
+        if (hold >= 0 && !store_is_intact(folder.data, mending)) {
+            if (mending && !discard(folder.data, hold, err))
+                return false;
+            fd_close(&hold);
+            store_sweep();
+        }
+        if (hold < 0 && mending)
+            hold = get_layer(image->base, layer, stack, folder.data, err);
+        if (hold < 0)
+            return false;
+        stack->holds[i] = fd_take(&hold);
+        words_format(&stack->files, "%s/" STORE_FILES, folder.data);
     }
-    layer_free(&release);
-    recipe_free(&recipe);
+    return true;
+}
+
+static bool get_image(const struct plan *plan, const struct image *image, struct stack *stack,
+                      struct error *err)
+{
+    if (workshop_is_enabled()) {
+        if (pile_up(image, false, stack, err)) {
+            provider_leave_check(check_stack, stack);
+            return true;
+        }
+        builder_release(stack);
+        store_sweep(); /* a damaged layer may be waiting to go */
+        const char *key = image->recipe.layers[image->recipe.count - 1].key;
+        if (!workshop_build(&local_provider, plan, key, err))
+            return false;
+    }
+    return pile_up(image, true, stack, err);
+}
+
+bool builder_get(const struct plan *plan, struct stack *stack, struct error *err)
+{
+    struct image image = {.base = plan->base};
+    bool whole = recipe_make(&image.recipe, plan, err) &&
+                 make_release(&image.release, plan->base, err) &&
+                 get_image(plan, &image, stack, err);
+    layer_free(&image.release);
+    recipe_free(&image.recipe);
     if (!whole)
         explain_full_disk(err);
     return whole;
@@ -222,6 +290,7 @@ bool builder_get(const struct plan *plan, struct stack *stack, struct error *err
 
 void builder_release(struct stack *stack)
 {
+    provider_leave_check(NULL, NULL);
     for (size_t i = stack->files.count; i-- > 0;)
         fd_close(&stack->holds[i]);
     words_free(&stack->files);

@@ -9,7 +9,7 @@ struct stack {
     int holds[RECIPE_MAX_LAYERS + 1];
 };
 
-/* Builds whichever layers are missing. Release the stack after a failure too. */
+/* Builds whichever layers are missing or damaged. Release the stack after a failure too. */
 bool builder_get(const struct plan *plan, struct stack *stack, struct error *err);
 void builder_release(struct stack *stack);
 

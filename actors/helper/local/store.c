@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "actors/helper/image/fingerprint.h"
 #include "actors/helper/image/layer.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/local/ids.h"
@@ -13,10 +15,14 @@
 #include "actors/runtime/places.h"
 #include "proto/text.h"
 
+#define WORK_PREFIX "carrel-"
+
 char *store_path(const char *area, const char *key)
 {
     AUTO_FREE char *cache = places_cache();
-    return xformat("%s/%s%s%s", cache, area, key ? "/" : "", key ? key : "");
+    if (!key)
+        return xformat("%s/%s", cache, area);
+    return xformat("%s/%s/%s%s", cache, area, text_is(area, "layers") ? "" : WORK_PREFIX, key);
 }
 
 static int open_folder(const char *path)
@@ -41,6 +47,43 @@ int store_hold(const char *folder)
     return fd_take(&fd);
 }
 
+static json_t *read_record(const char *folder)
+{
+    AUTO_FREE char *path = xformat("%s/" STORE_RECORD, folder);
+    json_auto_t *record = file_read_json(AT_FDCWD, path, NULL);
+    bool whole = json_get_text(record, "base", NULL) && json_get_text(record, "content", NULL) &&
+                 json_object_get(record, "bytes");
+    return whole ? json_incref(record) : NULL;
+}
+
+bool store_write_record(const char *folder, json_t *facts, struct error *err)
+{
+    json_auto_t *record = facts;
+    struct fingerprint fingerprint;
+    AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
+    AUTO_FREE char *path = xformat("%s/" STORE_RECORD, folder);
+    if (fingerprint_take(files, &fingerprint))
+        json_object_set_new(record, "fingerprint", json_string(fingerprint.text));
+    return file_write_json(AT_FDCWD, path, record, err);
+}
+
+bool store_is_intact(const char *folder, bool thorough)
+{
+    struct stat status;
+    AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
+    errno = 0;
+    json_auto_t *record = read_record(folder);
+    if (!record)
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM; /* we cannot tell */
+    if (stat(files, &status) < 0 || !S_ISDIR(status.st_mode))
+        return false;
+    const char *built = json_get_text(record, "fingerprint", NULL);
+    if (thorough && !built) /* the first release kept none */
+        store_write_record(folder, json_incref(record), NULL);
+    struct fingerprint found;
+    return !thorough || !built || !fingerprint_take(files, &found) || text_is(found.text, built);
+}
+
 /* They are private: layers hold setuid programs, and builds the host's credentials. */
 static bool make_areas(struct error *err)
 {
@@ -51,6 +94,17 @@ static bool make_areas(struct error *err)
             return error_prefix(err, "The image cache (CARREL_CACHE_DIR) cannot be used");
     }
     return true;
+}
+
+/* It becomes a build's folder, which a sweep can claim only when no hold on it is left. */
+bool store_discard(const char *folder, int hold_fd, struct error *err)
+{
+    char key[LAYER_KEY_DIGITS + 1];
+    text_random_hex(key, LAYER_KEY_DIGITS);
+    AUTO_FREE char *bin = store_path("building", key);
+    return make_areas(err) &&
+           (!is_still_at(hold_fd, folder) || rename(folder, bin) == 0 || errno == ENOENT ||
+            error_errno(err, "take the damaged layer %s out of the cache", folder));
 }
 
 int store_claim(const char *key, const char *waiting_for, struct error *err)
@@ -84,25 +138,64 @@ void store_release(const char *key, int *claim_fd)
     fd_close(claim_fd);
 }
 
-static void list_keys(const char *folder, struct words *keys)
+static void list_keys(const char *folder, const char *prefix, struct words *keys)
 {
     AUTO_WORDS struct words names = {0};
     file_list(AT_FDCWD, folder, &names, NULL);
     for (size_t i = 0; i < names.count; i++)
-        if (strlen(names.items[i]) == LAYER_KEY_DIGITS &&
-            strspn(names.items[i], "0123456789abcdef") == LAYER_KEY_DIGITS)
-            words_add(keys, names.items[i]);
+        if (text_starts(names.items[i], prefix) && layer_is_key(names.items[i] + strlen(prefix)))
+            words_add(keys, names.items[i] + strlen(prefix));
+}
+
+/* Whether it belongs to the root of our images, whom no file of the user's does. */
+static bool is_of_an_image(const char *folder, const char *name)
+{
+    struct ids first;
+    struct stat status;
+    AUTO_FREE char *path = xformat("%s/%s", folder, name);
+    return lstat(path, &status) == 0 && status.st_uid != geteuid() && ids_first(&first, NULL) &&
+           status.st_uid == first.uid;
+}
+
+static void list_layers(const char *folder, struct words *keys)
+{
+    AUTO_WORDS struct words all = {0};
+    list_keys(folder, "", &all);
+    for (size_t i = 0; i < all.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, all.items[i]);
+        AUTO_FD int fd = open_folder(path);
+        json_auto_t *record = fd < 0 ? NULL : read_record(path);
+        if (record || (fd >= 0 && is_of_an_image(path, STORE_FILES)))
+            words_add(keys, all.items[i]);
+    }
 }
 
 void store_sweep(void)
 {
     AUTO_FREE char *area = store_path("building", NULL);
     AUTO_WORDS struct words keys = {0};
-    list_keys(area, &keys);
+    list_keys(area, WORK_PREFIX, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         int claim_fd = store_claim(keys.items[i], NULL, NULL);
         if (claim_fd >= 0)
             store_release(keys.items[i], &claim_fd);
+    }
+}
+
+/* The first release named these by their bare keys. An ordinary user cannot remove them by hand. */
+static void prune_unprefixed(const char *area_name, const char *telltale)
+{
+    AUTO_FREE char *area = store_path(area_name, NULL);
+    AUTO_FREE char *builds = store_path("building", NULL);
+    AUTO_WORDS struct words keys = {0};
+    list_keys(area, "", &keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", area, keys.items[i]);
+        AUTO_FREE char *build = xformat("%s/%s", builds, keys.items[i]);
+        AUTO_FD int claim_fd = open_folder(build);
+        if (is_of_an_image(path, telltale) &&
+            (claim_fd < 0 || flock(claim_fd, LOCK_EX | LOCK_NB) == 0))
+            ids_remove_tree(path, NULL);
     }
 }
 
@@ -128,7 +221,7 @@ static bool is_in_use(const char *folder)
 static void list_below(const char *folder, const char *parent, json_t *rows)
 {
     AUTO_WORDS struct words keys = {0};
-    list_keys(folder, &keys);
+    list_layers(folder, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         AUTO_FREE char *path = xformat("%s/%s", folder, keys.items[i]);
         json_array_append_new(rows, describe(path, keys.items[i], parent, is_in_use(path)));
@@ -154,7 +247,7 @@ static bool move_if_free(const char *folder, const char *destination)
 static void prune_below(const char *folder, const char *parent, const char *bin, json_t *rows)
 {
     AUTO_WORDS struct words keys = {0};
-    list_keys(folder, &keys);
+    list_layers(folder, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         const char *key = keys.items[i];
         AUTO_FREE char *path = xformat("%s/%s", folder, key);
@@ -172,7 +265,7 @@ static bool prune_downloads(json_t *rows, struct error *err)
 {
     AUTO_FREE char *area = store_path("downloads", NULL);
     AUTO_WORDS struct words keys = {0};
-    list_keys(area, &keys);
+    list_keys(area, WORK_PREFIX, &keys);
     bool pruned = true;
     for (size_t i = 0; pruned && i < keys.count; i++) {
         int claim_fd = store_claim(keys.items[i], NULL, NULL);
@@ -198,6 +291,8 @@ bool store_prune(json_t *rows, struct error *err)
     if (!file_exists(AT_FDCWD, area))
         return true;
     store_sweep();
+    prune_unprefixed("building", "scratch");
+    prune_unprefixed("downloads", ".");
     char key[LAYER_KEY_DIGITS + 1];
     text_random_hex(key, LAYER_KEY_DIGITS);
     if (!prune_downloads(rows, err))

@@ -2,10 +2,12 @@
  *
  *   layers/KEY/           a finished layer: fs/ and layer.json. Those built on it are folders in
  *                         it, so none can outlive what it rests on. Its users hold a shared lock.
- *   building/KEY/         a build, whose helper holds its lock. Unlocked, it is a leftover.
- *   downloads/KEY/        what a build has fetched, guarded by the same lock.
+ *   building/carrel-KEY/  a build, whose helper holds its lock. Unlocked, it is a leftover.
+ *   downloads/carrel-KEY/ what a build has fetched, guarded by the same lock.
  *
- * A layer appears and disappears by one rename, so it is never seen in part. */
+ * A layer appears and disappears by one rename, so it is never seen in part. The user may keep
+ * other things in all three folders: a layer is known by its record or its files' owner, and the
+ * rest by its name. */
 #pragma once
 
 #include "proto/error.h"
@@ -17,14 +19,25 @@
 /* One of the three folders, or something in it. The caller frees it. */
 char *store_path(const char *area, const char *key);
 
+/* Writes the record of a layer whose files are complete. It takes `facts`, which describe it. */
+bool store_write_record(const char *folder, json_t *facts, struct error *err);
+
+/* Whether a held layer has its record and its files' folder; if `thorough`, also all of its files.
+ */
+bool store_is_intact(const char *folder, bool thorough);
+
+/* Takes a held layer out of the cache, with all that rests on it. Computers that use it go on, and
+ * a sweep removes its files once they have ended. */
+bool store_discard(const char *folder, int hold_fd, struct error *err);
+
 /* Locks a finished layer against pruning and notes its use. -1 if there is none. */
 int store_hold(const char *folder);
 
-/* Makes building/KEY if need be, and locks it. Without `waiting_for`, which names the build to
+/* Makes a build's folder if need be, and locks it. Without `waiting_for`, which names the build to
  * people, it fails at once if another has the lock. */
 int store_claim(const char *key, const char *waiting_for, struct error *err);
 
-/* Removes building/KEY and closes its lock. */
+/* Removes that folder and closes its lock. */
 void store_release(const char *key, int *claim_fd);
 
 /* Clears the leftovers of killed builds, but for their downloads. */

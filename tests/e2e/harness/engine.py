@@ -21,16 +21,16 @@ LABEL = "agentenv.sandbox"
 SECRET = "s3cr3t-of-the-host"
 
 
-def docker(*words, **options) -> str:
-    return subprocess.check_output(["docker", *map(str, words)], text=True, **options).strip()
+def docker(*words, cli: Path | str = "docker", **options) -> str:
+    return subprocess.check_output([cli, *map(str, words)], text=True, **options).strip()
 
 
 def need_engine() -> Path:
     """The engine's socket."""
     found = shutil.which("docker") and subprocess.run(["docker", "version"], capture_output=True)
-    need(found and found.returncode == 0, "a Docker engine", could_have=False)
+    need(found and found.returncode == 0, "a Docker engine")
     address = docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
-    need(address.startswith("unix://"), "a Docker engine on this machine", could_have=False)
+    need(address.startswith("unix://"), "a Docker engine on this machine")
     return Path(address.removeprefix("unix://"))
 
 
@@ -44,12 +44,12 @@ def succeed(*words, env=None) -> str:
     return done.stdout
 
 
-def cli_with(folder: Path, **verbs: str) -> Path:
+def cli_with(folder: Path, real: Path | str = "docker", **verbs: str) -> Path:
     """A Docker CLI that runs these lines of shell for some verbs. $docker is the real one."""
     cases = "".join(f"{verb}) {line} ;;\n" for verb, line in verbs.items())
     path = folder / "docker"
     path.write_text(
-        f"#!/bin/sh\ndocker={shlex.quote(shutil.which('docker'))}\n"
+        f"#!/bin/sh\ndocker={shlex.quote(shutil.which(str(real)))}\n"
         f'case $1 in\n{cases}*) exec "$docker" "$@" ;;\nesac\n'
     )
     path.chmod(0o755)
@@ -96,24 +96,25 @@ def import_command(folder: Path, image: str, *layers: Path) -> str:
 
 
 @contextlib.contextmanager
-def cache_with_mousepad(folder: Path) -> Iterator[dict]:
+def cache_with_mousepad(folder: Path, cli: Path | None = None) -> Iterator[dict]:
     """Gives the settings of a cache whose Docker images have Mousepad.
 
     No registry is asked: where the engine lacks the base, the pull is an import. That image has the
     desktop's packages already, which spares a minute of installing them.
-    CARREL_TEST_DOCKER_CACHE names a cache to use and keep instead.
+    CARREL_TEST_DOCKER_CACHE names a cache to use and keep instead. `cli` is that of another engine.
     """
-    engine = f"unix://{need_engine()}"
+    engine = None if cli else f"unix://{need_engine()}"
+    kept = None if cli else os.environ.get("CARREL_TEST_DOCKER_CACHE")
+    cli = cli or Path(shutil.which("docker"))
     base = Base()
-    kept = os.environ.get("CARREL_TEST_DOCKER_CACHE")
-    had_base = docker("images", "-q", base.image)
+    had_base = docker("images", "-q", base.image, cli=cli)
     pull = "exit 1" if had_base else import_command(folder, base.image, base.release, base.desktop)
     env = {
         "CARREL_PROVIDER": "docker",
-        "DOCKER_HOST": engine,
+        "DOCKER_HOST": engine or "",
         "CARREL_BASE": base.name,
         "CARREL_CACHE_DIR": kept or folder / "cache",
-        "REA_DOCKER_COMMAND": cli_with(folder, pull=pull),
+        "REA_DOCKER_COMMAND": cli_with(folder, cli, pull=pull),
     }
     address = f"http://user:{SECRET}@127.0.0.1:1"
     (folder / "config.json").write_text(json.dumps({"proxies": {"default": {"ftpProxy": address}}}))
@@ -125,12 +126,12 @@ def cache_with_mousepad(folder: Path) -> Iterator[dict]:
     }
     try:
         succeed("prepare", json.dumps(apps.MOUSEPAD), env=env | secrets)
-        yield env | {"REA_DOCKER_COMMAND": shutil.which("docker")}
+        yield env | {"REA_DOCKER_COMMAND": cli}
     finally:
         if not kept:
             succeed("prune", env=env)
-        if not kept and not had_base and docker("images", "-q", base.image):
-            docker("rmi", base.image)
+        if not kept and not had_base and docker("images", "-q", base.image, cli=cli):
+            docker("rmi", base.image, cli=cli)
 
 
 class Relay:
