@@ -176,7 +176,8 @@ FAILED_STARTS = {
         ["its server failed to start", "its launch failed", "no-such-program"],
     ),
     "its launcher cannot be written": (
-        app(["true"], seed={".local/share/applications": "a file"}),
+        app(["true"], install={"run": [{"script": "block", "scope": "session"}]})
+        | {"block": "rm -rf /run/carrel/share; touch /run/carrel/share"},
         ["its server failed to start", "launcher cannot be written", "Not a directory"],
     ),
     "its session script fails": (

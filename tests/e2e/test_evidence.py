@@ -194,7 +194,7 @@ def test_a_recording_over_the_limit_is_not_read(servers, tmp_path):
 def test_a_recording_leaves_a_small_disk_to_the_apps(servers, tmp_path):
     server = servers(env={"CARREL_DISK_MIB": 48})
     computer = server.start(apps.MOUSEPAD, record=True, screen="640x480")
-    assert computer.run("fallocate", "-l", "20M", "ballast")["exit_code"] == 0
+    assert computer.run("fallocate", "-l", "20M", "/run/carrel/ballast")["exit_code"] == 0
     journal = server.state_dir / "evidence" / computer.id / "recordings.jsonl"
     computer.run("sh", "-c", TAMPER, ":")
     wait_until(lambda: "LIMIT_RECORDING_FREE_BYTES" in journal.read_text(), "the refusal")
