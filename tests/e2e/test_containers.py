@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -141,17 +142,50 @@ AS_USER = f"""printf 'podder:1:{USER - 1}\\npodder:{USER + 1}:64535\\n' >"$HOME/
     set -- setpriv --reuid {USER} --regid {USER} --clear-groups "$@" """
 
 
+@pytest.fixture
+def home():
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
+
+
+def user_doctor(home, bounds, preparation="true"):
+    """What doctor tells an ordinary user. `preparation` may change newuidmap and newgidmap."""
+    script = f"""mount -t tmpfs tmpfs /mnt
+        for name in newuidmap newgidmap; do
+            cp -p /usr/bin/$name /mnt; mount --bind /mnt/$name /usr/bin/$name
+        done
+        {preparation}"""
+    enter = (
+        with_map(FEW_IDS) + after(script) + after(AS_USER.replace("setpriv", f"setpriv {bounds}"))
+    )
+    return doctor(
+        enter, {"HOME": home, "CARREL_CACHE_DIR": home / "cache", "CARREL_RUN_DIR": home / "run"}
+    )
+
+
+@pytest.mark.parametrize("bounds", ["--no-new-privs", "--bounding-set -setuid"])
+def test_a_user_who_may_gain_no_privilege_is_told_so(bounds, home):
+    status, (detail,) = user_doctor(home, bounds)
+    assert status == 1 and "`allowPrivilegeEscalation: true`" in detail
+
+
+def test_the_printed_command_mends_newuidmap_in_an_unprivileged_container(home):
+    bounds = "--bounding-set -sys_admin"
+    status, broken = user_doctor(home, bounds)
+    need(status != 0, "a newuidmap that stays root, as Debian 12's does", could_have=False)
+    (command,) = re.findall("`(setcap .*)`", broken[0])
+    assert user_doctor(home, bounds, command) == (0, [])
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("user", ["root", "ordinary"])
-def test_the_demo_from_an_empty_cache_with_only_65536_ids(user):
+def test_the_demo_from_an_empty_cache_with_only_65536_ids(user, home):
     need((ROOT / ".git").exists(), "a git checkout", could_have=False)
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        home = Path(folder)
-        subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), home / "carrel"], check=True)
-        env = {"HOME": home, "PATH": "/usr/sbin:/usr/bin", "LANG": "C.UTF-8"}
-        env |= {"CARREL_PROVIDER": "local", "CARREL_RUN_DIR": home / "run"}
-        enter = with_map(FEW_IDS) + after(AS_USER if user == "ordinary" else "true")
-        subprocess.run([*enter, home / "carrel/tools/demo"], env=env, cwd=home, check=True)
-        assert (home / "carrel/build/demo.png").read_bytes().startswith(b"\x89PNG")
-        assert {path.stat().st_uid for path in home.glob(".cache/carrel/layers/*/fs")} == {1}
+    subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), home / "carrel"], check=True)
+    env = {"HOME": home, "PATH": "/usr/sbin:/usr/bin", "LANG": "C.UTF-8"}
+    env |= {"CARREL_PROVIDER": "local", "CARREL_RUN_DIR": home / "run"}
+    enter = with_map(FEW_IDS) + after(AS_USER if user == "ordinary" else "true")
+    subprocess.run([*enter, home / "carrel/tools/demo"], env=env, cwd=home, check=True)
+    assert (home / "carrel/build/demo.png").read_bytes().startswith(b"\x89PNG")
+    assert {path.stat().st_uid for path in home.glob(".cache/carrel/layers/*/fs")} == {1}

@@ -75,9 +75,7 @@ class Computer:
 
 
 def start(client: Client, **arguments: Any) -> Computer:
-    return Computer(
-        client, client.call("start_build_computer", source=BARE, **arguments).fields
-    )
+    return Computer(client, client.call("start_build_computer", source=BARE, **arguments).fields)
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 #include "actors/helper/local/advice.h"
 
 #include <errno.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "actors/helper/local/kernel.h"
 #include "actors/runtime/places.h"
@@ -72,6 +75,28 @@ bool advice_refused(const char *what, struct error *err)
                      "This host forbids the user namespaces that the local provider needs (cannot "
                      "%s: %s). %s; or use the docker provider.",
                      what, cause, way);
+}
+
+bool advice_mapper_refused(struct error *err)
+{
+    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 || prctl(PR_CAPBSET_READ, CAP_SETUID) == 0 ||
+        prctl(PR_CAPBSET_READ, CAP_SETGID) == 0)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "The local provider needs newuidmap, which may gain no privilege here. "
+                         "Start carrel, or its container, with the capabilities SETUID and SETGID "
+                         "and without no-new-privileges; a pod needs `allowPrivilegeEscalation: "
+                         "true`.");
+    /* As root it is not the namespace's owner, and only CAP_SYS_ADMIN makes up for that. */
+    struct stat mapper;
+    if (prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 0 && stat("/usr/bin/newuidmap", &mapper) == 0 &&
+        (mapper.st_mode & S_ISUID))
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "The local provider needs newuidmap, which cannot work as a setuid "
+                         "program in this container. As root there, run `setcap cap_setuid=ep "
+                         "/usr/bin/newuidmap cap_setgid=ep /usr/bin/newgidmap && chmod u-s "
+                         "/usr/bin/newuidmap /usr/bin/newgidmap`.");
+    errno = EPERM;
+    return advice_refused("map ids with newuidmap", err);
 }
 
 /* The fifth field of each line is a mount point. The kernel minds none on its empty folders. */

@@ -11,3 +11,6 @@ char *advice_install(const char *on_debian, const char *on_fedora);
  * for anything that a user namespace should allow, and the second for mounting /proc in one. */
 bool advice_refused(const char *what, struct error *err);
 bool advice_proc_refused(struct error *err);
+
+/* The same for a failure of newuidmap or newgidmap. */
+bool advice_mapper_refused(struct error *err);

@@ -90,8 +90,7 @@ static bool map_ids(pid_t pid, bool keep_own, struct error *err)
         return error_set(err, ERROR_UNAVAILABLE,
                          "The local provider needs newuidmap and newgidmap. %s", advice);
     }
-    errno = EPERM;
-    return mapped || advice_refused("map ids with newuidmap", err);
+    return mapped || advice_mapper_refused(err);
 }
 
 _Noreturn static void run_child(int link_fd, ids_child_fn *fn, void *arg)

@@ -72,9 +72,10 @@ bool network_check(struct error *err)
                          advice);
     }
     if (access("/dev/net/tun", R_OK | W_OK) < 0)
-        return error_set(err, ERROR_FAILED,
-                         "The outbound network needs /dev/net/tun. Run `sudo modprobe tun` and "
-                         "`sudo chmod 666 /dev/net/tun`.");
+        return error_set(
+            err, ERROR_FAILED,
+            "The outbound network needs /dev/net/tun. Run `sudo modprobe tun` and "
+            "`sudo chmod 666 /dev/net/tun`, or start the container with `--device /dev/net/tun`.");
     return read_allowed(&allowed, err);
 }
 
