@@ -29,6 +29,14 @@ static bool none_broken(const json_t *findings)
     return true;
 }
 
+static bool is_blocked(const struct provider *provider, const json_t *earlier_findings)
+{
+    for (size_t i = 0; i < json_array_size(earlier_findings); i++)
+        if (json_object_get(json_array_get(earlier_findings, i), "blocks_docker"))
+            return text_is(provider->name, "docker");
+    return false;
+}
+
 static void print_findings(const json_t *findings, const struct words *usable)
 {
     static const struct column columns[] = {{"PROVIDER"}, {"CHECK"}, {"STATE"}, {"DETAIL"}};
@@ -68,7 +76,7 @@ int command_doctor(const struct invocation *invocation)
         json_auto_t *findings = json_array();
         if ((*provider)->doctor)
             (*provider)->doctor(findings);
-        if (none_broken(findings)) {
+        if (none_broken(findings) && !is_blocked(*provider, all)) {
             words_add(&usable, (*provider)->name);
             would_start |= is_default(*provider);
         }

@@ -118,6 +118,23 @@ def test_doctor_fails_on_a_setting_that_stops_a_start(setting, empty_cache):
 
 
 @pytest.mark.parametrize(
+    "name, value",
+    [
+        ("CARREL_CPUS", "lots"),
+        ("CARREL_RUN_DIR", "/dev/null/run"),
+        ("CARREL_CACHE_DIR", "/dev/null/cache"),
+        ("CARREL_BASE", "nope"),
+        ("CARREL_MAX_COMPUTERS", "many"),
+    ],
+)
+def test_a_working_docker_does_not_hide_a_wrong_setting(name, value, empty_cache):
+    env = empty_cache.env | {"CARREL_PROVIDER": "auto"}
+    need("local, docker" in helper("doctor", env=env).stdout, "a Docker engine")
+    done = helper("doctor", env=env | {name: value})
+    assert done.returncode == 1 and value in done.stdout
+
+
+@pytest.mark.parametrize(
     "release, advice",
     [
         ("ID=linuxmint\nID_LIKE=ubuntu", "`sudo apt-get install slirp4netns nftables`"),

@@ -16,6 +16,7 @@
 #include "actors/helper/provider.h"
 #include "actors/runtime/child.h"
 #include "actors/runtime/file.h"
+#include "actors/runtime/job.h"
 #include "actors/runtime/places.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -60,6 +61,22 @@ static bool examine_namespaces(struct error *text)
     struct ids user;
     return ids_outside(IDS_USER, &user, text) && run_trial(&spec, text) &&
            found(text, "computers run as uid %u", user.uid);
+}
+
+/* Given no input, a server reads its settings and ends. An installation has it in bin. */
+static bool examine_server(struct error *text)
+{
+    AUTO_FREE char *built = places_program("../../carrel");
+    AUTO_FREE char *installed = places_program("../../bin/carrel");
+    const char *const argv[] = {file_exists(AT_FDCWD, installed) ? installed : built, NULL};
+    const struct job_spec spec = {.child = {.argv = argv, .death_signal = SIGTERM}};
+    struct job_result result;
+    if (!job_run(&spec, &result, text))
+        return false;
+    AUTO_FREE char *complaint = text_last_line(buf_text(&result.err));
+    bool serves = job_succeeded(&result);
+    job_result_free(&result);
+    return serves ? found(text, "its settings are valid") : lacking(text, "%s", complaint);
 }
 
 static bool examine_run_folder(struct error *text)
@@ -183,11 +200,23 @@ static void examine_cgroups(json_t *findings)
     caps_free(&caps);
 }
 
+/* A start goes on to Docker only where this provider is unavailable. One that names Docker shares
+ * all but the sandbox and the layers with it. */
+static bool blocks_docker(examine_fn *examine, const struct error *fault)
+{
+    bool named = provider_named(setting_text("CARREL_PROVIDER")) == provider_named("docker");
+    bool ours_alone = examine == examine_namespaces || examine == examine_cache;
+    return fault->code != ERROR_UNAVAILABLE && !(named && ours_alone);
+}
+
 static bool check(json_t *findings, const char *name, examine_fn *examine, enum finding otherwise)
 {
     struct error text = {0};
     bool passed = examine(&text);
     provider_finding(findings, name, passed ? FINDING_OK : otherwise, text.text);
+    if (!passed && otherwise == FINDING_BROKEN && blocks_docker(examine, &text))
+        json_object_set_new(json_array_get(findings, json_array_size(findings) - 1),
+                            "blocks_docker", json_true());
     return passed;
 }
 
@@ -195,6 +224,7 @@ void doctor_examine(json_t *findings)
 {
     bool can_try = check(findings, "namespaces", examine_namespaces, FINDING_BROKEN);
     can_try = check(findings, "guest", examine_guest, FINDING_BROKEN) && can_try;
+    check(findings, "server", examine_server, FINDING_BROKEN);
     check(findings, "run folder", examine_run_folder, FINDING_BROKEN);
     /* What only building needs is no bar to a start from the cache. */
     enum finding unbuildable = can_try && try_cached_base() ? FINDING_LIMITED : FINDING_BROKEN;
