@@ -166,7 +166,7 @@ def like_ubuntu(profile: str | None = None) -> list[str]:
     """The start of a command that sees Ubuntu's setting, and runs under one of ubuntu.profiles."""
     # A sandbox gets a /proc only if some other is whole, hence the one on /mnt.
     script = """mount -t proc proc /mnt; mount -t tmpfs tmpfs /proc/sys/kernel
-        for file in /mnt/sys/kernel/*; do ln -s "$file" /proc/sys/kernel; done
+        ln -s /mnt/sys/kernel/* /proc/sys/kernel
         echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns; exec "$@" """
     user = [f"--reuid={os.getuid()}", f"--regid={os.getgid()}", "--init-groups"]
     confine = ["aa-exec", "-p", profile, "--"] if profile else []

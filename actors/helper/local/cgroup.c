@@ -25,7 +25,7 @@ static char *find_own(const char *controller)
     for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         AUTO_FREE char *listed = xformat(",%s,", line ? strsep(&line, ":") : "");
-        if (strstr(listed, wanted) && text_starts(line, "/") && !strstr(line, "/.."))
+        if (line && strstr(listed, wanted) && line[0] == '/' && !strstr(line, "/.."))
             return xformat(CGROUP_ROOT "%s%s%s", *controller ? "/" : "", controller,
                            line[1] ? line : "");
     }

@@ -31,7 +31,8 @@ typedef bool examine_fn(struct error *text);
 
 static bool run_trial(struct sandbox_spec *spec, struct error *text)
 {
-    spec->env = (const char *const[]){"PATH=/usr/bin:/bin", NULL};
+    static const char *const env[] = {"PATH=/usr/bin:/bin", NULL};
+    spec->env = env;
     spec->fd_count = 3;
     spec->fds[0] = spec->fds[1] = -1;
     spec->fds[2] = STDERR_FILENO;
@@ -43,15 +44,17 @@ static bool run_trial(struct sandbox_spec *spec, struct error *text)
 }
 
 /* The guest brings its own libraries, so it runs on layers that are empty. */
-static bool try_guest(struct rootfs rootfs, struct error *text)
+static bool try_guest(const struct words *layers, const char *upper, struct error *text)
 {
+    static const char *const argv[] = {GUEST_PROGRAM, "--help", NULL};
     AUTO_FREE char *guest = places_program("guest");
-    rootfs.mounts[0] = (struct rootfs_mount){.target = GUEST_FOLDER, .source = guest};
-    rootfs.mounts[1] = (struct rootfs_mount){.target = "/tmp"};
-    return run_trial(
-        &(struct sandbox_spec){.argv = (const char *const[]){GUEST_PROGRAM, "--help", NULL},
-                               .rootfs = rootfs},
-        text);
+    struct sandbox_spec spec = {
+        .argv = argv,
+        .rootfs = {.layers = layers,
+                   .layer_count = layers->count,
+                   .upper = upper,
+                   .mounts = {{.target = GUEST_FOLDER, .source = guest}, {.target = "/tmp"}}}};
+    return run_trial(&spec, text);
 }
 
 static bool examine_namespaces(struct error *text)
@@ -118,7 +121,7 @@ static bool try_layers(struct error *text)
     AUTO_FREE char *work = xformat("%s/" ROOTFS_WORK, folder);
     bool works =
         ids_make_folders((const char *const[]){lower.items[0], changes, work, NULL}, text) &&
-        try_guest((struct rootfs){.layers = &lower, .layer_count = 1, .upper = folder}, text);
+        try_guest(&lower, folder, text);
     store_release(key, &claim_fd);
     return works;
 }
@@ -155,7 +158,7 @@ static bool try_cached_base(void)
         words_format(&layers, "%s/%s/" STORE_FILES, release, json_get_text(row, "id", ""));
         struct stat status;
         if (stat(layers.items[1], &status) == 0 && status.st_uid == root.uid &&
-            try_guest((struct rootfs){.layers = &layers, .layer_count = layers.count}, &err))
+            try_guest(&layers, NULL, &err))
             return true;
     }
     return false;
