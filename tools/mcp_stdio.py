@@ -16,6 +16,7 @@ HELLO = {
     "clientInfo": {"name": "carrel-tools", "version": "1"},
 }
 READ_BYTES = 2**20
+PONG_BYTES = 256  # no answer to a ping is longer
 
 
 class CallFailed(Exception):
@@ -57,6 +58,7 @@ class Client:
         self.on_progress: Callable[[str], None] | None = None
         self._ids = itertools.count(1)
         self._replies: dict[int, Json] = {}
+        self._unparsed: list[bytes] = []
         self.ask("initialize", HELLO)
         self._write({"method": "notifications/initialized"})
 
@@ -76,10 +78,14 @@ class Client:
         self._write({"id": request_id, "method": method, "params": params})
         return request_id
 
-    def _read(self) -> None:
+    def _read_line(self) -> bytes:
         assert self.process.stdout
-        if not (line := self.process.stdout.readline()):
+        line: bytes = self.process.stdout.readline()
+        if not line:
             raise CallFailed("the server has ended")
+        return line
+
+    def _take(self, line: bytes) -> None:
         message: Json = json.loads(line)
         if "method" not in message:
             self._replies[message["id"]] = message
@@ -88,7 +94,7 @@ class Client:
 
     def _result(self, request_id: int) -> Json:
         while request_id not in self._replies:
-            self._read()
+            self._take(self._unparsed.pop(0) if self._unparsed else self._read_line())
         reply = self._replies.pop(request_id)
         if "error" in reply:
             raise CallFailed(reply["error"]["message"])
@@ -97,6 +103,20 @@ class Client:
 
     def ask(self, method: str, params: Json) -> Json:
         return self._result(self._send(method, params))
+
+    def ping(self) -> None:
+        """Long replies that come meanwhile are read, but parsed only when they are asked for."""
+        request_id = self._send("ping", {})
+        while request_id not in self._replies:
+            if len(line := self._read_line()) > PONG_BYTES:
+                self._unparsed.append(line)
+            else:
+                self._take(line)
+        self._result(request_id)
+
+    @property
+    def has_unclaimed_reply(self) -> bool:
+        return bool(self._replies or self._unparsed)
 
     def begin(self, tool: str, **arguments: Any) -> int:
         """Calls a tool without waiting. The id that it gives is for `end` or `cancel`."""

@@ -42,6 +42,15 @@ def test_a_quick_run_fills_the_report_the_table_and_the_chart(server, tmp_path):
     assert "Click" in ElementTree.parse(tmp_path / "page.svg").getroot().itertext()
 
 
+def test_pings_are_timed_beside_both_kinds_of_output(server):
+    server.start(apps.MOUSEPAD).close()
+    done = bench(server, "--quick", "--json", "output")
+    assert done.returncode == 0, done.stderr
+    measures = json.loads(done.stdout)["measures"]
+    assert [[len(series["samples"]) for series in m["series"]] for m in measures] == [[1, 1]] * 2
+    assert all(measure["targets"][0]["met"] is not None for measure in measures)
+
+
 def test_an_unknown_section_is_refused_with_the_known_ones(server):
     done = bench(server, "speed")
     assert done.returncode == 2 and "no section speed; choose from screen, " in done.stderr

@@ -84,6 +84,11 @@ class Measure:
         """Ours costs at most `factor` times the other."""
         return self._compare(f"within {factor:g}× {called}", other, lambda r: (r, r <= factor))
 
+    def within_or_under(self, factor: float, other: Series, called: str, limit: float) -> "Measure":
+        """As `within`, but a cost under `limit` is too small for its ratio to matter."""
+        text = f"within {factor:g}× {called}, or under {amount(limit, self.unit)}"
+        return self._compare(text, other, lambda r: (r, r <= factor or self.ours.median < limit))
+
     def faster(self, factor: float, other: Series | None, called: str) -> "Measure":
         """Ours has at least `factor` times the other's speed."""
         text = f"no slower than {called}" if factor == 1 else f"{factor:g}× as fast as {called}"
