@@ -1,0 +1,1 @@
+"""What a release promises: recorded from one build by tools/freeze, and held against later ones."""
