@@ -52,7 +52,10 @@ class Evidence:
 
     def __init__(self, path, folder):
         folder.mkdir(exist_ok=True)
-        assert subprocess.check_output(["tar", "xf", path, "-C", folder], stderr=subprocess.STDOUT) == b""
+        assert (
+            subprocess.check_output(["tar", "xf", path, "-C", folder], stderr=subprocess.STDOUT)
+            == b""
+        )
         [self.top] = folder.iterdir()
         self.manifest = json.loads((self.top / "manifest.json").read_text())
         lines = (self.top / "actions.jsonl").read_text().splitlines()
