@@ -179,7 +179,8 @@ def test_the_package_installs_and_runs(released, servers, tmp_path):
     # A scratch root has none of the dependencies. The programs find them on this host.
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
-    dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", "--force-depends,not-root,bad-path"]
+    force = "--force-depends,not-root,bad-path,script-chrootless"
+    dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", force]
     run(*dpkg, "--install", package)
     assert run(*dpkg, "--verify", "carrel") == ""
     assert files_in(root / "usr") == files_in(released / "prefix")
