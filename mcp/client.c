@@ -1,7 +1,8 @@
 #include "mcp/client.h"
 
-#include "proto/answer.h"
+#include "mcp/result.h"
 #include "proto/base64.h"
+#include "proto/limits.h"
 
 /* A result with more JSON than this, images aside, would hold up the process that parses it. */
 #define LIMIT_REPLY_JSON_BYTES (16 * MIB)
@@ -89,17 +90,13 @@ json_t *client_read_reply(const char *body, size_t size, bool is_stream, int64_t
 {
     json_auto_t *reply = find_reply(body, size, is_stream, id, blob);
     json_t *result = json_object_get(reply, "result");
-    if (!json_is_object(result)) {
-        error_fill(err, ERROR_FAILED, "%.512s",
-                   json_get_text(json_object_get(reply, "error"), "message",
-                                 "its answer is not the MCP reply that was due"));
-        return NULL;
-    }
+    if (!json_is_object(result))
+        return error_null(err, ERROR_FAILED, "%.512s",
+                          json_get_text(json_object_get(reply, "error"), "message",
+                                        "its answer is not the MCP reply that was due"));
     json_t *content = json_object_get(result, "content");
-    AUTO_MSG struct msg answer = {.body = json_pack("{s{}sO*}", "result", "blocks", content),
-                                  .blob = *blob};
-    bool whole = json_array_size(content) <= LIMIT_REPLY_BLOCKS && answer_check(&answer, NULL);
-    answer.blob = (struct buf){0};
+    json_auto_t *outcome = JSON_OBJECT({"result", json_object()}, {"blocks", json_incref(content)});
+    bool whole = json_array_size(content) <= LIMIT_REPLY_BLOCKS && outcome_is_sound(outcome, blob);
     if (!whole)
         error_fill(err, ERROR_FAILED, "its reply has content other than text and whole images");
     return whole ? json_incref(result) : NULL;

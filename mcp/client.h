@@ -1,7 +1,6 @@
 /* Reads what an MCP server sent over HTTP. The bytes are untrusted. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Parses JSON whose one large member is base64 under the key "data". That goes to `blob` as it is,
@@ -9,7 +8,7 @@
 json_t *client_parse_with_images(const char *bytes, size_t size, struct buf *blob);
 
 /* The `result` of the reply with that id, as a new object, out of a JSON body or an event stream.
- * Its "content" is then a list of text and image blocks as in an answer, with the images added to
+ * Its "content" is then a list of text and image blocks as in an outcome, with the images added to
  * `blob`. NULL for a JSON-RPC error, or for no reply. */
 json_t *client_read_reply(const char *body, size_t size, bool is_stream, int64_t id,
                           struct buf *blob, struct error *err);

@@ -76,12 +76,11 @@ void lines_end(struct lines *lines, lines_fn *fn, void *arg)
 {
     json_auto_t *refusal = NULL;
     json_auto_t *message = parse(lines, &refusal);
-    size_t size = lines->size;
     buf_free(&lines->line);
     buf_free(&lines->id_member);
     *lines = (struct lines){0};
     if (message || refusal)
-        fn(arg, message, size, refusal);
+        fn(arg, message, refusal);
 }
 
 void lines_feed(struct lines *lines, const char *bytes, size_t size, lines_fn *fn, void *arg)

@@ -16,9 +16,8 @@ struct lines {
     struct buf id_member;
 };
 
-/* Gets a message and the length of its line; or no message, and the JSON-RPC error to reply with.
- * Both are lent. */
-typedef void lines_fn(void *arg, json_t *message, size_t size, json_t *refusal);
+/* Gets a message; or no message, and the JSON-RPC error to reply with. Both are lent. */
+typedef void lines_fn(void *arg, json_t *message, json_t *refusal);
 
 void lines_feed(struct lines *lines, const char *bytes, size_t size, lines_fn *fn, void *arg);
 

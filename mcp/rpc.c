@@ -14,6 +14,18 @@ const char *mcp_negotiate(const char *requested)
     return MCP_VERSION_LEGACY;
 }
 
+json_t *mcp_server_info(void)
+{
+    return JSON_OBJECT({"name", json_string("carrel")}, {"version", json_string(CARREL_VERSION)});
+}
+
+json_t *mcp_era_members(bool modern)
+{
+    return modern ? JSON_OBJECT({"resultType", json_string("complete")},
+                                {"_meta", JSON_OBJECT({MCP_META("serverInfo"), mcp_server_info()})})
+                  : json_object();
+}
+
 bool rpc_read_request(const json_t *message, struct rpc_request *request)
 {
     json_t *id = json_object_get(message, "id");
@@ -29,13 +41,14 @@ bool rpc_read_request(const json_t *message, struct rpc_request *request)
 
 json_t *rpc_request(json_t *id, const char *method, json_t *params)
 {
-    return json_pack("{sssO*ssso*}", "jsonrpc", "2.0", "id", id, "method", method, "params",
-                     params);
+    return JSON_OBJECT({"jsonrpc", json_string("2.0")}, {"id", json_incref(id)},
+                       {"method", json_text(method)}, {"params", params});
 }
 
 json_t *rpc_result(json_t *id, json_t *result)
 {
-    return json_pack("{sssOso}", "jsonrpc", "2.0", "id", id, "result", result);
+    return JSON_OBJECT({"jsonrpc", json_string("2.0")}, {"id", json_incref(id)},
+                       {"result", result});
 }
 
 json_t *rpc_error(json_t *id, int code, const char *format, ...)
@@ -44,6 +57,7 @@ json_t *rpc_error(json_t *id, int code, const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *text = xvformat(format, args);
     va_end(args);
-    return json_pack("{sssO*s{siso}}", "jsonrpc", "2.0", "id", id, "error", "code", code, "message",
-                     json_text(text));
+    return JSON_OBJECT(
+        {"jsonrpc", json_string("2.0")}, {"id", json_incref(id)},
+        {"error", JSON_OBJECT({"code", json_integer(code)}, {"message", json_text(text)})});
 }

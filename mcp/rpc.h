@@ -22,6 +22,12 @@ extern const char *const mcp_versions[];
  */
 const char *mcp_negotiate(const char *requested);
 
+#define MCP_META(name) "io.modelcontextprotocol/" name
+
+/* New objects: carrel's name and version, and what the era asks of every result. */
+json_t *mcp_server_info(void);
+json_t *mcp_era_members(bool modern);
+
 /* All members are lent by the message. */
 struct rpc_request {
     json_t *id; /* NULL in a notification */

@@ -1,82 +1,65 @@
 #include "mcp/server.h"
 
-#include "mcp/result.h"
 #include "mcp/rpc.h"
+#include "mcp/tools.h"
 #include "proto/text.h"
 
-#define META(name) "io.modelcontextprotocol/" name
 #define LIST_TTL_MS 3600000
 #define LIMIT_RPC_BATCH 64
 
 /* The part of the budget that is left for what stands around a result. */
-#define ENVELOPE_BYTES 64
+#define ENVELOPE_BYTES 96
 
 /* Replies that go out together, once the last is in. */
 struct mcp_batch {
+    struct mcp_sink collector;
+    const struct mcp_sink *sink;
     struct buf replies;
     size_t holders;
 };
 
 struct request {
     struct mcp_server *server;
+    const struct mcp_sink *sink;
     struct mcp_batch *batch;
     struct rpc_request rpc;
     const json_t *meta;
-    size_t size;
     bool modern;
 };
 
-static void send_line(struct mcp_server *server, struct mcp_batch *batch, struct buf *text)
-{
-    if (batch) {
-        buf_add_text(&batch->replies, batch->replies.size ? "," : "[");
-        buf_add(&batch->replies, text->data, text->size);
-    } else {
-        buf_add_text(text, "\n");
-        server->send(text);
-    }
-    buf_free(text);
-}
-
-/* Takes the reference. */
-static void send_message(struct mcp_server *server, struct mcp_batch *batch, json_t *message)
+void mcp_sink_send(const struct mcp_sink *sink, json_t *message)
 {
     struct buf text = {0};
     json_write(&text, message);
     json_decref(message);
-    send_line(server, batch, &text);
+    sink->send(sink->arg, &text, 1);
 }
 
-static void release_batch(struct mcp_server *server, struct mcp_batch *batch)
+static void collect(void *arg, struct buf *parts, size_t count)
+{
+    struct mcp_batch *batch = arg;
+    buf_add_text(&batch->replies, batch->replies.size ? "," : "[");
+    for (size_t i = 0; i < count; buf_free(&parts[i++]))
+        buf_add(&batch->replies, parts[i].data, parts[i].size);
+}
+
+static void release_batch(struct mcp_batch *batch)
 {
     if (!batch || --batch->holders > 0)
         return;
     if (batch->replies.size > 0) {
         buf_add_text(&batch->replies, "]");
-        send_line(server, NULL, &batch->replies);
+        batch->sink->send(batch->sink->arg, &batch->replies, 1);
     }
     free(batch);
 }
 
-static json_t *server_info(void)
-{
-    return json_pack("{ssss}", "name", "carrel", "version", CARREL_VERSION);
-}
-
-/* What the era asks of every result, as a new object. */
-static json_t *era_members(bool modern)
-{
-    return modern ? json_pack("{sss{so}}", "resultType", "complete", "_meta", META("serverInfo"),
-                              server_info())
-                  : json_object();
-}
-
 static json_t *cacheable_result(const struct request *request, json_t *result, bool modern)
 {
-    json_object_update_new(result, era_members(modern));
+    json_object_update_new(result, mcp_era_members(modern));
     if (modern)
-        json_object_update_new(result,
-                               json_pack("{siss}", "ttlMs", LIST_TTL_MS, "cacheScope", "public"));
+        JSON_PUT(result, {"ttlMs", json_integer(LIST_TTL_MS)},
+                 {"cacheScope", json_string("public")});
     return rpc_result(request->rpc.id, result);
 }
 
@@ -88,29 +71,33 @@ static bool drops_images(const json_t *client)
             strverscmp(json_get_text(client, "version", ""), "2.1.128") < 0);
 }
 
+static json_t *describe_offer(const struct request *request)
+{
+    return JSON_OBJECT({"capabilities", JSON_OBJECT({"tools", json_object()})},
+                       {"instructions", tools_instruct(request->server->caller)});
+}
+
 static json_t *on_initialize(const struct request *request)
 {
     const json_t *params = request->rpc.params;
     request->server->client_drops_images = drops_images(json_object_get(params, "clientInfo"));
+    const char *version = mcp_negotiate(json_get_text(params, "protocolVersion", NULL));
     return rpc_result(request->rpc.id,
-                      json_pack("{sss{s{}}soss}", "protocolVersion",
-                                mcp_negotiate(json_get_text(params, "protocolVersion", NULL)),
-                                "capabilities", "tools", "serverInfo", server_info(),
-                                "instructions", tool_instructions));
+                      JSON_PUT(describe_offer(request), {"protocolVersion", json_string(version)},
+                               {"serverInfo", mcp_server_info()}));
 }
 
 static json_t *on_discover(const struct request *request)
 {
-    return cacheable_result(request,
-                            json_pack("{sos{s{}}ss}", "supportedVersions",
-                                      json_from_words(mcp_versions), "capabilities", "tools",
-                                      "instructions", tool_instructions),
-                            true);
+    return cacheable_result(
+        request,
+        JSON_PUT(describe_offer(request), {"supportedVersions", json_from_words(mcp_versions)}),
+        true);
 }
 
 static json_t *on_ping(const struct request *request)
 {
-    return rpc_result(request->rpc.id, era_members(request->modern));
+    return rpc_result(request->rpc.id, mcp_era_members(request->modern));
 }
 
 static json_t *on_list(const struct request *request)
@@ -118,8 +105,8 @@ static json_t *on_list(const struct request *request)
     if (*json_get_text(request->rpc.params, "cursor", ""))
         return rpc_error(request->rpc.id, RPC_INVALID_PARAMS,
                          "There is one page of tools. Leave out the cursor.");
-    return cacheable_result(request, json_pack("{so}", "tools", tool_describe_all()),
-                            request->modern);
+    return cacheable_result(
+        request, JSON_OBJECT({"tools", tools_describe(request->server->caller)}), request->modern);
 }
 
 static struct mcp_call *find_call(struct mcp_server *server, const json_t *id)
@@ -131,53 +118,44 @@ static struct mcp_call *find_call(struct mcp_server *server, const json_t *id)
     return call;
 }
 
-static void free_call(struct mcp_call *call)
+static struct result_style choose_style(const struct request *request)
 {
-    TAILQ_REMOVE(&call->server->calls, call, link);
-    release_batch(call->server, call->batch);
-    json_decref(call->id);
-    json_decref(call->arguments);
-    json_decref(call->progress_token);
-    free(call);
-}
-
-static struct mcp_call *new_call(const struct request *request, const struct tool *tool)
-{
-    json_t *token = json_object_get(request->meta, "progressToken");
-    const json_t *client = json_object_get(request->meta, META("clientInfo"));
-    struct mcp_call *call = xalloc(sizeof(*call));
-    *call = (struct mcp_call){
-        .tool = tool,
-        .size = request->size,
-        .progress_token =
-            json_is_string(token) || json_is_integer(token) ? json_incref(token) : NULL,
-        .server = request->server,
-        .batch = request->batch,
-        .id = json_incref(request->rpc.id),
+    const struct mcp_server *server = request->server;
+    const json_t *client = json_object_get(request->meta, MCP_META("clientInfo"));
+    bool drops = client ? drops_images(client) : server->client_drops_images;
+    AUTO_FREE char *id = json_show(request->rpc.id);
+    return (struct result_style){
         .modern = request->modern,
-        .client_drops_images = client ? drops_images(client) : request->server->client_drops_images,
+        .structured = server->structured != STRUCTURED_NEVER,
+        .structured_beside_image = server->structured == STRUCTURED_ALWAYS ||
+                                   (server->structured == STRUCTURED_AUTO && !drops),
+        .budget = server->budget - MIN(strlen(id) + ENVELOPE_BYTES, server->budget / 2),
     };
-    if (call->batch)
-        call->batch->holders++;
-    TAILQ_INSERT_TAIL(&call->server->calls, call, link);
-    return call;
 }
 
 static json_t *on_call(const struct request *request)
 {
     const char *name = json_get_text(request->rpc.params, "name", "");
-    const struct tool *tool = tool_named(name);
-    if (!tool)
+    const struct op *op = op_find(name, request->server->caller);
+    if (!op)
         return rpc_error(request->rpc.id, RPC_INVALID_PARAMS,
                          "Unknown tool \"%.128s\". tools/list gives the names.", name);
-    struct mcp_call *call = new_call(request, tool);
-    AUTO_MSG struct msg refusal = {0};
-    call->arguments =
-        tool_check(tool, json_object_get(request->rpc.params, "arguments"), &refusal.body);
-    if (call->arguments)
-        request->server->call(call);
-    else
-        mcp_call_answer(call, &refusal);
+    json_t *token = json_object_get(request->meta, "progressToken");
+    struct mcp_call *call = xalloc(sizeof(*call));
+    *call = (struct mcp_call){
+        .op = op,
+        .style = choose_style(request),
+        .progress_token =
+            json_is_string(token) || json_is_integer(token) ? json_incref(token) : NULL,
+        .server = request->server,
+        .sink = request->sink,
+        .batch = request->batch,
+        .id = json_incref(request->rpc.id),
+    };
+    if (call->batch)
+        call->batch->holders++;
+    TAILQ_INSERT_TAIL(&call->server->calls, call, link);
+    request->server->call(call, json_object_get(request->rpc.params, "arguments"));
     return NULL;
 }
 
@@ -193,22 +171,22 @@ static const struct {
 /* NULL if the request is fit for its era. */
 static json_t *check_era(const struct request *request)
 {
-    json_t *version = json_object_get(request->meta, META("protocolVersion"));
+    json_t *version = json_object_get(request->meta, MCP_META("protocolVersion"));
     if (!request->modern && !text_is(request->rpc.method, "server/discover"))
         return NULL;
     if (json_is_string(version) && !text_is(json_string_value(version), MCP_VERSION_MODERN)) {
         json_t *reply = rpc_error(request->rpc.id, RPC_UNSUPPORTED_VERSION,
                                   "Unsupported protocol version. Use " MCP_VERSION_MODERN
                                   ", or `initialize` for an earlier one.");
-        json_object_set_new(
-            json_object_get(reply, "error"), "data",
-            json_pack("{sosO}", "supported", json_from_words(mcp_versions), "requested", version));
+        JSON_PUT(json_object_get(reply, "error"),
+                 {"data", JSON_OBJECT({"supported", json_from_words(mcp_versions)},
+                                      {"requested", json_incref(version)})});
         return reply;
     }
     if (!json_is_string(version) ||
-        !json_is_object(json_object_get(request->meta, META("clientCapabilities"))))
+        !json_is_object(json_object_get(request->meta, MCP_META("clientCapabilities"))))
         return rpc_error(request->rpc.id, RPC_INVALID_PARAMS, "params._meta must have %s and %s.",
-                         META("protocolVersion"), META("clientCapabilities"));
+                         MCP_META("protocolVersion"), MCP_META("clientCapabilities"));
     return NULL;
 }
 
@@ -216,7 +194,7 @@ static json_t *serve(struct request *request)
 {
     const struct rpc_request *rpc = &request->rpc;
     request->meta = json_object_get(rpc->params, "_meta");
-    request->modern = json_object_get(request->meta, META("protocolVersion")) != NULL;
+    request->modern = json_object_get(request->meta, MCP_META("protocolVersion")) != NULL;
     if (rpc->params && !json_is_object(rpc->params))
         return rpc_error(rpc->id, RPC_INVALID_PARAMS, "params must be an object.");
     json_t *refusal = check_era(request);
@@ -235,47 +213,24 @@ static void notice(struct mcp_server *server, const struct rpc_request *rpc)
                                 : NULL;
     if (call) {
         server->cancel(call);
-        free_call(call);
+        mcp_call_answer(call, NULL);
     }
 }
 
-static void receive(struct mcp_server *server, struct mcp_batch *batch, const json_t *message,
-                    size_t size)
+static void receive(struct request request, const json_t *message)
 {
-    struct request request = {.server = server, .batch = batch, .size = size};
     bool valid = rpc_read_request(message, &request.rpc);
     json_t *reply = NULL;
     if (valid && request.rpc.id)
         reply = serve(&request);
     else if (valid)
-        notice(server, &request.rpc);
+        notice(request.server, &request.rpc);
     else if (!json_object_get(message, "result") && !json_object_get(message, "error"))
         reply = rpc_error(request.rpc.id, RPC_INVALID_REQUEST,
                           "A request is an object with \"jsonrpc\": \"2.0\", a method, and a "
                           "string or an integer as its id.");
     if (reply)
-        send_message(server, batch, reply);
-}
-
-static void on_line(void *arg, json_t *message, size_t size, json_t *refusal)
-{
-    struct mcp_server *server = arg;
-    size_t count = json_array_size(message);
-    if (refusal) {
-        send_message(server, NULL, json_incref(refusal));
-    } else if (count > LIMIT_RPC_BATCH) {
-        send_message(server, NULL,
-                     rpc_error(NULL, RPC_INVALID_REQUEST,
-                               "The batch is over the limit of %d messages.", LIMIT_RPC_BATCH));
-    } else if (count == 0) {
-        receive(server, NULL, message, size);
-    } else {
-        struct mcp_batch *batch = xalloc(sizeof(*batch));
-        batch->holders = 1;
-        for (size_t i = 0; i < count; i++)
-            receive(server, batch, json_array_get(message, i), size / count);
-        release_batch(server, batch);
-    }
+        mcp_sink_send(request.sink, reply);
 }
 
 void mcp_server_open(struct mcp_server *server)
@@ -283,46 +238,48 @@ void mcp_server_open(struct mcp_server *server)
     TAILQ_INIT(&server->calls);
 }
 
-void mcp_server_feed(struct mcp_server *server, const char *bytes, size_t size)
+void mcp_server_receive(struct mcp_server *server, const json_t *message,
+                        const struct mcp_sink *sink)
 {
-    lines_feed(&server->lines, bytes, size, on_line, server);
+    size_t count = json_array_size(message);
+    if (count > LIMIT_RPC_BATCH) {
+        mcp_sink_send(sink,
+                      rpc_error(NULL, RPC_INVALID_REQUEST,
+                                "The batch is over the limit of %d messages.", LIMIT_RPC_BATCH));
+    } else if (count == 0) {
+        receive((struct request){server, sink}, message);
+    } else {
+        struct mcp_batch *batch = xalloc(sizeof(*batch));
+        *batch = (struct mcp_batch){{collect, batch}, sink, .holders = 1};
+        for (size_t i = 0; i < count; i++)
+            receive((struct request){server, &batch->collector, batch}, json_array_get(message, i));
+        release_batch(batch);
+    }
 }
 
-void mcp_server_end(struct mcp_server *server)
+void mcp_call_answer(struct mcp_call *call, struct buf *result)
 {
-    lines_end(&server->lines, on_line, server);
-}
-
-void mcp_call_answer(struct mcp_call *call, const struct msg *answer)
-{
-    struct mcp_server *server = call->server;
-    struct buf text = {0};
-    buf_reserve(&text, answer->blob.size + 4 * KIB);
-    buf_add_text(&text, "{\"jsonrpc\":\"2.0\",\"id\":");
-    json_write(&text, call->id);
-    buf_add_text(&text, ",\"result\":");
-    json_auto_t *extra = era_members(call->modern);
-    const struct result_style style = {
-        .operation = call->tool->name,
-        .extra = extra,
-        .structured = server->structured != STRUCTURED_NEVER,
-        .structured_beside_image =
-            server->structured == STRUCTURED_ALWAYS ||
-            (server->structured == STRUCTURED_AUTO && !call->client_drops_images),
-        .budget = server->budget - MIN(text.size + ENVELOPE_BYTES, server->budget / 2),
-    };
-    result_write(&text, answer, &style);
-    buf_add_text(&text, "}");
-    send_line(server, call->batch, &text);
-    free_call(call);
+    if (result) {
+        struct buf parts[] = {{0}, buf_move(result), {0}};
+        buf_add_text(&parts[0], "{\"jsonrpc\":\"2.0\",\"id\":");
+        json_write(&parts[0], call->id);
+        buf_add_text(&parts[0], ",\"result\":");
+        buf_add_text(&parts[2], "}");
+        call->sink->send(call->sink->arg, parts, COUNT_OF(parts));
+    }
+    TAILQ_REMOVE(&call->server->calls, call, link);
+    release_batch(call->batch);
+    json_decref(call->id);
+    json_decref(call->progress_token);
+    free(call);
 }
 
 void mcp_call_progress(struct mcp_call *call, const char *message)
 {
     if (call->progress_token)
-        send_message(
-            call->server, NULL,
-            rpc_request(NULL, "notifications/progress",
-                        json_pack("{sOsIso}", "progressToken", call->progress_token, "progress",
-                                  (json_int_t)++call->progress, "message", json_text(message))));
+        mcp_sink_send(call->batch ? call->batch->sink : call->sink,
+                      rpc_request(NULL, "notifications/progress",
+                                  JSON_OBJECT({"progressToken", json_incref(call->progress_token)},
+                                              {"progress", json_integer(++call->progress)},
+                                              {"message", json_text(message)})));
 }

@@ -1,11 +1,10 @@
-/* An MCP server of carrel's tools, in both eras, decided by each request. It does no I/O. */
+/* One client's MCP conversation, in both eras, decided by each request. It does no I/O. */
 #pragma once
 
 #include <bsd/sys/queue.h>
 
-#include "mcp/lines.h"
-#include "mcp/tool.h"
-#include "proto/msg.h"
+#include "mcp/result.h"
+#include "proto/ops/op.h"
 
 enum structured_content {
     STRUCTURED_AUTO, /* not beside an image, for the clients that would then drop the image */
@@ -13,41 +12,52 @@ enum structured_content {
     STRUCTURED_NEVER,
 };
 
-/* A tools/call whose arguments are valid. It lives until it is answered or cancelled. */
+/* Where the replies to one message go. It must last until its calls are over. */
+struct mcp_sink {
+    /* Gets one JSON message, in parts that it takes. */
+    void (*send)(void *arg, struct buf *parts, size_t count);
+    void *arg;
+};
+
+/* A tools/call. It lives until it is answered or cancelled. */
 struct mcp_call {
-    const struct tool *tool;
-    json_t *arguments;
-    size_t size; /* of its request */
+    const struct op *op;
+    struct result_style style;
     json_t *progress_token;
-    void *owner; /* for the server's user */
+    void *work; /* for the server's user */
 
     TAILQ_ENTRY(mcp_call) link;
     struct mcp_server *server;
+    const struct mcp_sink *sink;
     struct mcp_batch *batch;
     json_t *id;
     int64_t progress;
-    bool modern, client_drops_images;
 };
 
 /* Set the first group, and zero the rest. */
 struct mcp_server {
-    void (*send)(struct buf *line); /* may take the buffer */
-    void (*call)(struct mcp_call *call);
+    void (*call)(struct mcp_call *call, const json_t *unchecked_arguments);
     void (*cancel)(struct mcp_call *call); /* which is freed on return */
+    void *arg;
+    enum caller caller;
     size_t budget;
     enum structured_content structured;
 
-    struct lines lines;
     TAILQ_HEAD(, mcp_call) calls;
     bool client_drops_images;
 };
 
 void mcp_server_open(struct mcp_server *server);
-void mcp_server_feed(struct mcp_server *server, const char *bytes, size_t size);
-void mcp_server_end(struct mcp_server *server);
 
-/* Replies, and frees the call. The answer must pass answer_check(). */
-void mcp_call_answer(struct mcp_call *call, const struct msg *answer);
+/* Serves a message, or a batch of them. */
+void mcp_server_receive(struct mcp_server *server, const json_t *message,
+                        const struct mcp_sink *sink);
+
+/* Takes the message's reference. */
+void mcp_sink_send(const struct mcp_sink *sink, json_t *message);
+
+/* Replies with what result_write() made, which it takes, unless that is NULL. It frees the call. */
+void mcp_call_answer(struct mcp_call *call, struct buf *result);
 
 /* Does nothing for a call without a progress token. */
 void mcp_call_progress(struct mcp_call *call, const char *message);

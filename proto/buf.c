@@ -76,6 +76,13 @@ char *buf_take(struct buf *buf)
     return text;
 }
 
+struct buf buf_move(struct buf *buf)
+{
+    struct buf moved = *buf;
+    *buf = (struct buf){0};
+    return moved;
+}
+
 void buf_free(struct buf *buf)
 {
     free(buf->data);

@@ -30,4 +30,7 @@ const char *buf_text(const struct buf *buf);
 /* The content as a C string that the caller frees. The buffer is left empty. */
 char *buf_take(struct buf *buf);
 
+/* Hands over the bytes, and leaves the buffer empty. */
+struct buf buf_move(struct buf *buf);
+
 void buf_free(struct buf *buf);

@@ -1,9 +1,11 @@
 /* What the supervisor, an actor and its helper agree on, beside the form of their messages. */
 #pragma once
 
-/* The two calls that a new actor takes up again, since repeating them does no harm. */
-#define CALL_START "start_build_computer"
-#define CALL_CLOSE "close_build_computer"
+/* What a helper says of its computer, for the start's result, the status and the evidence. */
+#define COMPUTER_FACTS "sandbox_id", "provider", "base", "environment"
+
+/* In a computer's run folder: the supervisor's socket for operators. */
+#define CONTROL_SOCKET "control"
 
 /* What a call on a lost computer fails with, given the cause. */
 #define LOSS_FORMAT "The computer is lost: %s. Close it, and start another."
@@ -21,6 +23,8 @@ enum actor_fd {
     ACTOR_FD_HELPER_OUT = 3, /* our ends of the helper's stdout, a socket, and of its stderr */
     ACTOR_FD_HELPER_ERR,
     ACTOR_FD_SERVER, /* a pidfd of the supervisor */
+    ACTOR_FD_CALLS,  /* memory for the large messages of each direction */
+    ACTOR_FD_ANSWERS,
 
     /* Only a computer's first actor has these: the helper's own ends, to start it with. */
     ACTOR_FD_SPAWN_IN,

@@ -67,3 +67,8 @@ static inline bool error_false(void)
 #define error_errno(err, ...) (error_fill_errno(err, __VA_ARGS__), error_false())
 /* "<format>: <the text so far>", with the code kept. */
 #define error_prefix(err, ...) (error_fill_prefix(err, __VA_ARGS__), error_false())
+
+/* The same for a function that gives a pointer. */
+#define error_null(...) (error_fill(__VA_ARGS__), NULL)
+#define error_errno_null(...) (error_fill_errno(__VA_ARGS__), NULL)
+#define error_prefix_null(...) (error_fill_prefix(__VA_ARGS__), NULL)

@@ -55,11 +55,42 @@ const char *json_plain_text(const json_t *value)
     return text && strlen(text) == json_string_length(value) ? text : NULL;
 }
 
-void json_copy_member(json_t *to, const json_t *from, const char *key)
+json_t *json_put_pairs(json_t *object, const struct json_pair *pairs)
 {
-    json_t *value = json_object_get(from, key);
-    if (value)
-        json_object_set(to, key, value);
+    for (; pairs->key; pairs++)
+        json_object_set_new(object, pairs->key, pairs->value);
+    return object;
+}
+
+json_t *json_from_items(json_t *const *items, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, items[i]);
+    return array;
+}
+
+json_t *json_member(const json_t *object, const char *key)
+{
+    return json_incref(json_object_get(object, key));
+}
+
+json_t *json_or_null(json_t *value)
+{
+    return value ? value : json_null();
+}
+
+json_t *json_number(double number)
+{
+    bool exact = number > -0x1p53 && number < 0x1p53 && number == (double)(int64_t)number;
+    return exact ? json_integer((int64_t)number) : json_real(number);
+}
+
+json_t *json_copy_members(json_t *to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        JSON_PUT(to, JSON_COPY(from, *keys));
+    return to;
 }
 
 json_t *json_from_words(const char *const *list)
@@ -78,7 +109,8 @@ void json_to_words(const json_t *array, struct words *out)
 
 json_t *json_from_error(const struct error *err)
 {
-    return json_pack("{soss}", "error", json_text(err->text), "code", error_kind(err->code)->name);
+    return JSON_OBJECT({"error", json_text(err->text)},
+                       {"code", json_text(error_kind(err->code)->name)});
 }
 
 bool json_to_error(const json_t *value, struct error *err)

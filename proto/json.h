@@ -20,8 +20,39 @@ bool json_get_bool(const json_t *object, const char *key);
 /* The text of a string that holds no NUL; NULL for anything else. */
 const char *json_plain_text(const json_t *value);
 
-/* Copies the member, where `from` has it. */
-void json_copy_member(json_t *to, const json_t *from, const char *key);
+/* Building. Each takes its values' references, and leaves out a value that is NULL:
+ *
+ *   JSON_OBJECT({"width", json_integer(width)}, {"title", json_text(title)}, JSON_COPY(other,
+ * "id"))
+ */
+struct json_pair {
+    const char *key;
+    json_t *value;
+};
+
+#define JSON_PUT(object, ...) json_put_pairs(object, (const struct json_pair[]){__VA_ARGS__, {0}})
+#define JSON_OBJECT(...) JSON_PUT(json_object(), __VA_ARGS__)
+#define JSON_COPY(from, key) ((struct json_pair){key, json_member(from, key)})
+#define JSON_ARRAY(...)                                                                            \
+    json_from_items((json_t *[]){__VA_ARGS__}, COUNT_OF(((json_t *[]){__VA_ARGS__})))
+
+/* Gives `object`, which may be NULL. */
+json_t *json_put_pairs(json_t *object, const struct json_pair *pairs);
+json_t *json_from_items(json_t *const *items, size_t count);
+
+/* A new reference to the member, or NULL. */
+json_t *json_member(const json_t *object, const char *key);
+
+/* Gives the value, or null in place of NULL. */
+json_t *json_or_null(json_t *value);
+
+/* An integer where the number is whole, and else a real. */
+json_t *json_number(double number);
+
+/* Copies those of the members that `from` has, and gives `to`. */
+#define JSON_COPY_MEMBERS(to, from, ...)                                                           \
+    json_copy_members(to, from, (const char *const[]){__VA_ARGS__, NULL})
+json_t *json_copy_members(json_t *to, const json_t *from, const char *const *keys);
 
 /* Between a list of words and an array of strings. Items of other types are skipped. */
 json_t *json_from_words(const char *const *list);

@@ -12,16 +12,14 @@ enum {
     FIELD_COUNT
 };
 
-/* msgpack-c unpacks 32 levels, of which the envelope takes one. */
-#define LIMIT_BODY_DEPTH 30
 #define LIMIT_MESSAGE_VALUES 1000000
 
 const char *msg_type_name(enum msg_type type)
 {
     static const char *const names[MSG_TYPE_COUNT] = {
-        [MSG_SPILLED] = "spilled", [MSG_CALL] = "call",     [MSG_CANCEL] = "cancel",
-        [MSG_PING] = "ping",       [MSG_NOTICE] = "notice", [MSG_ANSWER] = "answer",
-        [MSG_STATUS] = "status",   [MSG_LOST] = "lost",     [MSG_RELEASE] = "release",
+        [MSG_CALL] = "call",     [MSG_CANCEL] = "cancel",   [MSG_PING] = "ping",
+        [MSG_NOTICE] = "notice", [MSG_ANSWER] = "answer",   [MSG_STATUS] = "status",
+        [MSG_LOST] = "lost",     [MSG_RELEASE] = "release",
     };
     return names[type];
 }
@@ -39,21 +37,20 @@ static int add_bytes(void *out, const char *bytes, size_t size)
     return 0;
 }
 
-/* What is nested too deep for the other side becomes null, so that no content can end a link. */
-static void pack_value(msgpack_packer *packer, json_t *value, int depth)
+static void pack_value(msgpack_packer *packer, json_t *value)
 {
     const char *key;
     json_t *member;
-    if (json_is_object(value) && depth < LIMIT_BODY_DEPTH) {
+    if (json_is_object(value)) {
         msgpack_pack_map(packer, json_object_size(value));
         json_object_foreach (value, key, member) {
             msgpack_pack_str_with_body(packer, key, strlen(key));
-            pack_value(packer, member, depth + 1);
+            pack_value(packer, member);
         }
-    } else if (json_is_array(value) && depth < LIMIT_BODY_DEPTH) {
+    } else if (json_is_array(value)) {
         msgpack_pack_array(packer, json_array_size(value));
         for (size_t i = 0; i < json_array_size(value); i++)
-            pack_value(packer, json_array_get(value, i), depth + 1);
+            pack_value(packer, json_array_get(value, i));
     } else if (json_is_string(value)) {
         msgpack_pack_str_with_body(packer, json_string_value(value), json_string_length(value));
     } else if (json_is_integer(value)) {
@@ -67,7 +64,7 @@ static void pack_value(msgpack_packer *packer, json_t *value, int depth)
     }
 }
 
-void msg_encode(struct buf *out, const struct msg *msg)
+void msg_encode_head(struct buf *out, const struct msg *msg)
 {
     msgpack_packer packer;
     msgpack_packer_init(&packer, out, add_bytes);
@@ -77,10 +74,22 @@ void msg_encode(struct buf *out, const struct msg *msg)
     msgpack_pack_uint64(&packer, msg->sequence);
     msgpack_pack_uint64(&packer, msg->id);
     if (msg->body)
-        pack_value(&packer, msg->body, 0);
+        pack_value(&packer, msg->body);
     else
         msgpack_pack_map(&packer, 0);
-    msgpack_pack_bin_with_body(&packer, buf_text(&msg->blob), msg->blob.size);
+    if (msg->shared_size > 0) {
+        msgpack_pack_array(&packer, 2);
+        msgpack_pack_uint64(&packer, msg->shared_offset);
+        msgpack_pack_uint64(&packer, msg->shared_size);
+    } else {
+        msgpack_pack_bin(&packer, msg->blob.size);
+    }
+}
+
+void msg_encode(struct buf *out, const struct msg *msg)
+{
+    msg_encode_head(out, msg);
+    buf_add(out, buf_text(&msg->blob), msg->shared_size > 0 ? 0 : msg->blob.size);
 }
 
 /* How a value that begins with some byte goes on. */
@@ -132,17 +141,6 @@ static bool is_one_whole_value(const uint8_t *bytes, size_t size)
             return false;
     }
     return at == size;
-}
-
-bool msg_check_size(const struct buf *encoded, struct error *err)
-{
-    if (encoded->size > LIMIT_MESSAGE_BYTES)
-        return error_set(err, ERROR_RESOURCE, "a message is over the limit of %zu MiB",
-                         LIMIT_MESSAGE_BYTES / MIB);
-    return encoded->size <= LIMIT_MESSAGE_VALUES ||
-           is_one_whole_value((const uint8_t *)encoded->data, encoded->size) ||
-           error_set(err, ERROR_RESOURCE, "it holds over %d values; send it in parts",
-                     LIMIT_MESSAGE_VALUES);
 }
 
 static json_t *unpack_value(const msgpack_object *object);
@@ -203,25 +201,39 @@ static json_t *unpack_value(const msgpack_object *object)
     }
 }
 
+static bool read_blob(const msgpack_object *blob, struct msg *msg)
+{
+    if (blob->type == MSGPACK_OBJECT_BIN) {
+        buf_add(&msg->blob, blob->via.bin.size > 0 ? blob->via.bin.ptr : "", blob->via.bin.size);
+        return true;
+    }
+    json_auto_t *place = unpack_value(blob);
+    json_int_t offset = json_integer_value(json_array_get(place, 0));
+    json_int_t size = json_integer_value(json_array_get(place, 1));
+    msg->shared_offset = (uint64_t)offset;
+    msg->shared_size = (uint64_t)size;
+    return offset >= 0 && offset < INT64_MAX / 2 && size > 0 &&
+           msg->shared_size <= LIMIT_BLOB_BYTES;
+}
+
 static bool read_envelope(const msgpack_object *root, struct msg *msg, struct error *err)
 {
-    static const msgpack_object_type types[FIELD_COUNT] = {
+    static const msgpack_object_type types[AT_BLOB] = {
         MSGPACK_OBJECT_POSITIVE_INTEGER,
         MSGPACK_OBJECT_POSITIVE_INTEGER,
         MSGPACK_OBJECT_POSITIVE_INTEGER,
         MSGPACK_OBJECT_POSITIVE_INTEGER,
         MSGPACK_OBJECT_MAP,
-        MSGPACK_OBJECT_BIN,
     };
     if (root->type != MSGPACK_OBJECT_ARRAY || root->via.array.size != FIELD_COUNT)
         return error_set(err, ERROR_FAILED, "it is not an array of %d fields", FIELD_COUNT);
     const msgpack_object *fields = root->via.array.ptr;
-    for (int i = 0; i < FIELD_COUNT; i++)
+    for (int i = 0; i < AT_BLOB; i++)
         if (fields[i].type != types[i])
             return error_set(err, ERROR_FAILED, "its field %d has the wrong type", i);
     if (fields[AT_VERSION].via.u64 != MSG_VERSION)
         return error_set(err, ERROR_FAILED, "it is not of version %d", MSG_VERSION);
-    if (fields[AT_TYPE].via.u64 >= MSG_TYPE_COUNT)
+    if (fields[AT_TYPE].via.u64 < MSG_CALL || fields[AT_TYPE].via.u64 >= MSG_TYPE_COUNT)
         return error_set(err, ERROR_FAILED, "its type is unknown");
     json_t *body = unpack_value(&fields[AT_BODY]);
     if (!body)
@@ -232,9 +244,10 @@ static bool read_envelope(const msgpack_object *root, struct msg *msg, struct er
         .id = fields[AT_ID].via.u64,
         .body = body,
     };
-    if (fields[AT_BLOB].via.bin.size > 0)
-        buf_add(&msg->blob, fields[AT_BLOB].via.bin.ptr, fields[AT_BLOB].via.bin.size);
-    return true;
+    if (read_blob(&fields[AT_BLOB], msg))
+        return true;
+    msg_free(msg);
+    return error_set(err, ERROR_FAILED, "its blob is neither bytes nor a place in shared memory");
 }
 
 bool msg_decode(const char *bytes, size_t size, struct msg *msg, struct error *err)

@@ -1,26 +1,22 @@
 /* The messages between the supervisor, its actors and operators, and their msgpack form.
- * docs/architecture.md describes their bodies. */
+ * docs/internals/architecture.md describes their bodies. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 #include "proto/limits.h"
 
 #define MSG_VERSION 1
 
-/* nng can hang on closing a socket with a larger message in transit. */
-#define LIMIT_WIRE_BYTES (32 * KIB)
-/* A message that goes by file. */
-#define LIMIT_MESSAGE_BYTES (96 * MIB)
+/* The most that goes through nng at once: the kernel takes so much in one write, or none of it. */
+#define LIMIT_WIRE_BYTES (16 * KIB)
+#define LIMIT_BLOB_BYTES (96 * MIB)
 
 /* Room for the few copies that passing on a screenshot of the largest screen takes. */
 #define MSG_WORKING_BYTES (8 * MIB)
 
 enum msg_type {
-    MSG_SPILLED, /* stands for a larger message, which is in the file that it names */
-
     /* To an actor. An operator sends the first of these to the supervisor. */
-    MSG_CALL,
+    MSG_CALL = 1,
     MSG_CANCEL,
     MSG_PING,
     MSG_NOTICE,
@@ -40,18 +36,21 @@ struct msg {
     uint64_t sequence; /* counts from 1 in each direction of a link */
     uint64_t id;       /* of the call that it is about, else 0 */
     json_t *body;      /* an object; NULL is sent as an empty one */
-    struct buf blob;   /* images in base64, which stay out of jansson */
+    struct buf blob;   /* a call's arguments, or an answer's result, as JSON */
+
+    /* Where the blob lies instead, in the memory that both ends share, unless the size is 0. */
+    uint64_t shared_offset, shared_size;
 };
 
 #define AUTO_MSG __attribute__((cleanup(msg_free)))
 
 void msg_encode(struct buf *out, const struct msg *msg);
 
+/* All of that but the blob's own bytes, which come last. */
+void msg_encode_head(struct buf *out, const struct msg *msg);
+
 /* Takes any bytes, and allocates in proportion to their number. A failure leaves `msg` empty. */
 bool msg_decode(const char *bytes, size_t size, struct msg *msg, struct error *err);
 
 const char *msg_type_name(enum msg_type type);
 void msg_free(struct msg *msg);
-
-/* Whether the other side will take what msg_encode() made. One that it refuses ends the link. */
-bool msg_check_size(const struct buf *encoded, struct error *err);

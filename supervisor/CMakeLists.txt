@@ -1,14 +1,3 @@
-carrel_program(carrel
-  actor.c
-  call.c
-  client.c
-  computer.c
-  control.c
-  fleet.c
-  folder.c
-  front.c
-  lifecycle.c
-  main.c
-  pending.c
-  reports.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+carrel_program(carrel ${sources})
 target_link_libraries(carrel mcp mailbox children)

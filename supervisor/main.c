@@ -3,11 +3,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "actors/runtime/log.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
-#include "supervisor/fleet.h"
-#include "supervisor/front.h"
+#include "supervisor/fleet/router.h"
+#include "supervisor/front/session.h"
+#include "supervisor/front/stdio.h"
 
 #define EXIT_USAGE 2
 
@@ -31,24 +32,20 @@ static int answer_option(const char *option)
     return EXIT_USAGE;
 }
 
-static void on_stop_signal(UNUSED void *arg)
-{
-    front_shut_down();
-}
-
 int main(int argc, char **argv)
 {
     if (argc > 1)
         return answer_option(argv[1]);
     struct error err;
     memory_tune(MSG_WORKING_BYTES);
-    loop_on_signal(SIGINT, on_stop_signal, NULL);
-    loop_on_signal(SIGTERM, on_stop_signal, NULL);
-    loop_on_signal(SIGHUP, on_stop_signal, NULL);
-    if (!fleet_open(&err) || !front_open(&err)) {
+    loop_on_signal(SIGINT, stdio_shut_down, NULL);
+    loop_on_signal(SIGTERM, stdio_shut_down, NULL);
+    loop_on_signal(SIGHUP, stdio_shut_down, NULL);
+    if (!router_open(&err) || !session_configure(&err)) {
         log_line("%s", err.text);
         return EXIT_USAGE;
     }
+    stdio_open();
     loop_run();
-    return fleet_left_nothing() ? EXIT_SUCCESS : EXIT_FAILURE;
+    return router_left_nothing() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #include <bsd/sys/queue.h>
 
 #include "proto/json.h"
+#include "proto/limits.h"
 
 #define LIMIT_LOG_ENTRIES 256
 #define LIMIT_LOG_BYTES (256 * KIB)

@@ -1,6 +1,6 @@
 #include "actors/computer/await.h"
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 static bool interrupted;
 static struct error reason;

@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "actors/computer/await.h"
+#include "actors/computer/driver/connection.h"
 #include "actors/computer/journal.h"
-#include "actors/computer/session.h"
 #include "actors/computer/uplink.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/child.h"
+#include "actors/runtime/process/process.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -40,7 +40,7 @@ static struct {
 static char *last_line(void)
 {
     json_auto_t *tail = json_bytes(buf_text(&helper.tail), helper.tail.size);
-    session_redact(tail);
+    connection_redact(tail);
     return text_last_line(json_string_value(tail));
 }
 
@@ -65,14 +65,14 @@ static void on_stderr(UNUSED void *arg)
 
 static void take_line(const char *bytes, size_t size)
 {
-    static const char *const facts[] = {"environment", "provider", "base"};
+    static const char *const facts[] = {COMPUTER_FACTS};
     json_auto_t *line = json_parse(bytes, size);
     if (json_to_error(line, &helper.refusal))
         return;
-    if (session_open(line)) {
+    if (connection_open(line)) {
         helper.address = json_incref(line);
         for (size_t i = 0; i < COUNT_OF(facts); i++)
-            uplink_set(facts[i], json_text(json_get_text(line, facts[i], "")));
+            uplink_set(facts[i], json_format("%.1000s", json_get_text(line, facts[i], "")));
         uplink_report();
     } else {
         /* It is not quoted: it may hold the token. */
@@ -242,7 +242,7 @@ bool helper_await_end(int64_t patience_ms)
 json_t *helper_describe_output(void)
 {
     json_auto_t *tail = json_bytes(buf_text(&helper.tail), helper.tail.size);
-    session_redact(tail);
+    connection_redact(tail);
     const char *text = json_string_value(tail);
     size_t size = json_string_length(tail);
     size_t cut = size - MIN(size, LIMIT_HELPER_TAIL_BYTES);
@@ -252,8 +252,9 @@ json_t *helper_describe_output(void)
     bool exited = journal->helper_reaped && WIFEXITED(status);
     const char *signal_name =
         journal->helper_reaped && !exited ? sigabbrev_np(WTERMSIG(status)) : NULL;
-    return json_pack("{sssosbso?so?}", "stdout", "", "stderr", json_bytes(text + cut, size - cut),
-                     "truncated", cut > 0, "exit_code",
-                     exited ? json_integer(WEXITSTATUS(status)) : NULL, "signal",
-                     signal_name ? json_format("SIG%s", signal_name) : NULL);
+    return JSON_OBJECT(
+        {"stdout", json_string("")}, {"stderr", json_bytes(text + cut, size - cut)},
+        {"truncated", json_boolean(cut > 0)},
+        {"exit_code", json_or_null(exited ? json_integer(WEXITSTATUS(status)) : NULL)},
+        {"signal", json_or_null(signal_name ? json_format("SIG%s", signal_name) : NULL)});
 }

@@ -1,7 +1,6 @@
 /* The actor's side of the helper, which makes the sandbox and tears it down when its stdin ends. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* The `first` actor will spawn the helper; any other adopts it. The driver session is opened as

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 struct journal *journal;
 static const char *run_folder;

@@ -18,6 +18,7 @@ enum unfinished {
 
 struct journal {
     enum unfinished unfinished;
+    bool input_in_doubt; /* a key or a button may be down, after a call that did not end cleanly */
     uint64_t last_begun; /* calls begin in the order of their ids */
     pid_t helper_pid;
     bool helper_reaped;

@@ -1,4 +1,5 @@
 /* carrel-actor: looks after one computer, from its start or from where the last actor left it. */
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -7,9 +8,8 @@
 #include "actors/computer/journal.h"
 #include "actors/computer/queue.h"
 #include "actors/computer/uplink.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
 
 #define EXIT_USAGE 2

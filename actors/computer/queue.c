@@ -2,78 +2,57 @@
 
 #include <bsd/sys/queue.h>
 
-#include "actors/computer/apps.h"
-#include "actors/computer/aside.h"
 #include "actors/computer/await.h"
+#include "actors/computer/driver/driver.h"
 #include "actors/computer/helper.h"
 #include "actors/computer/journal.h"
-#include "actors/computer/recorder.h"
-#include "actors/computer/serve.h"
-#include "actors/computer/session.h"
-#include "actors/computer/tool_call.h"
-#include "actors/computer/transfer.h"
+#include "actors/computer/ops/apps.h"
+#include "actors/computer/ops/serve.h"
+#include "actors/computer/record/recorder.h"
 #include "actors/computer/uplink.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/places.h"
-#include "mcp/tool_operator.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
-#include "proto/text.h"
 
-static const struct service {
-    const char *tool;
-    serve_fn *serve;
-    bool resumable; /* a new actor may run it again */
-} services[] = {
-    {"act_on_build_computer", serve_act},
-    {"batch_on_build_computer", serve_batch},
-    {"inspect_build_computer", serve_inspect},
-    {"run_on_build_computer", serve_run},
-    {"copy_build_computer_files", serve_copy},
-    {"save_build_computer", serve_save},
-    {"record", serve_record},
-    {CALL_START, serve_start, true},
-    {CALL_CLOSE, serve_close, true},
-};
+#define RELEASE_WAIT_MS 5000
 
-struct call {
-    TAILQ_ENTRY(call) link;
-    uint64_t id;
-    const struct service *service;
+struct queued_call {
+    TAILQ_ENTRY(queued_call) link;
     json_t *arguments;
-    bool from_operator;
+    struct reply reply;
 };
 
 static struct {
-    TAILQ_HEAD(, call) waiting;
+    TAILQ_HEAD(, queued_call) waiting;
     size_t count;
-    struct call *current;
+    struct queued_call *current;
     uint64_t last_id;
     bool held, orphaned;
     bool ended;       /* by a close or a loss, */
     struct error why; /* with which every other call then fails */
 } queue = {TAILQ_HEAD_INITIALIZER(queue.waiting)};
 
-static bool is_close(const struct call *call)
+static bool is_close(const struct queued_call *call)
 {
-    return call->service->serve == serve_close;
+    return call->reply.op->scope == SCOPE_ENDING;
 }
 
-static struct call *take_out(struct call *call)
+static struct queued_call *take_out(struct queued_call *call)
 {
     TAILQ_REMOVE(&queue.waiting, call, link);
     queue.count--;
     return call;
 }
 
-static void free_call(struct call *call)
+static void free_call(struct queued_call *call)
 {
     json_decref(call->arguments);
     free(call);
 }
 
-static void refuse(struct call *call, const struct error *why)
+static void refuse(struct queued_call *call, const struct error *why)
 {
-    reply_refuse(call->id, why, "no");
+    reply_refuse(&call->reply, why, "no");
     free_call(take_out(call));
 }
 
@@ -84,7 +63,7 @@ static void end_calls(const struct error *why)
     queue.ended = true;
     queue.why = *why;
     await_interrupt(why);
-    aside_abort(why);
+    observe_abort(why);
     while (!TAILQ_EMPTY(&queue.waiting))
         refuse(TAILQ_FIRST(&queue.waiting), why);
 }
@@ -101,7 +80,7 @@ void queue_lose(const char *cause)
     struct error why;
     error_fill(&why, ERROR_FAILED, LOSS_FORMAT, cause);
     if (!queue.ended)
-        uplink_tell(MSG_LOST, json_pack("{so}", "cause", json_text(cause)));
+        uplink_tell(MSG_LOST, JSON_OBJECT({"cause", json_text(cause)}));
     end_calls(&why);
     await_interrupt(&why); /* a close, too, has nothing more to ask of the driver */
 }
@@ -114,60 +93,52 @@ void queue_orphan(void)
     cut_off_calls();
 }
 
-bool queue_serves_operator(void)
+static void enqueue(const struct reply *reply, json_t *arguments)
 {
-    return queue.current && queue.current->from_operator;
-}
-
-static void enqueue(const struct msg *msg, const struct service *service, json_t *arguments)
-{
-    struct call *call = xalloc(sizeof(*call));
-    *call = (struct call){.id = msg->id,
-                          .service = service,
-                          .arguments = json_incref(arguments),
-                          .from_operator = json_get_bool(msg->body, "operator")};
+    struct queued_call *call = xalloc(sizeof(*call));
+    *call = (struct queued_call){.arguments = json_incref(arguments), .reply = *reply};
     TAILQ_INSERT_TAIL(&queue.waiting, call, link);
     queue.count++;
 }
 
-static void admit(const struct msg *msg, const char *tool, json_t *arguments)
+static void admit(struct reply *reply, json_t *arguments)
 {
-    const struct service *service = NULL;
-    for (size_t i = 0; i < COUNT_OF(services) && !service; i++)
-        service = text_is(tool, services[i].tool) ? &services[i] : NULL;
+    const struct op *op = reply->op;
     struct error err;
-    if (service && service->serve == serve_close) {
+    if (op->scope == SCOPE_ENDING) {
         cut_off_calls();
-        enqueue(msg, service, arguments);
-    } else if (service && !service->resumable && msg->id <= journal->last_begun) {
+        enqueue(reply, arguments);
+    } else if (op->scope == SCOPE_QUEUED && !op->repeatable &&
+               reply->call_id <= journal->last_begun) {
         error_fill(
             &err, ERROR_FAILED,
             "The computer's actor was replaced during the call, which may or may not have "
             "had its effect, and was not repeated. The computer goes on: take a screenshot.");
-        reply_refuse(msg->id, &err, "unknown");
+        reply_refuse(reply, &err, "unknown");
     } else if (queue.ended) {
-        reply_refuse(msg->id, &queue.why, "no");
-    } else if (service) {
-        enqueue(msg, service, arguments);
+        reply_refuse(reply, &queue.why, "no");
+    } else if (op->scope == SCOPE_BESIDE_QUEUE) {
+        serve_operation(arguments, reply);
     } else {
-        aside_serve(msg->id, tool, arguments);
+        enqueue(reply, arguments);
     }
 }
 
 /* The supervisor has checked the arguments, but all that follows relies on their types. */
 static bool on_call(struct msg *msg, struct error *err)
 {
-    const char *name = json_get_text(msg->body, "tool", "");
-    const struct tool *tool = text_is(name, CALL_START) ? &tool_start : tool_for_operator(name);
-    json_auto_t *refusal = NULL;
+    const struct op *op = op_find(json_get_text(msg->body, "tool", NULL), CALLER_ANY);
+    json_auto_t *given = json_parse(msg->blob.data, msg->blob.size);
     json_auto_t *arguments =
-        tool ? tool_check(tool, json_object_get(msg->body, "arguments"), &refusal) : NULL;
+        op ? schema_check(&op->arguments, given, SCHEMA_STRICT, NULL, NULL) : NULL;
     if (!arguments)
         return error_set(err, ERROR_FAILED, "it sent a call that is not valid");
     if (msg->id <= queue.last_id || queue.count > LIMIT_QUEUED_CALLS + 1)
         return error_set(err, ERROR_FAILED, "it sent a call out of order, or too many");
     queue.last_id = msg->id;
-    admit(msg, name, arguments);
+    struct reply reply;
+    reply_init(&reply, op, msg);
+    admit(&reply, arguments);
     return true;
 }
 
@@ -176,11 +147,11 @@ static bool on_cancel(struct msg *msg, UNUSED struct error *err)
 {
     struct error why;
     error_fill(&why, ERROR_CANCELLED, "The call was cancelled.");
-    if (queue.current && queue.current->id == msg->id && !is_close(queue.current))
+    if (queue.current && queue.current->reply.call_id == msg->id && !is_close(queue.current))
         await_interrupt(&why);
-    struct call *call;
+    struct queued_call *call;
     TAILQ_FOREACH (call, &queue.waiting, link)
-        if (call->id == msg->id)
+        if (call->reply.call_id == msg->id)
             break;
     if (call)
         refuse(call, &why);
@@ -209,40 +180,28 @@ bool queue_receive(struct msg *msg, struct error *err)
                            msg_type_name(msg->type));
 }
 
-static bool serve(const struct service *service, uint64_t id, json_t *arguments)
+static bool serve(json_t *arguments, struct reply *reply)
 {
-    struct reply reply;
-    reply_init(&reply);
     await_clear();
     uplink_set_phase("working");
-    bool succeeded = service->serve(arguments, &reply);
-    reply_send(&reply, id, succeeded);
-    return succeeded;
+    return serve_operation(arguments, reply);
 }
 
 static void serve_next(void)
 {
-    struct call *call = queue.current = take_out(TAILQ_FIRST(&queue.waiting));
-    if (!call->service->resumable)
-        journal->last_begun = call->id;
-    serve(call->service, call->id, call->arguments);
+    struct queued_call *call = queue.current = take_out(TAILQ_FIRST(&queue.waiting));
+    if (!call->reply.op->repeatable)
+        journal->last_begun = call->reply.call_id;
+    serve(call->arguments, &call->reply);
     free_call(TAKE(queue.current));
 }
 
-/* The old actor's last call may have left a key down. */
-static void take_over(void)
+/* Whatever the answers, nothing more could be done: the next call will meet any fault itself. */
+static void release_input(void)
 {
-    if (session_is_open()) {
-        tool_call_doubt_input();
-        recorder_resume();
-    }
-}
-
-static void end_commands(void)
-{
-    json_auto_t *none = json_object();
-    AUTO_RESPONSE struct response response = {0};
-    session_ask(&(struct request_spec){.path = CARREL_OP("end_commands"), .body = none}, &response);
+    journal->input_in_doubt = false;
+    if (connection_greet(RELEASE_WAIT_MS, &(struct error){0}))
+        driver->release_input(RELEASE_WAIT_MS);
 }
 
 /* The next call must not meet the last one's work. */
@@ -251,7 +210,7 @@ static void see_last_call_out(void)
     if (journal->unfinished == UNFINISHED_TRANSFER)
         transfer_tidy();
     else if (journal->unfinished == UNFINISHED_COMMAND)
-        end_commands();
+        connection_tell((struct request_spec){.path = CARREL_OP("end_commands")});
     else if (!apps_await_rest())
         queue_lose("a reset neither ended nor stopped");
     journal->unfinished = UNFINISHED_NONE;
@@ -259,14 +218,16 @@ static void see_last_call_out(void)
 
 void queue_serve(bool first)
 {
-    if (!first)
-        take_over();
+    if (!first && connection_is_open()) {
+        journal->input_in_doubt = true;
+        recorder_resume();
+    }
     while (!queue.orphaned) {
-        const struct call *next = TAILQ_FIRST(&queue.waiting);
-        if (!queue.ended && tool_call_doubts_input()) {
+        const struct queued_call *next = TAILQ_FIRST(&queue.waiting);
+        if (!queue.ended && journal->input_in_doubt) {
             await_clear();
-            tool_call_release_input();
-        } else if (!queue.ended && journal->unfinished && session_is_open()) {
+            release_input();
+        } else if (!queue.ended && journal->unfinished && connection_is_open()) {
             await_clear();
             see_last_call_out();
         } else if (next && (!queue.held || is_close(next))) {
@@ -275,7 +236,9 @@ void queue_serve(bool first)
             loop_turn();
         }
     }
+    struct reply unheard;
+    reply_init(&unheard, &op_close, &(struct msg){0});
     /* What cannot be confirmed keeps its folder, by which a later sweep finds it. */
-    if (serve(&(struct service){CALL_CLOSE, serve_close}, 0, NULL))
+    if (serve(NULL, &unheard))
         places_remove(journal_folder(), NULL);
 }

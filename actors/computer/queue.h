@@ -14,6 +14,3 @@ void queue_orphan(void);
 
 /* The actor's life. Unless it is the `first`, it takes over from another. */
 void queue_serve(bool first);
-
-/* Whether an operator made the call in progress. */
-bool queue_serves_operator(void);

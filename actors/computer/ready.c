@@ -1,13 +1,12 @@
 #include "actors/computer/ready.h"
 
 #include "actors/computer/await.h"
+#include "actors/computer/driver/driver.h"
 #include "actors/computer/helper.h"
-#include "actors/computer/session.h"
 #include "actors/computer/uplink.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/limits.h"
 
-#define LIMIT_STATUS_MS 30000
 #define LIMIT_READY_S 86400
 
 /* Our driver holds the request until it is ready, or so long: progress then shows what is wrong.
@@ -40,24 +39,13 @@ static bool list_problems(const json_t *status, struct buf *problems)
     return final;
 }
 
-static bool ask_status(int64_t left_ms, struct response *response)
-{
-    json_auto_t *held = json_pack("{si}", "timeout_ms", (int)MAX(MIN(left_ms, HOLD_MS), 1));
-    struct request_spec spec = {.path = READY_STATUS_PATH, .timeout_ms = LIMIT_STATUS_MS};
-    if (session_is_ours()) {
-        spec.path = CARREL_OP("wait_ready");
-        spec.body = held;
-    }
-    return session_ask(&spec, response);
-}
-
 bool ready_await(int64_t deadline_ms, struct error *err)
 {
     uplink_set_phase("waiting for the computer's readiness checks");
     for (;;) {
         int64_t asked_ms = loop_now_ms();
         AUTO_RESPONSE struct response response = {0};
-        if (!ask_status(deadline_ms - asked_ms, &response))
+        if (!driver->ask_readiness(MAX(MIN(deadline_ms - asked_ms, HOLD_MS), 1), &response))
             return !await_interrupted(err) &&
                    error_set(err, ERROR_FAILED, "its readiness could not be read: %s",
                              response.err.text);

@@ -3,7 +3,7 @@
 
 #include "proto/error.h"
 
-#define READY_STATUS_PATH "/agentenv/ext/computer-ready/status"
+#define LIMIT_STATUS_MS 30000 /* for one answer about readiness */
 
 /* How long a start, a reset or a launch may wait on this computer. */
 int64_t ready_limit_ms(void);

@@ -4,10 +4,14 @@
 #include "actors/computer/journal.h"
 #include "actors/computer/uplink.h"
 
-void reply_init(struct reply *reply)
+void reply_init(struct reply *reply, const struct op *op, const struct msg *call)
 {
     *reply = (struct reply){
-        .result = json_pack("{ss}", "computer_id", journal_computer_id()),
+        .op = op,
+        .call_id = call->id,
+        .style = result_style_read(json_object_get(call->body, "style")),
+        .for_operator = json_get_bool(call->body, "operator"),
+        .result = JSON_OBJECT({"computer_id", json_text(journal_computer_id())}),
         .blocks = json_array(),
         .details = json_object(),
         .beside = json_object(),
@@ -22,51 +26,54 @@ void reply_add_content(struct reply *reply, json_t *blocks, struct buf *images)
         buf_free(images);
     } else {
         buf_free(&reply->images);
-        reply->images = *images;
-        *images = (struct buf){0};
+        reply->images = buf_move(images);
     }
 }
 
 void reply_set_applied(struct reply *reply, const char *applied)
 {
-    json_object_set_new(reply->details, "applied", json_string(applied));
+    JSON_PUT(reply->details, {"applied", json_string(applied)});
 }
 
-static bool post(struct msg *answer, const struct reply *reply, struct error *err)
+/* Takes the outcome. The supervisor adds to that of a close or a failed start, so those go plain.
+ */
+static bool post(struct reply *reply, json_t *outcome, struct error *err)
 {
-    json_object_update(answer->body, reply->beside);
-    json_object_set_new(answer->body, "action_count", json_integer(action_log_total()));
-    return uplink_post(answer, err);
+    bool plain = reply->op->scope == SCOPE_ENDING ||
+                 (reply->op->scope == SCOPE_NEW_COMPUTER && json_object_get(outcome, "error"));
+    AUTO_MSG struct msg answer = {MSG_ANSWER, 0, reply->call_id,
+                                  JSON_OBJECT({"plain", json_boolean(plain)},
+                                              {"action_count", json_integer(action_log_total())})};
+    json_object_update(outcome, reply->beside);
+    if (plain)
+        json_write(&answer.blob, outcome);
+    else
+        result_write(&answer.blob, reply->op->name, outcome, &reply->images, &reply->style);
+    json_decref(outcome);
+    return uplink_post(&answer, err);
 }
 
-void reply_send(struct reply *reply, uint64_t call_id, bool succeeded)
+void reply_send(struct reply *reply, bool succeeded)
 {
-    AUTO_MSG struct msg answer = {.type = MSG_ANSWER, .id = call_id, .blob = reply->images};
-    if (succeeded) {
-        answer.body = json_pack("{sOsO}", "result", reply->result, "blocks", reply->blocks);
-    } else {
-        answer.body = answer_failure(&reply->err, json_incref(reply->details));
-        buf_free(&answer.blob);
-    }
     struct error err;
-    if (!post(&answer, reply, &err)) {
+    json_t *outcome = succeeded ? JSON_OBJECT({"result", json_incref(reply->result)},
+                                              {"blocks", json_incref(reply->blocks)})
+                                : outcome_of_error(&reply->err, json_incref(reply->details));
+    if (!post(reply, outcome, &err)) {
         error_fill_prefix(&err, "The call has ended, but its answer was lost");
         json_object_clear(reply->beside);
-        AUTO_MSG struct msg failure = {.type = MSG_ANSWER, .id = call_id};
-        failure.body = answer_failure(&err, json_pack("{ss}", "applied", "unknown"));
-        post(&failure, reply, NULL);
+        post(reply, outcome_of_error(&err, JSON_OBJECT({"applied", json_string("unknown")})), NULL);
     }
+    buf_free(&reply->images);
     json_decref(reply->result);
     json_decref(reply->blocks);
     json_decref(reply->details);
     json_decref(reply->beside);
 }
 
-void reply_refuse(uint64_t call_id, const struct error *err, const char *applied)
+void reply_refuse(struct reply *reply, const struct error *err, const char *applied)
 {
-    struct reply reply;
-    reply_init(&reply);
-    reply.err = *err;
-    reply_set_applied(&reply, applied);
-    reply_send(&reply, call_id, false);
+    reply->err = *err;
+    reply_set_applied(reply, applied);
+    reply_send(reply, false);
 }

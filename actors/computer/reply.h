@@ -1,21 +1,26 @@
 /* The answer to a call, as it is put together. */
 #pragma once
 
-#include "proto/answer.h"
+#include "mcp/result.h"
+#include "proto/msg.h"
+#include "proto/ops/op.h"
 
 struct reply {
+    const struct op *op;
+    uint64_t call_id;
+    struct result_style style;
+    bool for_operator;
+
     json_t *result; /* an object, led by computer_id */
-    json_t *blocks; /* the driver's content, as in an answer */
+    json_t *blocks; /* the driver's content, as in an outcome */
     struct buf images;
     json_t *details; /* an object, for a failure */
-    json_t *beside;  /* an object of members for the supervisor alone */
+    json_t *beside;  /* an object of members for the supervisor alone, in a plain outcome */
     struct error err;
 };
 
-/* Fills the result and gives true, or fills `err` and gives false. */
-typedef bool serve_fn(json_t *arguments, struct reply *reply);
-
-void reply_init(struct reply *reply);
+/* For the supervisor's message of a call. */
+void reply_init(struct reply *reply, const struct op *op, const struct msg *call);
 
 /* Adds the driver's blocks, and takes their images. */
 void reply_add_content(struct reply *reply, json_t *blocks, struct buf *images);
@@ -24,7 +29,7 @@ void reply_add_content(struct reply *reply, json_t *blocks, struct buf *images);
 void reply_set_applied(struct reply *reply, const char *applied);
 
 /* Sends the result or, unless `succeeded`, the error. It frees what the reply holds. */
-void reply_send(struct reply *reply, uint64_t call_id, bool succeeded);
+void reply_send(struct reply *reply, bool succeeded);
 
 /* Fails a call that has not begun, or is not known to have. */
-void reply_refuse(uint64_t call_id, const struct error *err, const char *applied);
+void reply_refuse(struct reply *reply, const struct error *err, const char *applied);

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "actors/computer/journal.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/mailbox.h"
+#include "actors/runtime/link/mailbox.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/calls.h"
 #include "proto/text.h"
 
@@ -14,7 +14,7 @@
 /* A ping may wait behind a thousand calls, so the status also goes unasked after so many. */
 #define MESSAGES_PER_REPORT 64
 
-static struct mailbox *box;
+static struct mailbox box;
 static uplink_fn *receive;
 static json_t *status;
 static int heard_in_silence;
@@ -35,8 +35,8 @@ bool uplink_open(const char *link, uplink_fn *fn, struct error *err)
 {
     receive = fn;
     status = json_object();
-    box = mailbox_open(journal_folder(), link, false, on_message, NULL, err);
-    return box != NULL;
+    box = (struct mailbox){on_message, NULL, ACTOR_FD_ANSWERS, ACTOR_FD_CALLS};
+    return mailbox_open(&box, journal_folder(), link, false, err);
 }
 
 bool uplink_supervisor_is_gone(void)
@@ -48,13 +48,13 @@ bool uplink_supervisor_is_gone(void)
 
 void uplink_close(void)
 {
-    mailbox_close(TAKE(box));
+    mailbox_close(&box);
 }
 
 bool uplink_post(struct msg *msg, struct error *err)
 {
     heard_in_silence = 0;
-    return !box || mailbox_post(box, msg, err);
+    return mailbox_post(&box, *msg, err);
 }
 
 void uplink_tell(enum msg_type type, json_t *body)
@@ -65,7 +65,7 @@ void uplink_tell(enum msg_type type, json_t *body)
 
 void uplink_set(const char *name, json_t *value)
 {
-    json_object_set_new(status, name, value);
+    JSON_PUT(status, {name, value});
 }
 
 void uplink_report(void)

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "actors/evidence/pack.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
 #include "proto/evidence.h"
 #include "proto/text.h"
 
@@ -69,15 +69,16 @@ static json_t *summarise(const char *id, const char *path, const json_t *manifes
         for (size_t k = 0; k < json_array_size(bad); k++)
             add_problem(refused, json_object_get(json_array_get(bad, k), "error"));
     }
-    return json_pack("{sososIsIsoso}", "computer_id", json_text(id), "evidence", json_text(path),
-                     "actions", (json_int_t)json_get_int(manifest, "actions", 0), "segments",
-                     (json_int_t)segments, "refused", refused, "errors", errors);
+    return JSON_OBJECT({"computer_id", json_text(id)}, {"evidence", json_text(path)},
+                       {"actions", json_integer(json_get_int(manifest, "actions", 0))},
+                       {"segments", json_integer((json_int_t)segments)}, {"refused", refused},
+                       {"errors", errors});
 }
 
 /* With no `path`, the spool is sealed. */
 static json_t *pack(const char *short_id, const char *path, struct error *err)
 {
-    AUTO_FREE char *state = places_state();
+    AUTO_FREE char *state = places_folder(CARREL_STATE_DIR);
     AUTO_FREE char *folder = xformat("%s/" EVIDENCE_FOLDER, state);
     AUTO_FREE char *id = find_computer(folder, short_id, err);
     if (!id)

@@ -2,7 +2,7 @@
 
 #include <sha2.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/evidence.h"
 #include "proto/text.h"
 
@@ -18,8 +18,8 @@ static void sort_segment(const struct reading *reading, json_t *segment)
         AUTO_FREE char *path = xformat("%s/%s", reading->spool, file);
         char hash[SHA256_DIGEST_STRING_LENGTH];
         if (!SHA256File(path, hash) || !text_is(json_get_text(segment, "sha256", NULL), hash)) {
-            json_object_set_new(segment, "error",
-                                json_format("%s is missing from the spool, or has changed", file));
+            JSON_PUT(segment,
+                     {"error", json_format("%s is missing from the spool, or has changed", file)});
             json_object_del(segment, "file");
         }
     }
@@ -31,19 +31,17 @@ static void take_event(void *arg, json_t *event)
 {
     struct reading *reading = arg;
     json_t *asked = json_object_get(event, "asked"), *started = json_object_get(event, "started");
-    json_copy_member(reading->manifest, event, "computer");
-    json_copy_member(reading->manifest, event, "log_error");
+    JSON_COPY_MEMBERS(reading->manifest, event, "computer", "log_error");
     json_array_append(json_object_get(reading->manifest, "gaps"), json_object_get(event, "gap"));
     if (asked) {
-        reading->recording = json_pack("{sO?s[]s[]}", "asked_at", json_object_get(asked, "at"),
-                                       "segments", "refused");
+        reading->recording = JSON_OBJECT({"asked_at", json_or_null(json_member(asked, "at"))},
+                                         {"segments", json_array()}, {"refused", json_array()});
         json_array_append_new(json_object_get(reading->manifest, "recordings"), reading->recording);
     }
     if (!reading->recording)
         return;
     if (started) {
-        json_copy_member(reading->recording, started, "recording_id");
-        json_copy_member(reading->recording, started, "started_at");
+        JSON_COPY_MEMBERS(reading->recording, started, "recording_id", "started_at");
         json_object_set(reading->recording, "answered_at", json_object_get(started, "at"));
     }
     if (json_object_get(event, "segment"))
@@ -53,8 +51,9 @@ static void take_event(void *arg, json_t *event)
 
 json_t *manifest_read(const char *spool, struct error *err)
 {
-    json_auto_t *manifest = json_pack("{siss s{} s[] s[]}", "format", EVIDENCE_FORMAT, "made_by",
-                                      "carrel " CARREL_VERSION, "computer", "recordings", "gaps");
+    json_auto_t *manifest = JSON_OBJECT(
+        {"format", json_integer(EVIDENCE_FORMAT)}, {"made_by", json_text("carrel " CARREL_VERSION)},
+        {"computer", json_object()}, {"recordings", json_array()}, {"gaps", json_array()});
     struct reading reading = {.spool = spool, .manifest = manifest};
     AUTO_FREE char *path = xformat("%s/" EVIDENCE_JOURNAL, spool);
     return file_read_json_lines(AT_FDCWD, path, take_event, &reading, err) ? json_incref(manifest)

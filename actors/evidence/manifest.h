@@ -1,7 +1,6 @@
 /* An archive's manifest and action log, made from a spool's journals. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* A new manifest, or NULL. A segment whose file no longer fits its hash moves to `refused`. */

@@ -10,7 +10,7 @@
 
 #include "actors/evidence/manifest.h"
 #include "actors/evidence/page.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/evidence.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -109,7 +109,7 @@ static bool add_all(struct writer *writer, const char *spool, const char *id, js
 {
     AUTO_BUF struct buf actions = {0}, page = {0}, text = {0};
     size_t action_count = manifest_read_actions(spool, &actions);
-    json_object_set_new(manifest, "actions", json_integer((json_int_t)action_count));
+    JSON_PUT(manifest, {"actions", json_integer((json_int_t)action_count)});
     page_write(&page, manifest, buf_text(&actions));
     json_write_indented(&text, manifest);
     bool added = add_member(writer, id, MANIFEST, &text, err) &&

@@ -2,7 +2,6 @@
  * replaces none that exists. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Packs a spool, which may still be growing, under a top folder named `id`. The ending of `path`

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "actors/guest/roles.h"
-#include "actors/runtime/log.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/text.h"
 
 #define EXIT_USAGE 2

@@ -8,9 +8,9 @@
 
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/limits.h"
 
 #define CONNECT_MS 10000

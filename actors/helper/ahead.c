@@ -7,12 +7,12 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/table.h"
-#include "proto/declaration.h"
-#include "proto/document.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/terminal/table.h"
+#include "proto/app/declaration.h"
+#include "proto/app/document.h"
 #include "proto/text.h"
 
 typedef bool plan_fn(const struct plan *plan, const struct invocation *invocation,
@@ -40,7 +40,8 @@ static bool with_plan(json_t *given, plan_fn *fn, const struct invocation *invoc
 
 static json_t *plan_of_bundle(const char *path)
 {
-    return json_pack("{s{ssso}}", "source", "kind", "bundle", "path", json_text(path));
+    return JSON_OBJECT(
+        {"source", JSON_OBJECT({"kind", json_string("bundle")}, {"path", json_text(path)})});
 }
 
 static char *joined(const json_t *list)
@@ -89,10 +90,11 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
     }
     json_t *apps = json_array();
     for (size_t i = 0; i < plan->bundle.count; i++)
-        json_array_append_new(apps, json_pack("{sssO}", "name", plan->bundle.apps[i].name,
-                                              "declaration", plan->bundle.apps[i].declaration));
+        json_array_append_new(
+            apps, JSON_OBJECT({"name", json_text(plan->bundle.apps[i].name)},
+                              {"declaration", json_incref(plan->bundle.apps[i].declaration)}));
     json_auto_t *report =
-        json_pack("{sbssso}", "valid", true, "base", plan->base->name, "apps", apps);
+        JSON_OBJECT({"valid", json_true()}, {"base", json_text(plan->base->name)}, {"apps", apps});
     terminal_print_json(report);
     return true;
 }
@@ -103,7 +105,7 @@ int command_check(const struct invocation *invocation)
     json_auto_t *given = plan_of_bundle(invocation->operand);
     if (with_plan(given, report_bundle, invocation, &err))
         return EXIT_SUCCESS;
-    json_auto_t *report = json_pack("{sbso}", "valid", false, "error", json_text(err.text));
+    json_auto_t *report = JSON_OBJECT({"valid", json_false()}, {"error", json_text(err.text)});
     if (invocation->json)
         terminal_print_json(report);
     else
@@ -117,14 +119,13 @@ static json_t *plan_of_operand(const char *operand, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
     bool is_text = operand[strspn(operand, " \t\r\n")] == '{';
-    if (!is_text && !file_exists(AT_FDCWD, operand)) {
-        error_fill(err, ERROR_INVALID_REQUEST,
-                   "There is no file %s. Give a bundle's path, or a source as JSON, such as "
-                   "'{\"kind\": \"request\", \"desktop_entry\": \"ENTRY\", \"install\": {\"kind\": "
-                   "\"archive\", \"package\": \"PACKAGE\"}}'.",
-                   operand);
-        return NULL;
-    }
+    if (!is_text && !file_exists(AT_FDCWD, operand))
+        return error_null(
+            err, ERROR_INVALID_REQUEST,
+            "There is no file %s. Give a bundle's path, or a source as JSON, such as "
+            "'{\"kind\": \"request\", \"desktop_entry\": \"ENTRY\", \"install\": {\"kind\": "
+            "\"archive\", \"package\": \"PACKAGE\"}}'.",
+            operand);
     if (is_text)
         buf_add_text(&text, operand);
     else if (!file_read(AT_FDCWD, operand, LIMIT_DECLARATION_BYTES, &text, NULL))
@@ -132,11 +133,10 @@ static json_t *plan_of_operand(const char *operand, struct error *err)
     json_auto_t *value = document_parse(text.data, text.size, err);
     if (value)
         return json_object_get(value, "source") ? json_incref(value)
-                                                : json_pack("{sO}", "source", value);
+                                                : JSON_OBJECT({"source", json_incref(value)});
     if (memchr(buf_text(&text), '\0', text.size) && !text_ends(operand, ".json"))
         return plan_of_bundle(operand);
-    error_fill_prefix(err, "The source is not JSON");
-    return NULL;
+    return error_prefix_null(err, "The source is not JSON");
 }
 
 static bool try_prepare(const struct provider *provider, const struct plan *plan, void *arg,

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "actors/helper/lifeline.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/loop/loop.h"
 
 static void wake(UNUSED void *arg)
 {
@@ -29,14 +29,19 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
     json_t *apps = json_array();
     for (size_t i = 0; i < plan->bundle.count; i++) {
         const struct app *app = &plan->bundle.apps[i];
-        json_array_append_new(apps, json_pack("{sssOsI}", "name", app->name, "declaration",
-                                              app->declaration, "seed_listing_bytes",
-                                              (json_int_t)app->seed_listing_bytes));
+        json_array_append_new(
+            apps,
+            JSON_OBJECT({"name", json_text(app->name)},
+                        {"declaration", json_incref(app->declaration)},
+                        {"seed_listing_bytes", json_integer((json_int_t)app->seed_listing_bytes)}));
     }
-    json_auto_t *settings = json_pack("{sss{sisi}so}", "token", plan->token, "screen", "width",
-                                      plan->width, "height", plan->height, "apps", apps);
+    json_auto_t *settings =
+        JSON_OBJECT({"token", json_text(plan->token)},
+                    {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
+                                           {"height", json_integer(plan->height)})},
+                    {"apps", apps});
     if (listen_fd >= 0)
-        json_object_set_new(settings, "listen_fd", json_integer(listen_fd));
+        JSON_PUT(settings, {"listen_fd", json_integer(listen_fd)});
     json_write_line(line, settings);
 }
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 
 static struct {
     int fd;

@@ -4,10 +4,10 @@
 
 #include "actors/helper/commands.h"
 #include "actors/helper/provider.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/table.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/terminal/table.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define SHORT_ID_DIGITS 12
@@ -17,7 +17,7 @@ static void add_rows(json_t *all, json_t *rows, const struct provider *provider)
     size_t i;
     json_t *row;
     json_array_foreach (rows, i, row)
-        json_object_set_new(row, "provider", json_string(provider->name));
+        JSON_PUT(row, {"provider", json_string(provider->name)});
     json_array_extend(all, rows);
 }
 
@@ -61,7 +61,7 @@ static void print_findings(const json_t *findings, const struct words *usable)
 /* Whether a start that names no provider may come to this one. */
 static bool is_default(const struct provider *provider)
 {
-    const char *chosen = setting_text("CARREL_PROVIDER");
+    const char *chosen = setting_text(CARREL_PROVIDER);
     if (chosen && strcasecmp(chosen, "auto") != 0)
         return provider == provider_named(chosen);
     return !provider->claims;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "actors/helper/commands.h"
-#include "actors/runtime/log.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/text.h"
 
 #define EXIT_USAGE 2

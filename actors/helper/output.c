@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "actors/helper/progress.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

@@ -1,7 +1,7 @@
 /* The output of a child, read on the event loop. It is not trusted, so only its end is kept. */
 #pragma once
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/buf.h"
 #include "proto/error.h"
 

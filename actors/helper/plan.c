@@ -1,10 +1,10 @@
 #include "actors/helper/plan.h"
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/tree.h"
-#include "proto/declaration.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/tree.h"
+#include "proto/app/declaration.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 static bool read_options(struct plan *plan, struct error *err)
@@ -24,7 +24,7 @@ static bool read_options(struct plan *plan, struct error *err)
     plan->outbound = text_is(network, "outbound");
     if (!plan->outbound && !text_is(network, "none"))
         return error_set(err, ERROR_INVALID_REQUEST, "network must be none or outbound.");
-    plan->provider = json_get_text(plan->given, "provider", setting_text("CARREL_PROVIDER"));
+    plan->provider = json_get_text(plan->given, "provider", setting_text(CARREL_PROVIDER));
     return true;
 }
 
@@ -68,8 +68,9 @@ static bool copy_app(const struct app *app, const char *folder, struct error *er
 bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, struct error *err)
 {
     json_t *apps = json_object();
-    json_auto_t *whole = json_pack("{sssbso}", "base", plan->base->name, "from_request",
-                                   plan->bundle.from_request, "apps", apps);
+    json_auto_t *whole =
+        JSON_OBJECT({"base", json_text(plan->base->name)},
+                    {"from_request", json_boolean(plan->bundle.from_request)}, {"apps", apps});
     json_object_update_new(whole, given);
     for (size_t i = 0; i < plan->bundle.count; i++) {
         const struct app *app = &plan->bundle.apps[i];

@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "actors/runtime/log.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/loop/loop.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "proto/text.h"
 
 #define BAR_CELLS 24

@@ -5,8 +5,8 @@
 #include "actors/helper/agentenv/agentenv.h"
 #include "actors/helper/docker/docker.h"
 #include "actors/helper/local/local.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
 
 const struct provider *const providers[] = {&local_provider, &docker_provider, &agentenv_provider,
                                             NULL};
@@ -79,8 +79,8 @@ bool provider_run_check(void)
 bool provider_record(const struct provider *provider, const struct plan *plan, json_t *own,
                      struct error *err)
 {
-    json_auto_t *record =
-        json_pack("{ssss}", "provider", provider->name, "sandbox_id", plan->sandbox_id);
+    json_auto_t *record = JSON_OBJECT({"provider", json_text(provider->name)},
+                                      {"sandbox_id", json_text(plan->sandbox_id)});
     json_object_update_new(record, own);
     AUTO_FREE char *path = xformat("%s/" PROVIDER_RECORD, plan->folder);
     return file_write_json(AT_FDCWD, path, record, err);
@@ -89,7 +89,7 @@ bool provider_record(const struct provider *provider, const struct plan *plan, j
 int provider_listen(const struct plan *plan, json_t *answer, struct error *err)
 {
     AUTO_FREE char *path = xformat("%s/driver.sock", plan->folder);
-    json_object_set_new(answer, "socket", json_text(path));
+    JSON_PUT(answer, {"socket", json_text(path)});
     int fd = socket_listen_unix(path, err);
     if (fd >= 0)
         fd_set_nonblocking(fd);
@@ -100,6 +100,7 @@ void provider_finding(json_t *findings, const char *check, enum finding finding,
 {
     static const char *const names[] = {
         [FINDING_OK] = "ok", [FINDING_LIMITED] = "limited", [FINDING_BROKEN] = "broken"};
-    json_array_append_new(findings, json_pack("{ssssso}", "check", check, "state", names[finding],
-                                              "detail", json_text(detail)));
+    json_array_append_new(findings, JSON_OBJECT({"check", json_text(check)},
+                                                {"state", json_text(names[finding])},
+                                                {"detail", json_text(detail)}));
 }

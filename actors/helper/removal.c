@@ -4,9 +4,9 @@
 
 #include "actors/helper/commands.h"
 #include "actors/helper/provider.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/log.h"
 
 /* Gives the name of the teardown, or NULL. */
 static const char *remove_sandbox(const char *folder, struct words *resources, struct error *err)
@@ -19,8 +19,7 @@ static const char *remove_sandbox(const char *folder, struct words *resources, s
     if (provider)
         return provider->remove(record, resources, err) ? provider->removal : NULL;
     words_format(resources, "the sandbox recorded in %s", path);
-    error_fill(err, ERROR_FAILED, "%s names no provider that this carrel has.", path);
-    return NULL;
+    return error_null(err, ERROR_FAILED, "%s names no provider that this carrel has.", path);
 }
 
 int command_remove(const struct invocation *invocation)
@@ -28,9 +27,10 @@ int command_remove(const struct invocation *invocation)
     struct error err;
     AUTO_WORDS struct words resources = {0};
     const char *teardown = remove_sandbox(invocation->operand, &resources, &err);
-    json_auto_t *answer = teardown ? json_pack("{ss}", "teardown", teardown)
-                                   : json_pack("{soso}", "error", json_text(err.text), "resources",
-                                               json_from_words(words_list(&resources)));
+    json_auto_t *answer = teardown
+                              ? JSON_OBJECT({"teardown", json_text(teardown)})
+                              : JSON_OBJECT({"error", json_text(err.text)},
+                                            {"resources", json_from_words(words_list(&resources))});
     fd_write_json_line(STDOUT_FILENO, answer);
     return teardown ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -7,9 +7,9 @@
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
 #include "actors/helper/workshop.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/calls.h"
 
 struct start {
@@ -32,10 +32,11 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
 {
     struct start *start = arg;
     AUTO_FREE char *environment = plan_environment(plan);
-    json_auto_t *answer =
-        json_pack("{ss ss ss ss ss si}", "control_token", plan->token, "sandbox_id",
-                  plan->sandbox_id, "provider", provider->name, "base", plan->base->name,
-                  "environment", environment, "ready_timeout_s", plan_ready_timeout_s(plan));
+    json_auto_t *answer = JSON_OBJECT(
+        {"control_token", json_text(plan->token)}, {"sandbox_id", json_text(plan->sandbox_id)},
+        {"provider", json_text(provider->name)}, {"base", json_text(plan->base->name)},
+        {"environment", json_text(environment)},
+        {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
               provider->up(plan, answer, err);
     start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();

@@ -11,16 +11,14 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/removal.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/process/child.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define DEFAULT_GRACE_S 300
-#define LIMIT_GRACE_S 86400
 #define NAME_DIGITS 12
 
 static pid_t server_pid;
@@ -95,16 +93,17 @@ static bool spawn(const char *folder, int owner_fd, int listen_fd, struct error 
 static int open_workshop(const char *folder, int owner_fd, const struct provider *provider,
                          const struct plan *plan, struct error *err)
 {
-    int64_t grace_s = DEFAULT_GRACE_S;
+    int64_t grace_s = 0;
     AUTO_FREE char *path = xformat("%s/" WORKSHOP_SOCKET, folder);
     AUTO_FD int listen_fd = socket_listen_unix(path, err);
     AUTO_FD int fd = listen_fd < 0 ? -1 : connect_to(folder);
     if (listen_fd >= 0 && fd < 0)
         error_fill_errno(err, "connect to %s", path);
-    if (fd >= 0 && setting_number("CARREL_BUILD_GRACE_S", 0, LIMIT_GRACE_S, &grace_s, err) &&
-        plan_hand_over(
-            plan, folder,
-            json_pack("{sssI}", "provider", provider->name, "grace_s", (json_int_t)grace_s), err) &&
+    if (fd >= 0 && setting_number(CARREL_BUILD_GRACE_S, &grace_s, err) &&
+        plan_hand_over(plan, folder,
+                       JSON_OBJECT({"provider", json_text(provider->name)},
+                                   {"grace_s", json_integer((json_int_t)grace_s)}),
+                       err) &&
         spawn(folder, owner_fd, listen_fd, err))
         return fd_take(&fd);
     places_remove(folder, NULL);
@@ -167,8 +166,8 @@ static json_t *start_workshop(const char *folder, int *owner_fd, const struct pr
         return result;
     lifeline_wait_flag(&started.ended, NULL);
     removal_sweep_folder(folder, NULL);
-    error_fill(err, ERROR_FAILED, "The process that built the image was ended. Start again.");
-    return NULL;
+    return error_null(err, ERROR_FAILED,
+                      "The process that built the image was ended. Start again.");
 }
 
 bool workshop_build(const struct provider *provider, const struct plan *plan, const char *key,

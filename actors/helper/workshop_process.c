@@ -8,9 +8,9 @@
 #include "actors/helper/commands.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/workshop.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/limits.h"
 
 /* Of progress that is on its way. A helper that reads nothing misses what does not fit. */

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "actors/runtime/tree_writer.h"
-#include "actors/runtime/writers.h"
+#include "actors/runtime/files/tree_writer.h"
+#include "actors/runtime/files/writers.h"
 #include "actors/transfer/host.h"
 #include "actors/transfer/remote.h"
 #include "proto/path.h"
@@ -13,9 +13,10 @@ static void leave_out(json_t *result, const char *path, const char *reason)
 {
     json_t *list = json_object_get(result, "left_out");
     if (json_array_size(list) < LIMIT_LEFT_OUT)
-        json_array_append_new(list, json_pack("{soss}", "path", json_text(path), "reason", reason));
-    json_object_set_new(result, "left_out_count",
-                        json_integer(json_get_int(result, "left_out_count", 0) + 1));
+        json_array_append_new(
+            list, JSON_OBJECT({"path", json_text(path)}, {"reason", json_text(reason)}));
+    JSON_PUT(result,
+             {"left_out_count", json_integer(json_get_int(result, "left_out_count", 0) + 1)});
 }
 
 static bool check_top(const struct listing_item *top, struct error *err)
@@ -33,7 +34,8 @@ static bool sift(const struct buf *all, bool for_host, struct buf *kept, json_t 
                  struct error *err)
 {
     json_int_t files = 0, bytes = 0;
-    json_object_update_missing_new(result, json_pack("{s[]si}", "left_out", "left_out_count", 0));
+    json_object_update_missing_new(
+        result, JSON_OBJECT({"left_out", json_array()}, {"left_out_count", json_integer(0)}));
     struct listing_item item;
     for (size_t offset = 0; listing_next(all, &offset, &item);) {
         if (!*item.path && !check_top(&item, err))
@@ -48,7 +50,7 @@ static bool sift(const struct buf *all, bool for_host, struct buf *kept, json_t 
         files += item.kind == LISTING_FILE || item.kind == LISTING_HARD_LINK;
         bytes += (json_int_t)item.size;
     }
-    json_object_update_new(result, json_pack("{sIsI}", "files", files, "bytes", bytes));
+    JSON_PUT(result, {"files", json_integer(files)}, {"bytes", json_integer(bytes)});
     return true;
 }
 
@@ -108,7 +110,7 @@ static bool copy_in(const char *host_path, const char *computer_path, json_t *re
         !writers_await_moment(&(struct writers_moment){list_source, .arg = from}, &reader, err) ||
         !sift(&reader.listing, false, &listing, result, err))
         return false;
-    json_object_set_new(result, "host_path", json_text(from));
+    JSON_PUT(result, {"host_path", json_text(from)});
     return remote_call(&(struct remote_call){"begin", to, listing.data, listing.size}, err) &&
            send_content(&reader, err) &&
            remote_call(&(struct remote_call){"commit", to, .deaf = true}, err);
@@ -120,7 +122,7 @@ static bool copy_out(const char *host_path, const char *from, json_t *result, st
     AUTO_BUF struct buf listing = {0};
     if (!host_draft_open(&draft, host_path, err))
         return false;
-    json_object_set_new(result, "host_path", json_text(draft.path));
+    JSON_PUT(result, {"host_path", json_text(draft.path)});
     return remote_call(&(struct remote_call){"open", from}, err) &&
            copy_fetch(draft.top, &listing, result, err) &&
            fits_destination(draft.top, host_path, err) && host_draft_commit(&draft, err);
@@ -133,8 +135,8 @@ bool copy_run(const json_t *order, json_t *result, struct error *err)
     const char *computer_path = json_get_text(arguments, "computer_path", "");
     AUTO_FREE char *inside = remote_path(computer_path);
     bool in = text_is(json_get_text(arguments, "direction", NULL), "in");
-    json_copy_member(result, arguments, "direction");
-    json_object_set_new(result, "computer_path", json_text(inside));
+    JSON_COPY_MEMBERS(result, arguments, "direction");
+    JSON_PUT(result, {"computer_path", json_text(inside)});
     return (in ? copy_in(host_path, computer_path, result, err)
                : copy_out(host_path, inside, result, err)) ||
            error_prefix(err, "Cannot copy %.300s", in ? host_path : inside);

@@ -1,7 +1,6 @@
 /* Copies between the host and a computer. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 bool copy_run(const json_t *order, json_t *result, struct error *err);

@@ -5,11 +5,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "actors/runtime/draft.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/listing.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/files/draft.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/listing.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/walk.h"
 #include "actors/transfer/remote.h"
 #include "proto/text.h"
 
@@ -37,13 +37,13 @@ static void add_real(struct words *folders, const char *folder)
 
 static void list_allowed(struct words *folders)
 {
-    if (setting_text(VARIABLE)) {
-        AUTO_FREE char *list = xstrdup(setting_text(VARIABLE));
+    if (setting_text(CARREL_HOST_DIRS)) {
+        AUTO_FREE char *list = xstrdup(setting_text(CARREL_HOST_DIRS));
         for (char *rest = list, *folder; (folder = strsep(&rest, ":"));)
             add_real(folders, folder);
         return;
     }
-    add_real(folders, setting_text("TMPDIR") ? setting_text("TMPDIR") : "/tmp");
+    add_real(folders, environment_text("TMPDIR") ? environment_text("TMPDIR") : "/tmp");
     AUTO_FREE char *here = realpath(".", NULL), *home = realpath(places_home(), NULL);
     if (here && !text_is(here, "/") && !text_is(home, here))
         add_real(folders, here);
@@ -91,17 +91,14 @@ static char *resolve(const char *given, char **existing, struct error *err)
     AUTO_FREE char *start = xstrdup(path);
     for (char *slash; !(*existing = realpath(*start ? start : "/", NULL)); *slash = '\0') {
         slash = strrchr(start, '/');
-        if (errno != ENOENT || !slash) {
-            error_fill(err, ERROR_INVALID_REQUEST, "%s: %s", given, strerror(errno));
-            return NULL;
-        }
+        if (errno != ENOENT || !slash)
+            return error_null(err, ERROR_INVALID_REQUEST, "%s: %s", given, strerror(errno));
     }
     const char *rest = path + strlen(start);
     AUTO_FREE char *clean = path_clean(rest + strspn(rest, "/"));
-    if (!clean) {
-        error_fill(err, ERROR_INVALID_REQUEST, "%s has '..' after a folder that is missing", given);
-        return NULL;
-    }
+    if (!clean)
+        return error_null(err, ERROR_INVALID_REQUEST, "%s has '..' after a folder that is missing",
+                          given);
     AUTO_FREE char *real =
         xformat("%s%s%s", *existing, *clean && !text_is(*existing, "/") ? "/" : "", clean);
     return check_allowed(real, err) ? TAKE(real) : NULL;
@@ -113,8 +110,7 @@ char *host_source(const char *given, struct error *err)
     AUTO_FREE char *real = resolve(given, &existing, err);
     if (!real || text_is(real, existing))
         return TAKE(real);
-    error_fill(err, ERROR_INVALID_REQUEST, "the host has no %s", real);
-    return NULL;
+    return error_null(err, ERROR_INVALID_REQUEST, "the host has no %s", real);
 }
 
 static bool refuse_existing(const char *path, struct error *err)

@@ -6,7 +6,7 @@
  * SIGTERM cancels it, and nothing partial is left. The op "tidy" only clears up after another. */
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
 #include "actors/transfer/remote.h"

@@ -2,7 +2,7 @@
  * their start. A seed is saved from running apps, so it must lose those notes. */
 #pragma once
 
-#include "actors/runtime/listing.h"
+#include "actors/runtime/files/listing.h"
 
 /* Rewrites such files of the seed in that folder. Their modes and times stay. */
 bool recovery_erase_notes(const char *seed, const struct buf *listing, struct error *err);

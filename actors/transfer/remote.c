@@ -59,15 +59,11 @@ void remote_close(void)
     curl_slist_free_all(remote.headers);
 }
 
-static bool refuse(long status, const struct buf *reply, struct error *err)
+static bool refuse(const struct buf *reply, struct error *err)
 {
     json_auto_t *body = json_parse(buf_text(reply), reply->size);
     const json_t *error = json_object_get(body, "error");
     enum error_code code = error_code_named(json_get_text(error, "code", NULL));
-    if (status == 404 || code == ERROR_UNSUPPORTED)
-        return error_set(err, ERROR_UNAVAILABLE,
-                         "this computer's driver cannot copy or save files; the providers local "
-                         "and docker can");
     return error_set(err,
                      code == ERROR_INVALID_ARGUMENT ? ERROR_INVALID_REQUEST
                      : code == ERROR_LIMIT_EXCEEDED ? ERROR_RESOURCE
@@ -110,7 +106,7 @@ bool remote_call(const struct remote_call *call, struct error *err)
                          curl_easy_strerror(outcome));
     long status = 0;
     curl_easy_getinfo(remote.curl, CURLINFO_RESPONSE_CODE, &status);
-    return status == 200 || refuse(status, reply, err);
+    return status == 200 || refuse(reply, err);
 }
 
 void remote_discard(void)

@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "proto/computer.h"
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Set by a signal. Every call then fails with ERROR_CANCELLED, but for remote_discard(). */

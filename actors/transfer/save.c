@@ -3,16 +3,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actors/runtime/archive.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/seed_record.h"
-#include "actors/runtime/tree.h"
+#include "actors/runtime/files/archive.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/seed_record.h"
+#include "actors/runtime/files/tree.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
 #include "actors/transfer/recovery.h"
 #include "actors/transfer/remote.h"
-#include "proto/declaration.h"
-#include "proto/limits.h"
+#include "proto/app/declaration.h"
 #include "proto/path.h"
 #include "proto/text.h"
 
@@ -71,7 +70,7 @@ static bool relate_paths(const json_t *given, json_t *paths, struct error *err)
 static bool fetch_seed(const struct save *save, struct error *err)
 {
     const json_t *given = json_object_get(save->arguments, "paths");
-    json_auto_t *params = json_pack("{s[]}", "paths");
+    json_auto_t *params = JSON_OBJECT({"paths", json_array()});
     if (!relate_paths(given, json_object_get(params, "paths"), err))
         return false;
     AUTO_FREE char *body = json_show(params);
@@ -81,11 +80,9 @@ static bool fetch_seed(const struct save *save, struct error *err)
     if (!remote_call(&call, err))
         return false;
     json_auto_t *snapshot = json_parse(buf_text(&reply), reply.size);
-    json_copy_member(save->result, snapshot, "paths");
-    json_copy_member(save->result, snapshot, "left_out");
-    json_copy_member(save->result, snapshot, "left_out_count");
+    JSON_COPY_MEMBERS(save->result, snapshot, "paths", "left_out", "left_out_count");
     if (json_array_size(given) > 0 && json_array_size(json_object_get(params, "paths")) == 0)
-        json_object_set_new(save->result, "paths", json_pack("[s]", "."));
+        JSON_PUT(save->result, {"paths", JSON_ARRAY(json_string("."))});
     AUTO_FREE char *seed = xformat("%s/envs/%s/seed", save->bundle, save->apps.items[0]);
     AUTO_FD int bundle_fd = open_folder(save->bundle, err);
     if (bundle_fd < 0 || !copy_fetch(seed, &listing, save->result, err))
@@ -187,7 +184,7 @@ static bool declare(const struct save *save, struct error *err)
     if (!declaration || !set_arguments(declaration, given, err))
         return false;
     json_object_del(declaration, "from_request");
-    json_object_set_new(json_object_get(declaration, "launch"), "at", json_string("boot"));
+    JSON_PUT(json_object_get(declaration, "launch"), {"at", json_string("boot")});
     set_paths(save, declaration);
     return write_declaration(path, declaration, err);
 }
@@ -230,15 +227,15 @@ static bool save_to(const char *path, const json_t *order, json_t *result, struc
     AUTO_DRAFT struct host_draft draft = {0};
     if (!host_draft_open(&draft, path, err))
         return false;
-    json_object_set_new(result, "path", json_text(draft.path));
-    json_object_set_new(result, "format", json_string(as_archive ? "archive" : "folder"));
+    JSON_PUT(result, {"path", json_text(draft.path)},
+             {"format", json_string(as_archive ? "archive" : "folder")});
 
     AUTO_FREE char *bundle = as_archive ? xformat("%s/bundle", draft.folder) : xstrdup(draft.top);
     struct save save = {json_object_get(order, "arguments"), result, bundle, {0}};
     bool made = copy_all_but_seeds(&save, json_get_text(order, "folder", ""), err) &&
                 fetch_seed(&save, err) && declare(&save, err) &&
                 finish(&save, &draft, as_archive, err);
-    json_object_set_new(result, "apps", json_from_words(words_list(&save.apps)));
+    JSON_PUT(result, {"apps", json_from_words(words_list(&save.apps))});
     words_free(&save.apps);
     return made && host_draft_commit(&draft, err);
 }

@@ -2,7 +2,6 @@
  * is now for its seed. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Adds the tool's members to `result`. */

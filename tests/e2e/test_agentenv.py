@@ -335,6 +335,6 @@ def test_what_auto_takes_and_what_is_refused(servers, tmp_path):
 def test_doctor_looks_into_the_installed_release(tmp_path):
     rows = json.loads(helper("doctor", "--json", env=agentenv.installed(tmp_path)).stdout)
     found = {row["check"]: row for row in rows if row["provider"] == "agentenv"}
-    assert found["Python"]["detail"].startswith(f"{VENV}/bin/python")
+    assert found["Python"]["detail"].startswith(f"{VENV.resolve()}/bin/python")
     assert re.fullmatch(r"[\d.]+", found["framework"]["detail"])
     assert (found["computer apps"]["state"] == "ok") == agentenv.has_computer_apps()

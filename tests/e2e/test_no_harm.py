@@ -171,7 +171,7 @@ def test_a_call_too_large_for_an_actor_fails_alone(wire):
     drag = {"action": "drag", "path": [[1, 1]] * 4096, "modifiers": ["shift"] * 4096}
     with pytest.raises(ToolError) as refusal:
         computer.batch(*[drag] * 64)
-    assert refusal.value.code == "resource_constraint"
+    assert refusal.value.code == "invalid_request"
     assert computer.act("screenshot").image.size == (1280, 800)
     assert computer.status()["restarts"] == 0
 

@@ -56,6 +56,14 @@ def tried_with(tool, calls):
     return Tried(taken, refused)
 
 
+def calls_among(routes):
+    """The routes' calls of the driver's tools, in the form of a recorded conversation."""
+    for step in routes:
+        if step["path"] == "/mcp":
+            how = "refused" if step["outcome"]["answer"]["result"]["isError"] else "result"
+            yield {"tool": step["body"]["params"]["name"], "outcome": how} | step["body"]["params"]
+
+
 def broken_tools(old_tools, new_tools, calls=()):
     for name, old in old_tools.items():
         if not (new := new_tools.get(name)):
@@ -104,7 +112,8 @@ def test_the_driver_keeps_its_card_tools_and_routes(release, wire):
     steps = read(release, "driver-routes")
     with computer_driver(wire.folder / "own", release / "written") as driver:
         assert_none(losses(read(release, "driver-card"), published.card(driver), "card"))
-        assert_none(broken_tools(read(release, "driver-tools"), published.driver_tools(driver)))
+        tools = read(release, "driver-tools"), published.driver_tools(driver)
+        assert_none(broken_tools(*tools, list(calls_among(steps))))
         assert_none(differences(steps, play.routes(driver, steps)))
 
 

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
 
 #define OFFERED "offered"
 #define GATE_POLL_US 3000
@@ -33,7 +33,7 @@ struct cue *cue_offer(const char *cue_folder)
 
 struct cue *cue_take(const char *folder)
 {
-    const char *cues = setting_text(CUE_FOLDER_VARIABLE);
+    const char *cues = environment_text(CUE_FOLDER_VARIABLE);
     AUTO_FREE char *offered = xformat("%s/" OFFERED, cues);
     AUTO_FREE char *path = xformat("%s/%s", cues, basename(folder));
     if (!file_exists(AT_FDCWD, path))

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tests/faults/raw.h"

@@ -1,7 +1,7 @@
 /* A driver that is slow, black, huge or wrong. It has always done what was asked by then. */
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "tests/faults/driver.h"
 #include "tests/faults/spoil.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 #define LINE_BYTES 32
 #define BLOCK_BYTES (4 * KIB)

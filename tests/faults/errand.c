@@ -3,9 +3,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/calls.h"
 #include "proto/computer.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tests/faults/command.h"
 #include "tests/faults/container.h"
@@ -119,7 +120,7 @@ static void start(struct errand *errand)
 {
     AUTO_FREE char *bundle = write_bundle();
     const struct request *request = server_call(
-        CALL_START,
+        op_start.name,
         json_pack("{sssbs{ssss}}", "provider", on_docker(errand) ? "docker" : "local", "record",
                   errand->chore == CHORE_RECORD, "source", "kind", "bundle", "path", bundle));
     if (!AWAIT_WITHIN(BUILD_PATIENCE_MS, request->answered) || !request->result)
@@ -136,7 +137,7 @@ static void start(struct errand *errand)
 void errand_close(struct errand *errand)
 {
     if (!server.ended && !errand->close)
-        errand->close = errand_call(errand, CALL_CLOSE, json_object());
+        errand->close = errand_call(errand, op_close.name, json_object());
     if (errand->close)
         errand_await(errand->close);
     if (errand->close && errand->close->error)

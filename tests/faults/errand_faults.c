@@ -2,9 +2,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/process.h"
 #include "proto/calls.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tests/faults/command.h"
 #include "tests/faults/disk.h"
@@ -114,7 +115,7 @@ static bool stop_and_cancel(struct errand *errand)
 
 static bool close_computer(struct errand *errand)
 {
-    errand->close = errand_call(errand, CALL_CLOSE, json_object());
+    errand->close = errand_call(errand, op_close.name, json_object());
     return true;
 }
 

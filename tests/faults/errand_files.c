@@ -1,8 +1,8 @@
 /* The errands that move files: a save, a copy either way, and a reset. */
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/process.h"
 #include "proto/text.h"
 #include "tests/faults/command.h"
 #include "tests/faults/disk.h"

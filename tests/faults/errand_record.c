@@ -2,7 +2,7 @@
  * archive. */
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 #include "tests/faults/command.h"
 #include "tests/faults/errand.h"

@@ -2,11 +2,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tests/faults/driver.h"
 #include "tests/faults/roles.h"

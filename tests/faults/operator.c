@@ -2,16 +2,16 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/wire.h"
-#include "proto/answer.h"
+#include "actors/runtime/files/file.h"
 #include "proto/calls.h"
+#include "proto/ops/op.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
 #include "tests/faults/raw.h"
 #include "tests/faults/spoil.h"
 #include "tests/faults/trial.h"
 
+#include <nng/nng.h>
 #include <nng/protocol/reqrep0/req.h>
 
 /* In a close the socket may go at any moment, which to an operator looks like any other refusal. */
@@ -33,20 +33,21 @@ static bool exchange(const struct trial *trial, const struct buf *bytes, struct 
 {
     nng_socket socket;
     struct error err;
-    if (!wire_open(&socket, nng_req0_open, trial->cue->folder, WIRE_CONTROL_SOCKET, false, &err))
-        rig_fail("an operator %s", err.text);
+    AUTO_FREE char *url = xformat("ipc://%s/" CONTROL_SOCKET, trial->cue->folder);
+    if (nng_req0_open(&socket) != 0 || nng_dial(socket, url, NULL, 0) != 0)
+        rig_fail("an operator cannot connect");
     nng_socket_set_ms(socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
     nng_socket_set_ms(socket, NNG_OPT_SENDTIMEO, PATIENCE_MS);
     nng_socket_set_ms(socket, NNG_OPT_RECVTIMEO, PATIENCE_MS);
     nng_msg *reply = NULL;
     int fault = nng_send(socket, bytes->data, bytes->size, 0);
     fault = fault ? fault : nng_recvmsg(socket, &reply, 0);
-    wire_close(socket);
+    nng_close(socket);
     if (fault == NNG_ETIMEDOUT)
         rig_fail("an operator is neither answered nor dropped");
     if (fault)
         return false;
-    if (!wire_unpack(trial->cue->folder, reply, answer, &err) || !answer_check(answer, &err))
+    if (!msg_decode(nng_msg_body(reply), nng_msg_len(reply), answer, &err))
         rig_fail("an operator got a bad answer: %s", err.text);
     nng_msg_free(reply);
     return true;
@@ -60,7 +61,10 @@ static bool ask(const struct trial *trial, const struct msg *call)
     msg_encode(&bytes, call);
     if (!exchange(trial, &bytes, &answer))
         rig_fail("an operator with a well-formed message was dropped");
-    return json_object_get(answer.body, "result") != NULL;
+    json_auto_t *result = json_parse(answer.blob.data, answer.blob.size);
+    if (!json_is_array(json_object_get(result, "content")))
+        rig_fail("an operator's answer holds no result");
+    return !json_get_bool(result, "isError");
 }
 
 static bool expect_success(const struct trial *trial, const char *tool)
@@ -75,7 +79,7 @@ static bool send_spoilt(struct trial *trial)
 {
     AUTO_MSG struct msg call = make_call("status", NULL), answer = {0};
     AUTO_BUF struct buf bytes = {0};
-    spoil_message(trial->fault->detail, &call, trial->cue->folder, &trial->dice, &bytes);
+    spoil_message(trial->fault->detail, &call, &trial->dice, &bytes);
     if (exchange(trial, &bytes, &answer))
         rig_fail("an operator's bad message was answered");
     return expect_success(trial, "status");
@@ -85,7 +89,10 @@ static bool send_odd_call(struct trial *trial)
 {
     AUTO_MSG struct msg call = make_call("log", json_pack("{si}", "from", 0));
     spoil_json(call.body, &trial->dice);
-    ask(trial, &call);
+    AUTO_BUF struct buf bytes = {0};
+    AUTO_MSG struct msg answer = {0};
+    msg_encode(&bytes, &call);
+    exchange(trial, &bytes, &answer); /* a call that has lost its name is dropped */
     return expect_success(trial, "status");
 }
 
@@ -99,7 +106,7 @@ static bool flood(struct trial *trial)
     raw_add_greeting(&bytes, RAW_REQUEST);
     for (int i = 0; i < FLOOD_REQUESTS; i++)
         raw_add_message(&bytes, REQUEST_ID_MARK | 1, &body);
-    AUTO_FD int fd = raw_connect(trial->cue->folder, WIRE_CONTROL_SOCKET);
+    AUTO_FD int fd = raw_connect(trial->cue->folder, CONTROL_SOCKET);
     fd_write_all(fd, bytes.data, bytes.size);
     rig_ask_witness();
     trial->cue->gate =
@@ -116,8 +123,7 @@ static bool stall_in_a_crowd(struct trial *trial)
     while (count > 0)
         close(crowd[--count]);
     for (size_t wanted = 1 + dice_below(&trial->dice, CROWD); count < wanted;)
-        crowd[count++] =
-            raw_stall(trial->cue->folder, WIRE_CONTROL_SOCKET, RAW_REQUEST, &trial->dice);
+        crowd[count++] = raw_stall(trial->cue->folder, CONTROL_SOCKET, RAW_REQUEST, &trial->dice);
     return expect_success(trial, "status");
 }
 
@@ -127,7 +133,7 @@ static bool speak_no_nng(struct trial *trial)
     if (dice_below(&trial->dice, 2))
         raw_add_greeting(&bytes, dice_below(&trial->dice, 2) ? RAW_REQUEST : RAW_PAIR);
     dice_add_bytes(&trial->dice, &bytes, 1 + dice_below(&trial->dice, 64));
-    AUTO_FD int fd = raw_connect(trial->cue->folder, WIRE_CONTROL_SOCKET);
+    AUTO_FD int fd = raw_connect(trial->cue->folder, CONTROL_SOCKET);
     fd_write_all(fd, bytes.data, bytes.size);
     return expect_success(trial, "status");
 }
@@ -137,7 +143,7 @@ static bool hang_up_at_once(struct trial *trial)
 {
     processes_signal(server.pid, SIGSTOP);
     AWAIT_WITHIN(STOPPING_MS, false);
-    close(raw_connect(trial->cue->folder, WIRE_CONTROL_SOCKET));
+    close(raw_connect(trial->cue->folder, CONTROL_SOCKET));
     processes_signal(server.pid, SIGCONT);
     expect_success(trial, "status"); /* which may be accepted before the other has failed */
     return expect_success(trial, "status");
@@ -152,7 +158,7 @@ static bool close_under_the_agent(struct trial *trial)
 {
     trial->abandoned = true;
     trial->cue->gate = PHASE_NONE;
-    return expect_success(trial, CALL_CLOSE);
+    return expect_success(trial, op_close.name);
 }
 
 void operator_enlist(void)
@@ -170,7 +176,7 @@ void operator_enlist(void)
     for (const struct spoiler *spoiler = spoilers; spoiler->name; spoiler++)
         catalogue_add("operator",
                       &(struct fault){spoiler->name, IN_SERVICE, FATE_UNHARMED,
-                                      .logged = spoiler->unseen ? NULL : "dropping an operator",
-                                      .strike = send_spoilt, .detail = spoiler},
+                                      .logged = "dropping an operator", .strike = send_spoilt,
+                                      .detail = spoiler},
                       1);
 }

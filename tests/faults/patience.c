@@ -1,6 +1,6 @@
 #include "tests/faults/patience.h"
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 struct patience patience_begin(int64_t ms, int64_t longest_pause_ms)
 {

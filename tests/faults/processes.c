@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/process.h"
 #include "proto/text.h"
 
 static struct process adopted;

@@ -6,8 +6,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "actors/runtime/loop.h"
-#include "actors/runtime/wire.h"
+#include "actors/runtime/link/wire.h"
+#include "actors/runtime/loop/loop.h"
 #include "tests/faults/roles.h"
 #include "tests/faults/spoil.h"
 #include "tests/faults/stage.h"
@@ -15,12 +15,12 @@
 #define FLOOD_MESSAGES 1500
 #define LINK_ENDED "killing its actor|ending the link to the supervisor"
 
-/* One direction of the link. Sending blocks, since both ends always read. */
+/* One direction of the link. A blob in shared memory stays there, and only its place is passed on.
+ */
 struct passage {
     struct cue *cue;
     enum direction direction;
-    nng_socket from, to;
-    struct watch receiving;
+    struct wire *to;
     uint64_t added;  /* messages of our own, by which the later numbers go up */
     struct msg msg;  /* the one in hand, numbered as the receiver expects */
     struct msg late; /* one to send after the next */
@@ -28,11 +28,9 @@ struct passage {
 
 static void send_msg(struct passage *passage, const struct msg *msg)
 {
-    nng_msg *bytes = NULL;
-    nng_msg_alloc(&bytes, 0);
-    if (!wire_pack(passage->cue->folder, msg, xcheck(bytes), NULL, NULL) ||
-        nng_sendmsg(passage->to, bytes, 0) != 0)
-        nng_msg_free(bytes);
+    AUTO_BUF struct buf bytes = {0};
+    msg_encode(&bytes, msg);
+    wire_send(passage->to, bytes.data, bytes.size);
 }
 
 static void pass_on(struct passage *passage)
@@ -104,7 +102,15 @@ static void change_id(struct passage *passage)
 
 static void tamper(struct passage *passage)
 {
-    spoil_json(passage->msg.body, &passage->cue->dice);
+    struct msg *msg = &passage->msg;
+    json_auto_t *blob = json_parse(msg->blob.data, msg->blob.size);
+    bool spoils_blob = msg->type == MSG_CALL || json_get_bool(msg->body, "plain");
+    spoil_json(blob && spoils_blob && dice_below(&passage->cue->dice, 2) ? blob : msg->body,
+               &passage->cue->dice);
+    if (blob) {
+        buf_truncate(&msg->blob, 0);
+        json_write(&msg->blob, blob);
+    }
     pass_on(passage);
 }
 
@@ -112,8 +118,8 @@ static void spoil(struct passage *passage)
 {
     struct cue *cue = passage->cue;
     AUTO_BUF struct buf bytes = {0};
-    spoil_message(cue_fault(cue)->detail, &passage->msg, cue->folder, &cue->dice, &bytes);
-    nng_send(passage->to, bytes.data, bytes.size, 0);
+    spoil_message(cue_fault(cue)->detail, &passage->msg, &cue->dice, &bytes);
+    wire_send(passage->to, bytes.data, bytes.size);
 }
 
 static bool is_chance(const struct passage *passage, const struct fault *fault)
@@ -124,16 +130,11 @@ static bool is_chance(const struct passage *passage, const struct fault *fault)
            (!needs_call || passage->msg.type == MSG_CALL || passage->msg.type == MSG_ANSWER);
 }
 
-static void on_receivable(void *arg)
+static void on_bytes(void *arg, const char *bytes, size_t size)
 {
     struct passage *passage = arg;
-    nng_msg *bytes;
-    if (nng_recvmsg(passage->from, &bytes, NNG_FLAG_NONBLOCK) != 0)
-        return;
-    /* It fails only where the folder has gone, and the computer with it. */
-    if (!wire_unpack(passage->cue->folder, bytes, &passage->msg, NULL))
+    if (!msg_decode(bytes, size, &passage->msg, NULL))
         _exit(EXIT_FAILURE);
-    nng_msg_free(bytes);
     passage->msg.sequence += passage->added;
 
     AUTO_MSG struct msg late = passage->late;
@@ -150,16 +151,12 @@ _Noreturn static void relay(struct cue *cue, const char *link, const char *own_l
 {
     dup2(ready_fd, STDOUT_FILENO);
     closefrom(STDERR_FILENO + 1); /* the helper's streams must end when the product closes them */
-    nng_socket supervisor, actor;
-    if (!wire_open(&supervisor, wire_make_pair, cue->folder, link, false, NULL) ||
-        !wire_open(&actor, wire_make_pair, cue->folder, own_link, true, NULL))
+    struct passage down = {cue, TO_ACTOR}, up = {cue, TO_SUPERVISOR};
+    up.to = wire_open(cue->folder, link, false, on_bytes, &down, NULL);
+    down.to = wire_open(cue->folder, own_link, true, on_bytes, &up, NULL);
+    if (!up.to || !down.to)
         _exit(EXIT_FAILURE);
     close(STDOUT_FILENO);
-    struct passage passages[] = {{cue, TO_ACTOR, supervisor, actor},
-                                 {cue, TO_SUPERVISOR, actor, supervisor}};
-    for (size_t i = 0; i < COUNT_OF(passages); i++)
-        watch_start(&passages[i].receiving, wire_receive_fd(passages[i].from), EV_READ,
-                    on_receivable, &passages[i]);
     loop_run();
     _exit(EXIT_SUCCESS);
 }

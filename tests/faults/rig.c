@@ -6,9 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tests/faults/disk.h"
 #include "tests/faults/patience.h"
@@ -141,7 +142,7 @@ struct cue *rig_offer_cue(void)
 /* The stand-in helper takes no notice of the source. */
 struct request *rig_start_computer(const char *provider)
 {
-    return server_call(CALL_START,
+    return server_call(op_start.name,
                        json_pack("{sss{sssssss{ssss}}}", "provider", provider, "source", "kind",
                                  "request", "desktop_entry", "org.xfce.mousepad", "window_class",
                                  "Mousepad", "install", "kind", "archive", "package", "mousepad"));

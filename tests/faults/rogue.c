@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "actors/runtime/wire.h"
+#include "actors/runtime/link/wire.h"
+#include "actors/runtime/loop/loop.h"
+#include "mcp/result.h"
 #include "tests/faults/processes.h"
 #include "tests/faults/raw.h"
 #include "tests/faults/roles.h"
@@ -30,72 +32,91 @@ static void never_dial(UNUSED struct cue *cue, UNUSED const char *link)
 
 static void stall(struct cue *cue, const char *link)
 {
-    raw_stall(cue->folder, link, RAW_PAIR, &cue->dice);
+    AUTO_FREE char *upward = xformat("%s.u", link);
+    raw_stall(cue->folder, upward, RAW_PAIR, &cue->dice);
     pause();
 }
 
-static nng_socket dial(const struct cue *cue, const char *link)
+static struct {
+    struct cue *cue;
+    struct wire *wire;
+    uint64_t said;
+    struct timer silence;
+} rogue_link;
+
+static void say(struct msg msg)
 {
-    nng_socket socket;
-    if (!wire_open(&socket, wire_make_pair, cue->folder, link, false, NULL))
-        _exit(EXIT_FAILURE);
-    return socket;
+    AUTO_BUF struct buf bytes = {0};
+    msg.sequence = ++rogue_link.said;
+    msg_encode(&bytes, &msg);
+    while (!wire_send(rogue_link.wire, bytes.data, bytes.size))
+        usleep(1000);
+    msg_free(&msg);
 }
 
-static void say(const struct cue *cue, nng_socket socket, const struct msg *msg)
+static void dial(struct cue *cue, const char *link, wire_fn *on_bytes)
 {
-    nng_msg *bytes = NULL;
-    nng_msg_alloc(&bytes, 0);
-    wire_pack(cue->folder, msg, xcheck(bytes), NULL, NULL);
-    nng_sendmsg(socket, bytes, 0);
+    rogue_link.cue = cue;
+    rogue_link.wire = wire_open(cue->folder, link, false, on_bytes, NULL, NULL);
+    if (!rogue_link.wire)
+        _exit(EXIT_FAILURE);
 }
 
 static void flood(struct cue *cue, const char *link)
 {
-    nng_socket socket = dial(cue, link);
-    for (uint64_t sequence = 1; sequence <= FLOOD_MESSAGES; sequence++)
-        say(cue, socket, &(struct msg){MSG_STATUS, sequence});
+    dial(cue, link, NULL);
+    while (rogue_link.said < FLOOD_MESSAGES)
+        say((struct msg){MSG_STATUS});
 }
 
-static struct msg invent(struct dice *dice, uint64_t sequence, uint64_t call_id)
+static struct msg invent(struct dice *dice, uint64_t call_id)
 {
     static const struct {
         enum msg_type type;
-        const char *body;
+        const char *body, *blob;
     } models[] = {
-        {MSG_ANSWER, "{\"result\":{\"a\":1},\"blocks\":[{\"type\":\"text\",\"text\":\"b\"}]}"},
-        {MSG_ANSWER,
-         "{\"result\":{},\"blocks\":[{\"type\":\"image\",\"data\":4,\"mimeType\":\"\"}]}"},
-        {MSG_ANSWER, "{\"error\":{\"code\":\"timeout\",\"message\":\"m\",\"details\":{\"a\":1}}}"},
-        {MSG_ANSWER,
+        {MSG_ANSWER, "{\"action_count\":1}",
+         RESULT_OPENING "{\"type\":\"text\",\"text\":\"{}\"}]}"},
+        {MSG_ANSWER, "{}", RESULT_OPENING "]}}\n{\"id\":1,\"result\":{}"},
+        {MSG_ANSWER, "{}", "\"}]}"},
+        {MSG_ANSWER, "{\"plain\":true}", "{\"result\":{\"a\":1}}"},
+        {MSG_ANSWER, "{\"plain\":true}",
+         "{\"result\":{},\"blocks\":[{\"type\":\"image\",\"data\":4}]}"},
+        {MSG_ANSWER, "{\"plain\":true}",
          "{\"error\":{\"code\":\"\",\"category\":\"c\",\"message\":\"\",\"details\":{}}}"},
-        {MSG_STATUS, "{\"phase\":\"p\",\"line\":\"l\",\"provider\":\"\",\"action_count\":1}"},
-        {MSG_LOST, "{\"cause\":\"c\"}"},
-        {MSG_RELEASE, "{}"},
+        {MSG_STATUS, "{\"phase\":\"p\",\"line\":\"l\",\"provider\":\"\",\"action_count\":1}", ""},
+        {MSG_LOST, "{\"cause\":\"c\"}", ""},
+        {MSG_RELEASE, "{}", ""},
     };
     const __auto_type model = &DICE_PICK(dice, models);
-    struct msg msg = {model->type, sequence, call_id, json_parse(model->body, strlen(model->body))};
-    if (strstr(model->body, "image"))
-        buf_add_text(&msg.blob, dice_below(dice, 2) ? "AAAA" : "\"}]}");
+    struct msg msg = {model->type, 0, call_id, json_parse(model->body, strlen(model->body))};
+    buf_add_text(&msg.blob, model->blob);
     if (dice_below(dice, 2))
         spoil_json(msg.body, dice);
     return msg;
 }
 
+static void babble_once(void *call_id)
+{
+    if (rogue_link.said == BABBLE_MESSAGES)
+        _exit(EXIT_FAILURE);
+    say(invent(&rogue_link.cue->dice, call_id ? *(uint64_t *)call_id : 0));
+    timer_start(&rogue_link.silence, BABBLE_WAIT_MS, babble_once, NULL);
+}
+
+static void on_heard(UNUSED void *arg, const char *bytes, size_t size)
+{
+    AUTO_MSG struct msg heard = {0};
+    if (msg_decode(bytes, size, &heard, NULL) && heard.type == MSG_CALL)
+        babble_once(&heard.id);
+}
+
 /* Answers whatever it hears with something of about the right form. */
 static void babble(struct cue *cue, const char *link)
 {
-    nng_socket socket = dial(cue, link);
-    nng_socket_set_ms(socket, NNG_OPT_RECVTIMEO, BABBLE_WAIT_MS);
-    for (uint64_t sequence = 1; sequence <= BABBLE_MESSAGES;) {
-        nng_msg *bytes;
-        AUTO_MSG struct msg heard = {0};
-        if (nng_recvmsg(socket, &bytes, 0) == 0 && wire_unpack(cue->folder, bytes, &heard, NULL) &&
-            heard.type != MSG_CALL)
-            continue;
-        AUTO_MSG struct msg said = invent(&cue->dice, sequence++, heard.id);
-        say(cue, socket, &said);
-    }
+    dial(cue, link, on_heard);
+    timer_start(&rogue_link.silence, BABBLE_WAIT_MS, babble_once, NULL);
+    loop_run();
 }
 
 void rogue_main(struct cue *cue, const char *link)

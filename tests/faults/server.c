@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tests/faults/driver.h"

@@ -2,7 +2,7 @@
  * is not well-formed, breaks an invariant at once. */
 #pragma once
 
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 #include "proto/json.h"
 
 struct request {

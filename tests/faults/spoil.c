@@ -1,9 +1,5 @@
 #include "tests/faults/spoil.h"
 
-#include <sys/stat.h>
-
-#include "actors/runtime/file.h"
-
 #define MSGPACK_ARRAY_OF_ONE 0x91
 
 static bool decodes(const struct buf *bytes)
@@ -71,37 +67,31 @@ static void change_type(struct specimen *specimen)
     replace(specimen, specimen->msg->type < MSG_ANSWER ? MSG_RELEASE : MSG_CANCEL, NULL);
 }
 
-/* The receiver deletes the file that it is sent, so the first two would cost the computer dear. */
-static void name_bad_file(struct specimen *specimen)
+/* The shared memory has no blob at any of these places. */
+static void name_bad_place(struct specimen *specimen)
 {
-    static const char *const names[] = {"journal",    "spill-folder/../journal", "spill-folder",
-                                        "spill-pipe", "spill-garbage",           "spill-missing",
-                                        NULL};
-    AUTO_FD int folder = open(specimen->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    mkdirat(folder, "spill-folder", 0700);
-    mkfifoat(folder, "spill-pipe", 0600);
-    make_garbage(specimen);
-    file_write(folder, "spill-garbage", specimen->bytes.data, specimen->bytes.size, 0600, NULL);
-    replace(specimen, MSG_SPILLED, json_pack("{ss?}", "file", DICE_PICK(specimen->dice, names)));
+    static const uint64_t offsets[] = {GIB, INT64_MAX / 4, INT64_MAX, UINT64_MAX};
+    static const uint64_t sizes[] = {1, 4 * MIB, LIMIT_BLOB_BYTES, LIMIT_BLOB_BYTES + 1,
+                                     UINT64_MAX};
+    struct msg msg = *specimen->msg;
+    msg.shared_offset = DICE_PICK(specimen->dice, offsets);
+    msg.shared_size = DICE_PICK(specimen->dice, sizes);
+    buf_truncate(&specimen->bytes, 0);
+    msg_encode(&specimen->bytes, &msg);
 }
 
 const struct spoiler spoilers[] = {
-    {"truncate", cut_short},
-    {"corrupt", corrupt},
-    {"trailer", add_trailer},
-    {"garbage", make_garbage},
-    {"bomb", make_bomb},
-    {"wrong-version", change_version},
-    {"wrong-type", change_type},
-    {"bad-file", name_bad_file},
-    {"oversize", make_oversize, .unseen = true},
-    {0},
+    {"truncate", cut_short},     {"corrupt", corrupt},
+    {"trailer", add_trailer},    {"garbage", make_garbage},
+    {"bomb", make_bomb},         {"wrong-version", change_version},
+    {"wrong-type", change_type}, {"bad-place", name_bad_place},
+    {"oversize", make_oversize}, {0},
 };
 
-void spoil_message(const struct spoiler *spoiler, const struct msg *msg, const char *folder,
-                   struct dice *dice, struct buf *out)
+void spoil_message(const struct spoiler *spoiler, const struct msg *msg, struct dice *dice,
+                   struct buf *out)
 {
-    struct specimen specimen = {msg, folder, dice};
+    struct specimen specimen = {msg, dice};
     msg_encode(&specimen.bytes, msg);
     spoiler->spoil(&specimen);
     buf_add(out, buf_text(&specimen.bytes), specimen.bytes.size);

@@ -7,7 +7,6 @@
 /* A good message, and its bytes. */
 struct specimen {
     const struct msg *msg;
-    const char *folder; /* that the link's two ends share */
     struct dice *dice;
     struct buf bytes;
 };
@@ -16,15 +15,14 @@ struct specimen {
 struct spoiler {
     const char *name;
     void (*spoil)(struct specimen *specimen);
-    bool unseen; /* nng drops the connection, and tells the receiver nothing */
 };
 
 /* Ends with a zeroed one. */
 extern const struct spoiler spoilers[];
 
 /* Appends the spoilt bytes of the message. */
-void spoil_message(const struct spoiler *spoiler, const struct msg *msg, const char *folder,
-                   struct dice *dice, struct buf *out);
+void spoil_message(const struct spoiler *spoiler, const struct msg *msg, struct dice *dice,
+                   struct buf *out);
 
 /* Removes one member or item, at any depth, or gives it an odd value. */
 void spoil_json(json_t *value, struct dice *dice);

@@ -3,9 +3,9 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/tree.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/tree.h"
 #include "proto/text.h"
 
 #define INNER "libexec/carrel/"

@@ -2,15 +2,17 @@
 
 #include <signal.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/calls.h"
 #include "proto/msg.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tests/faults/container.h"
 #include "tests/faults/judge.h"
 #include "tests/faults/patience.h"
 #include "tests/faults/processes.h"
 
+#define SHARED_TEXT_BYTES 9500 /* a call with so much goes through shared memory */
 #define LEDGER_FILE "ledger"
 
 #define MOST_PROBES 4
@@ -61,7 +63,7 @@ static void act_in_a_burst(struct trial *trial, int count)
 {
     for (int i = 0; i < count; i++)
         trial_act(trial,
-                  !is_real(trial) && dice_below(&trial->dice, 12) == 0 ? LIMIT_WIRE_BYTES : 0);
+                  !is_real(trial) && dice_below(&trial->dice, 12) == 0 ? SHARED_TEXT_BYTES : 0);
     size_t back = dice_below(&trial->dice, 3 * (size_t)count);
     if (!is_real(trial) && back < (size_t)count)
         server_cancel(trial->actions[trial->action_count - 1 - back]);
@@ -84,7 +86,7 @@ void trial_abandon(struct trial *trial)
     if (!trial->start->answered)
         trial_cancel_all(trial);
     if (trial->start->answered && !trial->close)
-        trial->close = call(trial, CALL_CLOSE, json_object());
+        trial->close = call(trial, op_close.name, json_object());
 }
 
 static bool nothing_is_owed(void)
@@ -209,7 +211,7 @@ static void use(struct trial *trial)
 static bool closes_again(struct trial *trial)
 {
     AWAIT_WITHIN(CLOSE_PAUSE_MS, false);
-    const struct request *again = call(trial, CALL_CLOSE, json_object());
+    const struct request *again = call(trial, op_close.name, json_object());
     await_replies(trial);
     return again->result || text_is(json_get_text(again->error, "code", ""), "invalid_request");
 }
@@ -220,7 +222,7 @@ static void close_computer(struct trial *trial)
         trial->cue->phase = PHASE_CLOSING;
         if (trial->fault->aim && trial->phase == PHASE_CLOSING)
             trial->target = trial->fault->aim(trial);
-        trial->close = call(trial, CALL_CLOSE, json_object());
+        trial->close = call(trial, op_close.name, json_object());
         live_through(trial, PHASE_CLOSING, PHASE_CLOSING);
     }
     const struct request *last = trial->close ? trial->close : trial->start;

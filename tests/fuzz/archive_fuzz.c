@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "actors/runtime/archive.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/tree.h"
+#include "actors/runtime/files/archive.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/tree.h"
 #include "proto/limits.h"
 #include "tests/fuzz/fuzz.h"
 

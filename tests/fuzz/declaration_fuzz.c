@@ -1,6 +1,7 @@
 /* app.json as an editor saved it, or the source of a request. */
-#include "proto/declaration.h"
-#include "proto/document.h"
+#include "proto/app/declaration.h"
+#include "proto/app/document.h"
+#include "proto/app/request.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_word(const json_t *word)
@@ -30,8 +31,8 @@ static void check_normal_form(const json_t *declaration)
         check_word(json_object_get(item, "suite"));
     }
     const char *entry = json_get_text(declaration, "desktop_entry", NULL);
-    AUTO_FREE char *name = entry ? declaration_app_name(entry) : NULL;
-    assert(!name || declaration_name_valid(name));
+    AUTO_FREE char *name = entry ? request_app_name(entry) : NULL;
+    assert(!name || form_is_name(name));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -41,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!given)
         return 0;
     json_auto_t *declared = declaration_normalise(given, &err);
-    json_auto_t *requested = declaration_from_request(given, "key.gpg", &err);
+    json_auto_t *requested = request_declare(given, "key.gpg", &err);
     check_normal_form(declared);
     check_normal_form(requested);
     return 0;

@@ -6,18 +6,16 @@
 static void pass_on(const char *body, size_t size, bool is_stream)
 {
     struct error err;
-    AUTO_MSG struct msg answer = {0};
-    json_auto_t *reply = client_read_reply(body, size, is_stream, 1, &answer.blob, &err);
+    AUTO_BUF struct buf images = {0}, out = {0};
+    json_auto_t *reply = client_read_reply(body, size, is_stream, 1, &images, &err);
     if (!reply)
         return;
-    answer.body =
-        json_pack("{s{sO?}sO*}", "result", "result", json_object_get(reply, "structuredContent"),
-                  "blocks", json_object_get(reply, "content"));
-    assert(answer_check(&answer, &err));
-    AUTO_BUF struct buf out = {0};
-    result_write(
-        &out, &answer,
-        &(struct result_style){"act", .structured = true, .budget = DEFAULT_RESPONSE_BYTES});
+    json_auto_t *outcome =
+        JSON_OBJECT({"result", JSON_OBJECT(JSON_COPY(reply, "structuredContent"))},
+                    {"blocks", json_member(reply, "content")});
+    assert(outcome_is_sound(outcome, &images));
+    result_write(&out, "act", outcome, &images,
+                 &(struct result_style){.structured = true, .budget = SIZE_MAX});
     assert(fuzz_is_json_line(out.data, out.size));
 }
 

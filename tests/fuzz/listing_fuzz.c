@@ -1,6 +1,6 @@
 /* The list of a copy out of a computer: no item of one that passes leads outside, or behind a link.
  */
-#include "actors/runtime/listing.h"
+#include "actors/runtime/files/listing.h"
 #include "proto/path.h"
 #include "proto/text.h"
 #include "tests/fuzz/fuzz.h"

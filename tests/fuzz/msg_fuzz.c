@@ -1,14 +1,16 @@
-/* A message on a link, and an actor's answer all the way to the agent's result. */
+/* A message on a link, and a plain outcome in it all the way to the agent's result. */
 #include "mcp/result.h"
+#include "proto/msg.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Small enough for an input to go over it. */
 #define TIGHT_BUDGET_BYTES 256
 
-static void check_result(const struct msg *answer, size_t budget)
+static void check_result(json_t *outcome, size_t budget)
 {
     AUTO_BUF struct buf out = {0};
-    result_write(&out, answer, &(struct result_style){"act", .structured = true, .budget = budget});
+    result_write(&out, "act", outcome, NULL,
+                 &(struct result_style){.structured = true, .budget = budget});
     assert(fuzz_is_json_line(out.data, out.size));
 }
 
@@ -24,9 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     msg_encode(&twice, &again);
     assert(decoded && fuzz_same(&once, &twice));
 
-    if (answer_check(&msg, &err)) {
-        check_result(&msg, DEFAULT_RESPONSE_BYTES);
-        check_result(&msg, TIGHT_BUDGET_BYTES);
+    json_auto_t *outcome =
+        msg.blob.size > 0 ? json_parse(msg.blob.data, msg.blob.size) : json_incref(msg.body);
+    if (outcome_is_sound(outcome, NULL)) {
+        check_result(outcome, LIMIT_BLOB_BYTES);
+        check_result(outcome, TIGHT_BUDGET_BYTES);
     }
     return 0;
 }

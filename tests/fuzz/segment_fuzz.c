@@ -1,5 +1,5 @@
 /* A recording's manifest entry and, on the next line, the driver's answer that brings its file. */
-#include "actors/computer/segment.h"
+#include "actors/computer/record/segment.h"
 #include "proto/limits.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* Any bytes from a computer, on their way into JSON and onto an operator's terminal. */
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "proto/limits.h"
-#include "proto/screen.h"
+#include "proto/ops/start.h"
 #include "proto/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,16 +1,4 @@
-carrel_program(carrelctl
-  act.c
-  command.c
-  commands.c
-  follow.c
-  inner.c
-  link.c
-  main.c
-  manage.c
-  operate.c
-  processes.c
-  roster.c
-  status.c
-  view.c)
-target_link_libraries(carrelctl mailbox children http_server terminal)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+carrel_program(carrelctl ${sources})
+target_link_libraries(carrelctl messages ${NNG_LIBRARY} children http_server terminal)
 carrel_embed(view.c view.html)

@@ -2,20 +2,18 @@
 
 #include <ctype.h>
 
-#include "actors/runtime/table.h"
-#include "proto/actions.h"
+#include "actors/runtime/terminal/table.h"
+#include "proto/ops/act.h"
 #include "proto/text.h"
 
-/* Members that are given by name only. */
-#define NAMED_ONLY "^(modifiers|screenshot|frame_id|space|norm_scale|settle|settle_ms)$"
-
-/* The members that bare words stand for, in order. */
+/* The members that bare words stand for, in order. The others are given by name. */
 static void list_positions(const struct variant *action, struct words *positions)
 {
-    AUTO_FREE char *names = xformat("%s%s", action->required, action->optional);
-    for (char *rest = names, *name; (name = strsep(&rest, " ")) && *name;)
-        if (!text_matches(name, NAMED_ONLY))
-            words_add(positions, name);
+    AUTO_WORDS struct words own = {0};
+    variant_list_members(&(struct variant){NULL, action->required, action->optional}, &own);
+    for (size_t i = 0; i < own.count; i++)
+        if (!text_is(own.items[i], "modifiers"))
+            words_add(positions, own.items[i]);
 }
 
 static const char *next_position(const struct words *positions, const json_t *arguments)
@@ -30,10 +28,10 @@ static void add_point(json_t *arguments, const char *word)
 {
     const char *comma = strchr(word, ',');
     if (!json_object_get(arguments, "path"))
-        json_object_set_new(arguments, "path", json_array());
+        JSON_PUT(arguments, {"path", json_array()});
     json_array_append_new(
         json_object_get(arguments, "path"),
-        json_pack("[oo]", json_bytes(word, (size_t)(comma - word)), json_text(comma + 1)));
+        JSON_ARRAY(json_bytes(word, (size_t)(comma - word)), json_text(comma + 1)));
 }
 
 static bool take_word(const struct variant *action, const struct words *positions, const char *word,
@@ -46,11 +44,11 @@ static bool take_word(const struct variant *action, const struct words *position
     /* Text to type may hold "=", so there only a real member's name counts as one. */
     if (text_matches(word, "^[a-z_]+=") &&
         (variant_takes(action, name) || !text_is(position, "text")))
-        json_object_set_new(arguments, name, json_text(word + strlen(name) + 1));
+        JSON_PUT(arguments, {name, json_text(word + strlen(name) + 1)});
     else if (variant_takes(action, "path") && text_matches(word, "^[-0-9.]+,[-0-9.]+$"))
         add_point(arguments, word);
     else if (position)
-        json_object_set_new(arguments, position, json_text(word));
+        JSON_PUT(arguments, {position, json_text(word)});
     else
         return error_set(err, ERROR_INVALID_REQUEST,
                          "%s has no use for \"%s\". See `carrelctl act --help`.", action->name,
@@ -78,7 +76,7 @@ json_t *act_parse(const char *const *words, struct error *err)
     for (const char *const *word = words + 1; *word; word++)
         if (!take_word(action, &positions, *word, arguments, err))
             return NULL;
-    json_object_set_new(arguments, "action", json_string(action->name));
+    JSON_PUT(arguments, {"action", json_string(action->name)});
     return json_incref(arguments);
 }
 
@@ -96,19 +94,19 @@ bool act_keep_frame(json_t *arguments, struct error *err)
                          "An operator's points are pixels of the screen. Leave out frame_id.");
     bool has_points = json_object_get(arguments, "x") || json_object_get(arguments, "path");
     if (has_points && variant_takes(action, "frame_id"))
-        json_object_set_new(arguments, "frame_id", json_string("screen"));
+        JSON_PUT(arguments, {"frame_id", json_string("screen")});
     return true;
 }
 
 static char *describe_positions(const struct variant *action)
 {
-    const struct variant needs = {.required = action->required, .optional = ""};
     AUTO_WORDS struct words positions = {0};
     list_positions(action, &positions);
     struct buf text = {0};
     for (size_t i = 0; i < positions.count; i++) {
         char *name = positions.items[i];
-        bool needed = variant_takes(&needs, name), is_path = text_is(name, "path");
+        bool needed = variant_takes(&(struct variant){NULL, action->required}, name),
+             is_path = text_is(name, "path");
         for (char *letter = name; *letter; letter++)
             *letter = (char)toupper(*letter);
         buf_format(&text, needed ? "%s%s" : "%s[%s]", i ? " " : "", is_path ? "X,Y X,Y..." : name);
@@ -122,7 +120,7 @@ void act_print_help(void)
     struct table table = {TABLE_OF(columns), .indent = 2};
     terminal_print(TONE_STRONG, "\nActions:\n");
     for (const struct variant *action = actions; action->name; action++) {
-        if (text_is(action->name, "screenshot"))
+        if (text_is(action->name, "screenshot") || action->driver_only)
             continue;
         AUTO_FREE char *positions = describe_positions(action);
         table_add(&table, TONE_PLAIN, "%s", action->name);

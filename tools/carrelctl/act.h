@@ -1,10 +1,7 @@
 /* An operator's actions, which must leave the agent's frame as it is. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
-
-#define ACT_TOOL "act_on_build_computer"
 
 /* From words such as "click", "10", "20", "count=2" to the tool's arguments, as a new object.
  * Values stay text, which the server converts and checks. */

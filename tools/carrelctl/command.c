@@ -4,7 +4,7 @@
 
 #include <bsd/stdlib.h>
 
-#include "actors/runtime/table.h"
+#include "actors/runtime/terminal/table.h"
 #include "proto/text.h"
 
 struct arity {

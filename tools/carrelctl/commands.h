@@ -11,6 +11,7 @@ const struct command *commands_find(const char *name);
 
 void commands_print_help(void);
 
+command_fn describe_command; /* describe.c */
 command_fn status_command;
 command_fn follow_log, follow_tail;
 command_fn operate_screenshot, operate_act, operate_run;

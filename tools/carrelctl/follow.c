@@ -3,7 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "actors/runtime/table.h"
+#include "actors/runtime/terminal/table.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 #include "tools/carrelctl/link.h"
@@ -100,10 +100,10 @@ static int end_following(struct link *link, const struct error *err)
 {
     if (err->code == ERROR_TIMEOUT)
         return command_failure(err);
-    json_auto_t *status = link_call(link, "status", NULL, NULL);
+    json_auto_t *status = link_call(link, &op_status, NULL, NULL);
     if (status && !text_matches(json_get_text(status, "state", ""), "^clos(ing|ed)$"))
         return command_failure(err);
-    command_note("%.*s has ended.", SHORT_ID_LENGTH, link_seat(link)->id);
+    command_note("%.*s has ended.", SHORT_ID_LENGTH, link_computer(link)->id);
     return EXIT_DONE;
 }
 
@@ -115,7 +115,7 @@ int follow_log(const struct invocation *call, struct error *err)
     };
     struct table table = {TABLE_OF(columns), .fits = true};
     struct link *link = link_find(command_operand(call, 0), err);
-    json_t *log = link ? link_call(link, "log", NULL, err) : NULL;
+    json_t *log = link ? link_call(link, &op_log, NULL, err) : NULL;
     if (!log)
         return command_failure(err);
     for (int64_t from = 0; log;) {
@@ -123,8 +123,10 @@ int follow_log(const struct invocation *call, struct error *err)
         json_decref(log);
         if (!command_option(call, "--follow") || !reader_stays(0))
             return EXIT_DONE;
-        log = link_call(link, "log",
-                        json_pack("{sIsi}", "from", (json_int_t)from, "wait_ms", LOG_WAIT_MS), err);
+        log = link_call(link, &op_log,
+                        JSON_OBJECT({"from", json_integer((json_int_t)from)},
+                                    {"wait_ms", json_integer(LOG_WAIT_MS)}),
+                        err);
     }
     return end_following(link, err);
 }
@@ -143,15 +145,15 @@ int follow_tail(const struct invocation *call, struct error *err)
     struct link *link = link_find(command_operand(call, 0), err);
     if (!link)
         return command_failure(err);
-    json_auto_t *arguments = json_pack("{so}", "program", json_text(command_operand(call, 1)));
+    json_auto_t *arguments = JSON_OBJECT({"program", json_text(command_operand(call, 1))});
     for (bool is_first = true;; is_first = false) {
-        json_auto_t *output = link_call(link, "tail", json_incref(arguments), err);
+        json_auto_t *output = link_call(link, &op_tail, json_incref(arguments), err);
         if (!output)
             return is_first ? command_failure(err) : end_following(link, err);
         print_output(call, output, is_first);
         if (!command_option(call, "--follow") || !reader_stays(TAIL_EVERY_MS))
             return EXIT_DONE;
-        json_copy_member(arguments, output, "program");
+        JSON_COPY_MEMBERS(arguments, output, "program");
         json_object_set(arguments, "from", json_object_get(output, "next"));
     }
 }

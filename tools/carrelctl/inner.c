@@ -2,9 +2,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/job.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "tools/carrelctl/commands.h"
 
 /* The helper has a command of the same name. It gets the terminal, and gives the exit status. */

@@ -3,7 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "actors/runtime/terminal.h"
+#include <stdio.h>
+
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 

@@ -1,8 +1,8 @@
 /* `screenshot`, `act` and `run`. */
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/act.h"
@@ -17,14 +17,12 @@ static json_t *choose_format(const struct invocation *call, const char *path, st
     int64_t quality = 0;
     if (!command_number(call, "--quality", 1, LIMIT_QUALITY, &quality, err))
         return NULL;
-    if (quality && text_matches(path, "\\.[Pp][Nn][Gg]$")) {
-        error_fill(err, ERROR_INVALID_REQUEST, "--quality is for a JPEG, and %s names a PNG.",
-                   path);
-        return NULL;
-    }
+    if (quality && text_matches(path, "\\.[Pp][Nn][Gg]$"))
+        return error_null(err, ERROR_INVALID_REQUEST,
+                          "--quality is for a JPEG, and %s names a PNG.", path);
     bool is_jpeg = quality || text_matches(path, "\\.[Jj][Pp][Ee]?[Gg]$");
-    return json_pack("{ssso*}", "format", is_jpeg ? "jpeg" : "png", "quality",
-                     quality ? json_integer(quality) : NULL);
+    return JSON_OBJECT({"format", json_text(is_jpeg ? "jpeg" : "png")},
+                       {"quality", quality ? json_integer(quality) : NULL});
 }
 
 /* In place, as a shell's ">" does, so that a device or a pipe may be named. */
@@ -48,7 +46,7 @@ int operate_screenshot(const struct invocation *call, struct error *err)
     if (!link)
         return command_failure(err);
     AUTO_OUTCOME struct outcome look = {0};
-    link_begin(link, "look", json_incref(format), &look);
+    link_begin(link, &op_look, json_incref(format), &look);
     if (!link_await(&look, err) || !write_image(path, &look.image, err))
         return command_failure(err);
     if (text_is(path, "-"))
@@ -56,9 +54,10 @@ int operate_screenshot(const struct invocation *call, struct error *err)
 
     json_int_t width = json_get_int(look.result, "width", 0);
     json_int_t height = json_get_int(look.result, "height", 0);
-    json_auto_t *saved = json_pack("{sososIsIso}", "computer_id", json_text(link_seat(link)->id),
-                                   "path", json_text(path), "width", width, "height", height,
-                                   "mime_type", json_text(look.image_type));
+    json_auto_t *saved =
+        JSON_OBJECT({"computer_id", json_text(link_computer(link)->id)}, {"path", json_text(path)},
+                    {"width", json_integer(width)}, {"height", json_integer(height)},
+                    {"mime_type", json_text(look.image_type)});
     if (command_option(call, "--json"))
         terminal_print_json(saved);
     else
@@ -72,10 +71,10 @@ static bool look_if_needed(struct link *link, const json_t *arguments, struct er
 {
     if (!json_object_get(arguments, "frame_id"))
         return true;
-    json_auto_t *status = link_call(link, "status", NULL, err);
+    json_auto_t *status = link_call(link, &op_status, NULL, err);
     if (!text_is(json_get_text(status, "provider", NULL), "agentenv"))
         return status != NULL;
-    json_auto_t *look = link_call(link, "look", NULL, err);
+    json_auto_t *look = link_call(link, &op_look, NULL, err);
     return look != NULL;
 }
 
@@ -87,7 +86,7 @@ int operate_act(const struct invocation *call, struct error *err)
     struct link *link = link_find(command_operand(call, 0), err);
     if (!link || !look_if_needed(link, arguments, err))
         return command_failure(err);
-    json_auto_t *done = link_call(link, ACT_TOOL, json_incref(arguments), err);
+    json_auto_t *done = link_call(link, &op_act, json_incref(arguments), err);
     if (!done)
         return command_failure(err);
     bool is_moving = json_is_false(json_object_get(json_object_get(done, "result"), "settled"));
@@ -103,20 +102,17 @@ int operate_act(const struct invocation *call, struct error *err)
 static json_t *run_inside(const struct invocation *call, struct error *err)
 {
     for (const char *const *word = words_list(&call->operands); *word; word++) {
-        if (!utf8_valid(*word, strlen(*word))) {
-            error_fill(err, ERROR_INVALID_REQUEST, "\"%s\" is not UTF-8.", *word);
-            return NULL;
-        }
+        if (!utf8_valid(*word, strlen(*word)))
+            return error_null(err, ERROR_INVALID_REQUEST, "\"%s\" is not UTF-8.", *word);
     }
     int64_t timeout_s = DEFAULT_RUN_TIMEOUT_S;
     if (!command_number(call, "--timeout", 1, LIMIT_RUN_TIMEOUT_S, &timeout_s, err))
         return NULL;
     struct link *link = link_find(command_operand(call, 0), err);
-    return link ? link_call(link, "run_on_build_computer",
-                            json_pack("{sososI}", "argv",
-                                      json_from_words(words_list(&call->operands) + 1), "cwd",
-                                      json_text(command_option(call, "--cwd")), "timeout_s",
-                                      (json_int_t)timeout_s),
+    return link ? link_call(link, &op_run,
+                            JSON_OBJECT({"argv", json_from_words(words_list(&call->operands) + 1)},
+                                        {"cwd", json_text(command_option(call, "--cwd"))},
+                                        {"timeout_s", json_integer((json_int_t)timeout_s)}),
                             err)
                 : NULL;
 }

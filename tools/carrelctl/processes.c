@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 
 #define LIMIT_PROC_FILE_BYTES (4 * KIB)
@@ -76,11 +76,12 @@ static const char *state_name(char state)
 
 static void add_branch(json_t *list, pid_t root, const struct process *process, int depth)
 {
-    json_array_append_new(list, json_pack("{sisisisssIso}", "pid", process->pid, "parent",
-                                          process->parent, "depth", depth, "state",
-                                          state_name(process->state), "memory_bytes",
-                                          (json_int_t)anonymous_bytes(process->pid), "name",
-                                          json_text(process->name)));
+    json_array_append_new(
+        list, JSON_OBJECT({"pid", json_integer(process->pid)},
+                          {"parent", json_integer(process->parent)}, {"depth", json_integer(depth)},
+                          {"state", json_text(state_name(process->state))},
+                          {"memory_bytes", json_integer((json_int_t)anonymous_bytes(process->pid))},
+                          {"name", json_text(process->name)}));
     /* Pids that were reused during the reading could make a ring, which must pass the root. */
     const struct process_list *all = processes_all();
     for (const struct process *child = all->items; child < all->items + all->count; child++)

@@ -1,7 +1,7 @@
 /* The host's processes, from /proc. It asks none of them, so a frozen one delays nothing. */
 #pragma once
 
-#include "actors/runtime/process.h"
+#include "actors/runtime/process/process.h"
 #include "proto/json.h"
 
 /* All that lived at the first call. */

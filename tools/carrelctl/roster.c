@@ -4,40 +4,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/wire.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "proto/calls.h"
 #include "proto/text.h"
 #include "tools/carrelctl/processes.h"
 
-static struct seat *seats;
+static struct running_computer *computers;
 static bool surveyed;
 
-static struct seat *seat_at(const char *folder)
+static struct running_computer *computer_at(const char *folder)
 {
-    struct seat *seat = seats;
-    while (seat && !text_is(folder, seat->folder))
-        seat = seat->next;
-    return seat;
+    struct running_computer *computer = computers;
+    while (computer && !text_is(folder, computer->folder))
+        computer = computer->next;
+    return computer;
 }
 
 static bool is_live_computer(const char *folder)
 {
     struct stat status;
-    AUTO_FREE char *control = xformat("%s/" WIRE_CONTROL_SOCKET, folder);
+    AUTO_FREE char *control = xformat("%s/" CONTROL_SOCKET, folder);
     return folder[0] == '/' && lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
            status.st_uid == geteuid() && !(status.st_mode & 077) &&
            file_exists(AT_FDCWD, control) && !places_abandoned(folder);
 }
 
-static void add_seat(const char *folder)
+static void add_computer(const char *folder)
 {
-    if (seat_at(folder) || !is_live_computer(folder))
+    if (computer_at(folder) || !is_live_computer(folder))
         return;
-    struct seat *seat = xalloc(sizeof(*seat));
-    *seat = (struct seat){.next = seats, .folder = xstrdup(folder)};
-    seat->id = strrchr(seat->folder, '/') + 1;
-    seats = seat;
+    struct running_computer *computer = xalloc(sizeof(*computer));
+    *computer = (struct running_computer){.next = computers, .folder = xstrdup(folder)};
+    computer->id = strrchr(computer->folder, '/') + 1;
+    computers = computer;
 }
 
 /* They run as `carrel-actor FOLDER LINK` and `carrel-helper up FOLDER`. */
@@ -52,14 +52,15 @@ static void note_process(const struct process *process, bool may_add)
         return;
     const char *folder = arguments.items[is_actor ? 1 : 2];
     if (may_add)
-        add_seat(folder);
-    struct seat *seat = seat_at(folder);
+        add_computer(folder);
+    struct running_computer *computer = computer_at(folder);
     const struct process *parent = processes_find(process->parent);
-    if (!seat || !parent || text_is(parent->name, process->name)) /* a fork that is yet to exec */
+    if (!computer || !parent ||
+        text_is(parent->name, process->name)) /* a fork that is yet to exec */
         return;
-    *(is_actor ? &seat->actor_pid : &seat->helper_pid) = process->pid;
+    *(is_actor ? &computer->actor_pid : &computer->helper_pid) = process->pid;
     if (is_actor)
-        seat->server_pid = parent->pid;
+        computer->server_pid = parent->pid;
 }
 
 static bool survey(struct error *err)
@@ -70,31 +71,32 @@ static bool survey(struct error *err)
         return false;
     for (size_t i = names.count; i-- > 0;) {
         AUTO_FREE char *folder = xformat("%s/%s", run, names.items[i]);
-        add_seat(folder);
+        add_computer(folder);
     }
     const struct process_list *all = processes_all();
     for (size_t i = 0; i < all->count; i++)
-        note_process(&all->items[i], !setting_text("CARREL_RUN_DIR"));
+        note_process(&all->items[i], !setting_text(CARREL_RUN_DIR));
     return true;
 }
 
-bool roster_list(const struct seat **first, struct error *err)
+bool roster_list(const struct running_computer **first, struct error *err)
 {
     surveyed = surveyed || survey(err);
-    *first = seats;
+    *first = computers;
     return surveyed;
 }
 
-const struct seat *roster_find(const char *short_id, struct error *err)
+const struct running_computer *roster_find(const char *short_id, struct error *err)
 {
-    const struct seat *first, *found = NULL;
+    const struct running_computer *first, *found = NULL;
     if (!roster_list(&first, err))
         return NULL;
     AUTO_WORDS struct words ids = {0};
-    for (const struct seat *seat = first; seat && *short_id; seat = seat->next) {
-        if (strncasecmp(seat->id, short_id, strlen(short_id)) == 0) {
-            found = seat;
-            words_add(&ids, seat->id);
+    for (const struct running_computer *computer = first; computer && *short_id;
+         computer = computer->next) {
+        if (strncasecmp(computer->id, short_id, strlen(short_id)) == 0) {
+            found = computer;
+            words_add(&ids, computer->id);
         }
     }
     if (ids.count == 1)
@@ -109,7 +111,7 @@ const struct seat *roster_find(const char *short_id, struct error *err)
     return NULL;
 }
 
-bool roster_is_live(const struct seat *seat)
+bool roster_is_live(const struct running_computer *computer)
 {
-    return is_live_computer(seat->folder);
+    return is_live_computer(computer->folder);
 }

@@ -11,17 +11,17 @@
 /* How much of an id the tables show. */
 #define SHORT_ID_LENGTH 8
 
-struct seat {
-    struct seat *next;
+struct running_computer {
+    struct running_computer *next;
     const char *id, *folder;
     pid_t server_pid, actor_pid, helper_pid; /* as /proc has them; 0 where it does not */
 };
 
 /* Sets *first, to NULL if there are none. */
-bool roster_list(const struct seat **first, struct error *err);
+bool roster_list(const struct running_computer **first, struct error *err);
 
 /* The one computer whose id starts so; else NULL, with an error that names the candidates. */
-const struct seat *roster_find(const char *short_id, struct error *err);
+const struct running_computer *roster_find(const char *short_id, struct error *err);
 
 /* Looks again: whether the computer is still there, and its server alive. */
-bool roster_is_live(const struct seat *seat);
+bool roster_is_live(const struct running_computer *computer);

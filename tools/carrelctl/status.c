@@ -1,6 +1,6 @@
 /* `status`: what the servers say of their computers, and what /proc says. */
-#include "actors/runtime/loop.h"
-#include "actors/runtime/table.h"
+#include "actors/runtime/loop/loop.h"
+#include "actors/runtime/terminal/table.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
@@ -27,27 +27,30 @@ static json_t *list_processes(const json_t *row)
     return list;
 }
 
-static json_t *describe_silence(const struct seat *seat, const struct error *why)
+static json_t *describe_silence(const struct running_computer *computer, const struct error *why)
 {
-    return json_pack("{sosssisisisnso}", "computer_id", json_text(seat->id), "state",
-                     "unresponsive", "server_pid", seat->server_pid, "actor_pid", seat->actor_pid,
-                     "helper_pid", seat->helper_pid, "restarts", "cause", json_text(why->text));
+    return JSON_OBJECT({"computer_id", json_text(computer->id)},
+                       {"state", json_string("unresponsive")},
+                       {"server_pid", json_integer(computer->server_pid)},
+                       {"actor_pid", json_integer(computer->actor_pid)},
+                       {"helper_pid", json_integer(computer->helper_pid)},
+                       {"restarts", json_null()}, {"cause", json_text(why->text)});
 }
 
 /* A new row, or NULL for a computer that has gone since the roster was read. */
 static json_t *describe(struct inquiry *inquiry, bool in_full)
 {
     struct error why;
-    const struct seat *seat = link_seat(inquiry->link);
-    if (!link_await(&inquiry->status, &why) && !roster_is_live(seat))
+    const struct running_computer *computer = link_computer(inquiry->link);
+    if (!link_await(&inquiry->status, &why) && !roster_is_live(computer))
         return NULL;
     json_t *row =
-        inquiry->status.result ? TAKE(inquiry->status.result) : describe_silence(seat, &why);
+        inquiry->status.result ? TAKE(inquiry->status.result) : describe_silence(computer, &why);
     json_auto_t *processes = list_processes(row);
     int64_t memory = 0;
     for (size_t i = 0; i < json_array_size(processes); i++)
         memory += json_get_int(json_array_get(processes, i), "memory_bytes", 0);
-    json_object_set_new(row, "memory_bytes", json_integer(memory));
+    JSON_PUT(row, {"memory_bytes", json_integer(memory)});
     if (in_full)
         json_object_set(row, "processes", processes);
     return row;
@@ -59,7 +62,7 @@ static void add_command_lines(json_t *processes)
         json_t *entry = json_array_get(processes, i);
         AUTO_WORDS struct words arguments = {0};
         processes_arguments(processes_find((pid_t)json_get_int(entry, "pid", 0)), &arguments);
-        json_object_set_new(entry, "argv", json_from_words(words_list(&arguments)));
+        JSON_PUT(entry, {"argv", json_from_words(words_list(&arguments))});
     }
 }
 
@@ -70,8 +73,9 @@ static void on_deadline(UNUSED void *arg)
 static void add_inside(json_t *row, struct inquiry *inquiry)
 {
     struct timer deadline = {0};
-    link_begin(inquiry->link, "readiness", NULL, &inquiry->readiness);
-    link_begin(inquiry->link, "tail", json_pack("{si}", "from", INT32_MAX), &inquiry->tail);
+    link_begin(inquiry->link, &op_readiness, NULL, &inquiry->readiness);
+    link_begin(inquiry->link, &op_tail, JSON_OBJECT({"from", json_integer(INT32_MAX)}),
+               &inquiry->tail);
     timer_start(&deadline, LIMIT_INSIDE_MS, on_deadline, NULL);
     while (timer_running(&deadline) && !(inquiry->readiness.arrived && inquiry->tail.arrived))
         loop_turn();
@@ -79,15 +83,14 @@ static void add_inside(json_t *row, struct inquiry *inquiry)
 
     const struct outcome *readiness = &inquiry->readiness;
     json_object_del(readiness->result, "computer_id");
-    json_object_set_new(
-        row, "readiness",
-        readiness->result
-            ? json_incref(readiness->result)
-            : json_pack("{so}", "error",
-                        readiness->arrived
-                            ? json_text(readiness->err.text)
-                            : json_format("No answer came within %d s.", LIMIT_INSIDE_MS / 1000)));
-    json_copy_member(row, inquiry->tail.result, "programs");
+    JSON_PUT(row, {"readiness",
+                   readiness->result
+                       ? json_incref(readiness->result)
+                       : JSON_OBJECT({"error", readiness->arrived
+                                                   ? json_text(readiness->err.text)
+                                                   : json_format("No answer came within %d s.",
+                                                                 LIMIT_INSIDE_MS / 1000)})});
+    JSON_COPY_MEMBERS(row, inquiry->tail.result, "programs");
 }
 
 static enum tone tone_of(const char *state)
@@ -278,13 +281,13 @@ static void insert_by_age(json_t *rows, json_t *row)
 }
 
 /* Asks all at once, so that silent servers cost one wait between them. */
-static json_t *inquire(const struct seat *seat, size_t count, bool in_full)
+static json_t *inquire(const struct running_computer *computer, size_t count, bool in_full)
 {
     json_t *rows = json_array();
     AUTO_FREE struct inquiry *inquiries = xalloc((count + 1) * sizeof(*inquiries));
-    for (size_t i = 0; i < count; i++, seat = seat->next) {
-        inquiries[i].link = link_open(seat);
-        link_begin(inquiries[i].link, "status", NULL, &inquiries[i].status);
+    for (size_t i = 0; i < count; i++, computer = computer->next) {
+        inquiries[i].link = link_open(computer);
+        link_begin(inquiries[i].link, &op_status, NULL, &inquiries[i].status);
     }
     for (struct inquiry *inquiry = inquiries; inquiry < inquiries + count; inquiry++) {
         json_t *row = describe(inquiry, in_full);
@@ -302,13 +305,14 @@ static json_t *inquire(const struct seat *seat, size_t count, bool in_full)
 int status_command(const struct invocation *call, struct error *err)
 {
     const char *id = command_operand(call, 0);
-    const struct seat *first = id ? roster_find(id, err) : NULL;
+    const struct running_computer *first = id ? roster_find(id, err) : NULL;
     if (id ? !first : !roster_list(&first, err))
         return command_failure(err);
     size_t count = 0;
-    for (const struct seat *seat = first; seat && !(id && count); seat = seat->next, count++)
+    for (const struct running_computer *computer = first; computer && !(id && count);
+         computer = computer->next, count++)
         if (command_option(call, "--quiet"))
-            terminal_print(TONE_PLAIN, "%s\n", seat->id);
+            terminal_print(TONE_PLAIN, "%s\n", computer->id);
     if (command_option(call, "--quiet"))
         return EXIT_DONE;
 

@@ -2,9 +2,9 @@
  * All lies under /TOKEN/. */
 #include <signal.h>
 
-#include "actors/runtime/http_server.h"
-#include "actors/runtime/socket.h"
-#include "actors/runtime/terminal.h"
+#include "actors/runtime/http/http_server.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/terminal/terminal.h"
 #include "proto/embed.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -38,7 +38,7 @@ static struct {
 
 static void refuse(struct exchange *exchange, int status, const char *message)
 {
-    exchange_reply_json(exchange, status, json_pack("{so}", "error", json_text(message)));
+    exchange_reply_json(exchange, status, JSON_OBJECT({"error", json_text(message)}));
 }
 
 /* False if the call failed, which the page has then been told. */
@@ -61,7 +61,7 @@ static void on_result(void *exchange, struct outcome *outcome)
 
 static void on_status(void *exchange, struct outcome *outcome)
 {
-    json_object_set_new(outcome->result, "view_only", json_boolean(view.view_only));
+    JSON_PUT(outcome->result, {"view_only", json_boolean(view.view_only)});
     on_result(exchange, outcome);
 }
 
@@ -79,7 +79,7 @@ static void on_look(void *exchange, struct outcome *outcome)
     outcome_free(outcome);
 }
 
-static void begin_call(struct exchange *exchange, const char *tool, json_t *arguments,
+static void begin_call(struct exchange *exchange, const struct op *op, json_t *arguments,
                        link_done_fn *done)
 {
     if (view.open_calls == LIMIT_VIEW_CALLS) {
@@ -90,16 +90,15 @@ static void begin_call(struct exchange *exchange, const char *tool, json_t *argu
         return;
     }
     view.open_calls++;
-    link_send(view.link, tool, arguments, done, exchange);
+    link_send(view.link, op, arguments, done, exchange);
 }
 
 /* The arguments of a call that is held until there is something newer than the parameter says. */
 static json_t *held_arguments(const struct exchange *exchange, const char *parameter, int wait_ms)
 {
     json_auto_t *given = exchange_parameters(exchange);
-    json_t *arguments = json_pack("{si}", "wait_ms", wait_ms);
-    json_copy_member(arguments, given, parameter);
-    return arguments;
+    json_t *arguments = JSON_OBJECT({"wait_ms", json_integer(wait_ms)});
+    return JSON_COPY_MEMBERS(arguments, given, parameter);
 }
 
 static void serve_page(struct exchange *exchange)
@@ -111,17 +110,17 @@ static void serve_page(struct exchange *exchange)
 
 static void serve_status(struct exchange *exchange)
 {
-    begin_call(exchange, "status", NULL, on_status);
+    begin_call(exchange, &op_status, NULL, on_status);
 }
 
 static void serve_screen(struct exchange *exchange)
 {
-    begin_call(exchange, "look", held_arguments(exchange, "after", SCREEN_WAIT_MS), on_look);
+    begin_call(exchange, &op_look, held_arguments(exchange, "after", SCREEN_WAIT_MS), on_look);
 }
 
 static void serve_log(struct exchange *exchange)
 {
-    begin_call(exchange, "log", held_arguments(exchange, "from", LOG_WAIT_MS), on_result);
+    begin_call(exchange, &op_log, held_arguments(exchange, "from", LOG_WAIT_MS), on_result);
 }
 
 static bool has_hand(const struct exchange *exchange)
@@ -137,7 +136,7 @@ static void serve_take_over(struct exchange *exchange)
         return;
     }
     text_random_hex(view.hand, SECRET_DIGITS);
-    exchange_reply_json(exchange, HTTP_OK, json_pack("{ss}", "hand", view.hand));
+    exchange_reply_json(exchange, HTTP_OK, JSON_OBJECT({"hand", json_text(view.hand)}));
 }
 
 static void serve_hand_back(struct exchange *exchange)
@@ -161,7 +160,7 @@ static void serve_act(struct exchange *exchange)
     else if (!act_keep_frame(arguments, &err))
         refuse(exchange, HTTP_BADREQUEST, err.text);
     else
-        begin_call(exchange, ACT_TOOL, json_incref(arguments), on_result);
+        begin_call(exchange, &op_act, json_incref(arguments), on_result);
 }
 
 static const struct {
@@ -230,8 +229,8 @@ static void on_interrupt(UNUSED void *arg)
 static void announce(const struct invocation *call, int port)
 {
     AUTO_FREE char *url = xformat("http://127.0.0.1:%d/%s/", port, view.token);
-    json_auto_t *address =
-        json_pack("{soss}", "computer_id", json_text(link_seat(view.link)->id), "url", url);
+    json_auto_t *address = JSON_OBJECT({"computer_id", json_text(link_computer(view.link)->id)},
+                                       {"url", json_text(url)});
     if (command_option(call, "--json")) {
         terminal_print_json(address);
     } else {
@@ -249,7 +248,7 @@ int view_command(const struct invocation *call, struct error *err)
     loop_on_signal(SIGINT, on_interrupt, NULL);
     loop_on_signal(SIGTERM, on_interrupt, NULL);
     view.link = link_find(command_operand(call, 0), err);
-    json_auto_t *status = view.link ? link_call(view.link, "status", NULL, err) : NULL;
+    json_auto_t *status = view.link ? link_call(view.link, &op_status, NULL, err) : NULL;
     int listener = status ? socket_listen_tcp("127.0.0.1", (int)port, err) : -1;
     if (listener < 0)
         return command_failure(err);

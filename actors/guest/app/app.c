@@ -6,7 +6,7 @@
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 #define LIMIT_LAST_OUTPUT_BYTES 600
@@ -73,12 +73,12 @@ void app_choose(struct process_list *list, bool with_services)
 
 void app_hold_services(bool held)
 {
-    json_decref(link_call("hold", json_pack("{sb}", "held", held), NULL));
+    json_decref(link_call("hold", JSON_OBJECT({"held", json_boolean(held)}), NULL));
 }
 
 char *app_last_output(void)
 {
-    json_auto_t *tail = link_call("tail", json_pack("{ss}", "program", app.name), NULL);
+    json_auto_t *tail = link_call("tail", JSON_OBJECT({"program", json_text(app.name)}), NULL);
     const json_t *value = json_object_get(tail, "text");
     const char *text = json_get_text(tail, "text", "");
     size_t size = json_string_length(value);

@@ -1,8 +1,7 @@
 /* The one app that this server is for: its declaration, and what init knows of its launches. */
 #pragma once
 
-#include "actors/runtime/process.h"
-#include "proto/error.h"
+#include "actors/runtime/process/process.h"
 #include "proto/json.h"
 
 struct app {

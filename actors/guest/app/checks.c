@@ -8,7 +8,7 @@
 
 #include "actors/guest/app/app.h"
 #include "actors/guest/app/session.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

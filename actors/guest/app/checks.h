@@ -2,7 +2,7 @@
  * delays no other and is never started twice. */
 #pragma once
 
-#include "actors/runtime/job.h"
+#include "actors/runtime/process/job.h"
 #include "proto/words.h"
 
 #define LIMIT_CHECK_MS 10000

@@ -2,7 +2,7 @@
 #include "actors/guest/protocol/fetch.h"
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 #define LIMIT_LAUNCHER_MS 30000
 

@@ -70,13 +70,13 @@ static void answer(void *arg)
     int64_t tenths = (loop_now_ms() - app.clock_ms) / 100;
     double timeout_s =
         json_get_number(json_object_get(app.launch, "ready"), "timeout_s", DEFAULT_TIMEOUT_S);
-    json_t *body =
-        json_pack("{sb so sb sf sf}", "ready", ready, "problems", problems, "launched",
-                  app.launches > 0, "waited_s", (double)tenths / 10, "timeout_s", timeout_s);
+    json_t *body = JSON_OBJECT({"ready", json_boolean(ready)}, {"problems", problems},
+                               {"launched", json_boolean(app.launches > 0)},
+                               {"waited_s", json_real((double)tenths / 10)},
+                               {"timeout_s", json_real(timeout_s)});
     if (!asker->plain)
-        json_object_update_new(body, json_pack("{si sb sb so}", "pid", app.pid, "final", is_final(),
-                                               "on_demand", awaits_launch(), "note",
-                                               describe_note(ready)));
+        JSON_PUT(body, {"pid", json_integer(app.pid)}, {"final", json_boolean(is_final())},
+                 {"on_demand", json_boolean(awaits_launch())}, {"note", describe_note(ready)});
     exchange_reply_json(asker->exchange, HTTP_OK, body);
     timer_stop(&asker->deadline);
     LIST_REMOVE(asker, link);

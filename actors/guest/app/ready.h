@@ -1,7 +1,7 @@
 /* Answering whether the app is ready, at once or when it is. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 void ready_open(void);
 

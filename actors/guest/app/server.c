@@ -14,9 +14,9 @@
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/process/job.h"
 #include "proto/text.h"
 
 #define LIMIT_SCRIPT_MS 120000
@@ -38,30 +38,27 @@ static void serve_status(struct exchange *exchange, const json_t *params)
 
 static json_t *describe_app(void)
 {
-    return json_pack("{sO?sO?}", "launch", app.launch, "paths",
-                     json_object_get(app.declaration, "paths"));
+    return JSON_OBJECT({"launch", json_or_null(json_incref((json_t *)app.launch))},
+                       {"paths", json_or_null(json_member(app.declaration, "paths"))});
 }
 
 static const struct extension app_extension = {
     .uri = "urn:agentenv:computer-app/v1",
     .description = "Launches the app, and says whether it is ready.",
     .describe = describe_app,
-    .methods = (const struct method[]){{"launch", .serve = serve_launch},
-                                       {"ready", .verb = "GET", .serve = serve_ready},
-                                       {0}},
+    .methods =
+        METHODS({"launch", .serve = serve_launch}, {"ready", .verb = "GET", .serve = serve_ready}),
 };
 
 static const struct extension carrel_extension = {
     .uri = EXTENSION_CARREL,
     .description = "The same, with answers that are held until the app is ready.",
     .methods =
-        (const struct method[]){
-            {"launch", .params = {{"wait_ms", PARAM_INT, .most = LIMIT_WAIT_MS}},
-             .serve = serve_launch},
-            {"status", .params = {{"wait_ms", PARAM_INT, .most = LIMIT_WAIT_MS}},
-             .serve = serve_status},
-            {"rest", .serve = tasks_serve_rest},
-            {0}},
+        METHODS({"launch", .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
+                 .serve = serve_launch},
+                {"status", .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
+                 .serve = serve_status},
+                {"rest", .serve = tasks_serve_rest}),
 };
 
 static void on_request(UNUSED void *arg, struct exchange *exchange)
@@ -117,8 +114,8 @@ static bool run_session_scripts(struct error *err)
     }
     if (count == 0)
         return true;
-    json_auto_t *noted = link_call(
-        "scripted", json_pack("{sO}", "paths", json_object_get(app.declaration, "paths")), err);
+    json_auto_t *noted =
+        link_call("scripted", JSON_OBJECT(JSON_COPY(app.declaration, "paths")), err);
     return noted != NULL;
 }
 

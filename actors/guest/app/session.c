@@ -4,7 +4,7 @@
 #include "actors/guest/system/drawn.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/x11/window.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 #define LIMIT_NAMED_WINDOWS 5

@@ -2,8 +2,8 @@
  * and the app's windows. Another kind of desktop would replace this module and no other. */
 #pragma once
 
-#include "actors/runtime/loop.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/loop/loop.h"
+#include "actors/runtime/process/process.h"
 #include "proto/error.h"
 
 /* Turns the loop until a window manager runs. From then on `on_change` is called whenever

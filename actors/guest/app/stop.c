@@ -4,7 +4,7 @@
 
 #include "actors/guest/app/app.h"
 #include "actors/guest/app/session.h"
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 
 static struct {
     struct child_watch *watches;

@@ -1,7 +1,7 @@
 /* Stopping every copy of the app, its services, and the settings daemons that cache for it. */
 #pragma once
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 /* Between SIGTERM and SIGKILL. */
 #define STOP_GRACE_MS 3000

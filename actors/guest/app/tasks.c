@@ -35,7 +35,7 @@ static void launch(const struct task *task)
     else if (task->wait_ms > 0)
         ready_serve(task->exchange, task->wait_ms);
     else
-        exchange_reply_json(task->exchange, HTTP_OK, json_pack("{si}", "pid", app.pid));
+        exchange_reply_json(task->exchange, HTTP_OK, JSON_OBJECT({"pid", json_integer(app.pid)}));
 }
 
 static bool restore_paths(struct error *err)

@@ -1,7 +1,7 @@
 /* Launches and data calls, which run one at a time, in order of arrival. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 /* Answers {pid} at once; or with a `wait_ms` above 0, as ready_serve() does. */
 void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms);

@@ -8,7 +8,7 @@
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/places.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define LIMIT_ANSWER_MS 15000
@@ -109,7 +109,7 @@ struct card_slot {
 
 static void send_card(struct exchange *exchange, json_t *children)
 {
-    const char *name = setting_text("ENVIRONMENT_NAME");
+    const char *name = environment_text("ENVIRONMENT_NAME");
     exchange_reply_json(
         exchange, HTTP_OK,
         card_new(name ? name : "carrel", data_operations(DATA_RESET), desktop_tools(), children));
@@ -204,10 +204,11 @@ static void on_launched(void *arg, struct fetch_reply *reply)
     struct error err = {0};
     json_auto_t *status = fetch_json(reply, &err);
     if (json_get_bool(status, "ready")) {
-        exchange_reply_json(relay->exchange, HTTP_OK,
-                            json_pack("{sssIsI}", "app", relay->app, "pid",
-                                      (json_int_t)json_get_int(status, "pid", 0), "ready_ms",
-                                      (json_int_t)(loop_now_ms() - relay->started_ms)));
+        exchange_reply_json(
+            relay->exchange, HTTP_OK,
+            JSON_OBJECT({"app", json_text(relay->app)},
+                        {"pid", json_integer(json_get_int(status, "pid", 0))},
+                        {"ready_ms", json_integer((loop_now_ms() - relay->started_ms))}));
     } else if (status) {
         AUTO_FREE char *why = apps_explain(status);
         reply_refusal(relay->exchange,
@@ -252,15 +253,15 @@ static void serve_launch(struct exchange *exchange, const json_t *params)
 
 static json_t *describe_output(const char *name)
 {
-    json_auto_t *state = link_call("app", json_pack("{ss}", "app", name), NULL);
-    json_auto_t *tail = link_call("tail", json_pack("{ss}", "program", name), NULL);
+    json_auto_t *state = link_call("app", JSON_OBJECT({"app", json_text(name)}), NULL);
+    json_auto_t *tail = link_call("tail", JSON_OBJECT({"program", json_text(name)}), NULL);
     const char *word = json_get_int(state, "launches", 0) == 0 ? "not_launched"
                        : json_get_bool(state, "running")       ? "running"
                                                                : "exited";
-    json_t *entry = json_pack("{sssssO*}", "name", name, "state", word, "pid",
-                              json_array_get(json_object_get(state, "pids"), 0));
-    json_copy_member(entry, state, "exit_code");
-    json_copy_member(entry, state, "failure");
+    json_t *entry =
+        JSON_OBJECT({"name", json_text(name)}, {"state", json_text(word)},
+                    {"pid", json_incref(json_array_get(json_object_get(state, "pids"), 0))});
+    JSON_COPY_MEMBERS(entry, state, "exit_code", "failure");
     json_object_set(entry, "output", json_object_get(tail, "text"));
     return entry;
 }
@@ -275,7 +276,7 @@ static json_t *answer_output(const json_t *params, struct error *err)
     for (size_t i = 0; i < apps_count(); i++)
         if (!name || i == index)
             json_array_append_new(list, describe_output(apps_name(i)));
-    return json_pack("{so}", "apps", list);
+    return JSON_OBJECT({"apps", list});
 }
 
 static json_t *answer_tail(const json_t *params, struct error *err)
@@ -286,21 +287,22 @@ static json_t *answer_tail(const json_t *params, struct error *err)
     return answer;
 }
 
+static const struct method methods[] = {
+    {"launch",
+     .params = FIELDS({"app", FIELD_TEXT}, {"timeout_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
+     .serve = serve_launch},
+    {"output", .params = FIELDS({"app", FIELD_TEXT}), .answer = answer_output},
+    {"tail", .params = FIELDS({"program", FIELD_TEXT}, {"from", FIELD_INT, BETWEEN(0, 1e18)}),
+     .answer = answer_tail},
+    {0},
+};
+static const struct extension extension = {
+    .uri = EXTENSION_CARREL,
+    .description = "What carrel adds: waits without polling, launches, files and inspection.",
+    .methods = methods};
+
 void apps_open(json_t *list)
 {
-    static const struct method methods[] = {
-        {"launch",
-         .params = {{"app", PARAM_TEXT}, {"timeout_ms", PARAM_INT, .most = LIMIT_WAIT_MS}},
-         .serve = serve_launch},
-        {"output", .params = {{"app", PARAM_TEXT}}, .answer = answer_output},
-        {"tail", .params = {{"program", PARAM_TEXT}, {"from", PARAM_INT, .most = 1e18}},
-         .answer = answer_tail},
-        {0},
-    };
-    static const struct extension extension = {
-        .uri = EXTENSION_CARREL,
-        .description = "What carrel adds: waits without polling, launches, files and inspection.",
-        .methods = methods};
     apps = json_incref(list);
     extension_add(&extension);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actors/guest/protocol/fetch.h"
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 #define APPS_PROXY_PATH "/svc/"
 

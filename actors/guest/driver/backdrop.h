@@ -1,7 +1,7 @@
 /* The desktop behind the apps, in a computer of carrel's: its colour, and whether it is drawn. */
 #pragma once
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 /* Paints the background, and calls `on_drawn` once the window manager has drawn its task bar. */
 void backdrop_open(loop_fn *on_drawn);

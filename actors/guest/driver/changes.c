@@ -6,8 +6,8 @@
 
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/system/seed.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/walk.h"
 #include "proto/text.h"
 
 #define LIMIT_CHANGES 1000 /* in each of the three lists */
@@ -117,14 +117,13 @@ static json_t *answer_changes(UNUSED const json_t *params, struct error *err)
     walked = walked && walk_tree(COMPUTER_HOME, "", visit_home, &changes, err);
     note_removed(&changes);
     json_auto_t *answer =
-        json_pack("{sosososb}", "added", changes.added, "changed", changes.changed, "removed",
-                  changes.removed, "truncated", changes.truncated);
+        JSON_OBJECT({"added", changes.added}, {"changed", changes.changed},
+                    {"removed", changes.removed}, {"truncated", json_boolean(changes.truncated)});
     return walked ? json_incref(answer) : NULL;
 }
 
 void changes_open(void)
 {
     static const struct method methods[] = {{"changes", .answer = answer_changes}, {0}};
-    static const struct extension extension = {EXTENSION_CARREL, .methods = methods};
-    extension_add(&extension);
+    extension_add_own(methods);
 }

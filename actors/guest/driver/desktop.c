@@ -41,8 +41,8 @@ json_t *desktop_tools(void)
 
 static void add_check(json_t *checks, const char *name, bool ok, const char *detail)
 {
-    json_array_append_new(
-        checks, json_pack("{sssbso}", "name", name, "ok", ok, "detail", json_text(detail)));
+    json_array_append_new(checks, JSON_OBJECT({"name", json_text(name)}, {"ok", json_boolean(ok)},
+                                              {"detail", json_text(detail)}));
 }
 
 void desktop_check(json_t *checks)

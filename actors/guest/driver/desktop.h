@@ -1,7 +1,7 @@
 /* The driver's X and MCP side, as the rest of the driver sees it. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 /* Connects to $DISPLAY, and adds the extensions that depend on it, computer/v1 among them. The
  * settings are loaded by then, and nothing is served before it returns. */

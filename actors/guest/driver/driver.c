@@ -17,13 +17,11 @@
 #include "actors/guest/roles.h"
 #include "actors/guest/system/link.h"
 #include "actors/guest/x11/x11.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/loop/log.h"
+#include "proto/settings.h"
 
 #define TOKEN_VARIABLE "AGENTENV_CONTROL_TOKEN"
-#define DEFAULT_HOST "127.0.0.1"
-#define DEFAULT_PORT 18765
 
 static bool open_modules(json_t *apps, struct error *err)
 {
@@ -54,14 +52,14 @@ static bool start_inside(struct error *err)
 
 static bool start_alone(struct error *err)
 {
-    if (!setting_text(TOKEN_VARIABLE))
+    if (!environment_text(TOKEN_VARIABLE))
         return error_set(err, ERROR_FAILED,
                          "on TCP the driver needs a control token: set " TOKEN_VARIABLE);
-    AUTO_FREE char *token = xstrdup(setting_text(TOKEN_VARIABLE));
+    AUTO_FREE char *token = xstrdup(environment_text(TOKEN_VARIABLE));
     unsetenv(TOKEN_VARIABLE);
-    const char *host = setting_text("MCP_HOST") ? setting_text("MCP_HOST") : DEFAULT_HOST;
-    int64_t port = DEFAULT_PORT;
-    if (!setting_number("MCP_PORT", 0, UINT16_MAX, &port, err) || !open_modules(NULL, err))
+    const char *host = setting_text(MCP_HOST);
+    int64_t port;
+    if (!setting_number(MCP_PORT, &port, err) || !open_modules(NULL, err))
         return false;
     int listen_fd = socket_listen_tcp(host, (int)port, err);
     if (listen_fd < 0)

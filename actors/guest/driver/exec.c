@@ -8,8 +8,8 @@
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -68,10 +68,11 @@ static void on_done(void *arg, struct job_result *result)
     struct run *run = arg;
     run->job = NULL;
     run->result_bytes = result->out.size + result->err.size;
-    run->result = json_pack("{so so so sb sb}", "exit_code", exit_code_of(result), "stdout",
-                            json_bytes(buf_text(&result->out), result->out.size), "stderr",
-                            json_bytes(buf_text(&result->err), result->err.size), "truncated",
-                            result->truncated, "timed_out", result->timed_out);
+    run->result = JSON_OBJECT({"exit_code", exit_code_of(result)},
+                              {"stdout", json_bytes(buf_text(&result->out), result->out.size)},
+                              {"stderr", json_bytes(buf_text(&result->err), result->err.size)},
+                              {"truncated", json_boolean(result->truncated)},
+                              {"timed_out", json_boolean(result->timed_out)});
     for (struct caller *caller = LIST_FIRST(&run->callers), *next; caller; caller = next) {
         next = LIST_NEXT(caller, link);
         exchange_reply_json(caller->exchange, HTTP_OK, json_incref(run->result));
@@ -117,32 +118,19 @@ static json_t *answer_end_commands(UNUSED const json_t *params, UNUSED struct er
     return json_object();
 }
 
-static bool read_command(const json_t *params, struct words *argv, struct words *env,
-                         struct error *err)
+static bool is_variable(const char *name)
 {
-    size_t index;
-    const char *name;
-    const json_t *value;
-    json_array_foreach (json_object_get(params, "argv"), index, value) {
-        if (!json_plain_text(value))
-            return error_set(err, ERROR_INVALID_ARGUMENT, "argv[%zu] must be a string without NUL",
-                             index);
-        words_add(argv, json_string_value(value));
-    }
-    json_object_foreach (json_object_get(params, "env"), name, value) {
-        if (!json_plain_text(value) || !*name || strchr(name, '='))
-            return error_set(err, ERROR_INVALID_ARGUMENT,
-                             "env must map names without '=' to strings without NUL");
-        words_format(env, "%s=%s", name, json_string_value(value));
-    }
-    return argv->count > 0 || error_set(err, ERROR_INVALID_ARGUMENT, "argv must not be empty");
+    return *name && !strchr(name, '=');
 }
 
 static struct run *start_run(const json_t *params, struct error *err)
 {
     AUTO_WORDS struct words argv = {0}, env = {0};
-    if (!read_command(params, &argv, &env, err))
-        return NULL;
+    json_to_words(json_object_get(params, "argv"), &argv);
+    const char *name;
+    const json_t *value;
+    json_object_foreach (json_object_get(params, "env"), name, value)
+        words_format(&env, "%s=%s", name, json_string_value(value));
     const char *given = json_get_text(params, "cwd", "");
     given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
     AUTO_FREE char *cwd = *given == '/' ? xstrdup(given) : xformat("%s/%s", places_home(), given);
@@ -185,27 +173,26 @@ static void serve_run(struct exchange *exchange, const json_t *params)
 
 static json_t *describe(void)
 {
-    return json_pack("{sIsi}", "max_output_bytes", (json_int_t)settings.exec_output_bytes,
-                     "max_timeout_s", LIMIT_RUN_TIMEOUT_S);
+    return JSON_OBJECT({"max_output_bytes", json_integer((json_int_t)settings.exec_output_bytes)},
+                       {"max_timeout_s", json_integer(LIMIT_RUN_TIMEOUT_S)});
 }
+
+static const struct method methods[] = {
+    {"run",
+     .params = FIELDS({"argv", FIELD_LIST, .required = true, AT_LEAST(1), ITEM(FIELD_TEXT)},
+                      {"request_id", FIELD_TEXT, .required = true}, {"cwd", FIELD_TEXT},
+                      {"env", FIELD_OBJECT, ITEM(FIELD_TEXT), .accepts = is_variable,
+                       .form = "an object whose names have no ="},
+                      {"timeout_s", FIELD_NUMBER, BETWEEN(0.001, LIMIT_RUN_TIMEOUT_S)}),
+     .serve = serve_run},
+    {0}};
+static const struct extension extension = {"urn:agentenv:computer-exec/v1",
+                                           "Runs a command as the desktop's user, with no shell.",
+                                           describe, methods};
+static const struct method own_methods[] = {{"end_commands", .answer = answer_end_commands}, {0}};
 
 void exec_open(void)
 {
-    static const struct method methods[] = {
-        {"run",
-         .params = {{"argv", PARAM_LIST, true},
-                    {"request_id", PARAM_TEXT, true},
-                    {"cwd", PARAM_TEXT},
-                    {"env", PARAM_OBJECT},
-                    {"timeout_s", PARAM_NUMBER, .least = 0.001, .most = LIMIT_RUN_TIMEOUT_S}},
-         .serve = serve_run},
-        {0}};
-    static const struct extension extension = {
-        "urn:agentenv:computer-exec/v1", "Runs a command as the desktop's user, with no shell.",
-        describe, methods};
-    static const struct method own_methods[] = {{"end_commands", .answer = answer_end_commands},
-                                                {0}};
-    static const struct extension own = {EXTENSION_CARREL, .methods = own_methods};
     extension_add(&extension);
-    extension_add(&own);
+    extension_add_own(own_methods);
 }

@@ -10,11 +10,10 @@
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/draft.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/tree_writer.h"
-#include "actors/runtime/writers.h"
+#include "actors/runtime/files/draft.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/tree_writer.h"
+#include "actors/runtime/files/writers.h"
 #include "proto/text.h"
 
 struct request {

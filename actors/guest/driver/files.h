@@ -13,7 +13,7 @@
  * There is one transfer at a time: a new one, or any failure, ends the last. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 #define FILES_PATH "/carrel/files/"
 

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/listing.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/listing.h"
+#include "actors/runtime/files/walk.h"
 
 /* In a draft, while it is being merged: a link to where it goes. */
 #define DESTINATION "/destination"

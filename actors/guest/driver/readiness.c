@@ -8,7 +8,7 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 /* A server that has failed to start this many times in a row is not waited for. */
 #define LIMIT_SERVER_FAILURES 3
@@ -36,8 +36,9 @@ static LIST_HEAD(, survey) surveys;
 /* Takes `detail`. */
 static json_t *new_check(const char *app, bool ok, bool final, char *detail)
 {
-    json_t *check = json_pack("{so sb so so*}", "name", json_format("app %s", app), "ok", ok,
-                              "detail", json_text(detail), "final", final ? json_true() : NULL);
+    json_t *check =
+        JSON_OBJECT({"name", json_format("app %s", app)}, {"ok", json_boolean(ok)},
+                    {"detail", json_text(detail)}, {"final", final ? json_true() : NULL});
     free(detail);
     return check;
 }
@@ -57,7 +58,7 @@ static json_t *check_from_silence(const char *app)
     AUTO_BUF struct buf why = {0};
     if (!file_read(AT_FDCWD, path, 16 * KIB, &why, NULL))
         return new_check(app, false, false, xstrdup("its server isn't answering yet"));
-    json_auto_t *state = link_call("app", json_pack("{ss}", "app", app), NULL);
+    json_auto_t *state = link_call("app", JSON_OBJECT({"app", json_text(app)}), NULL);
     return new_check(app, false, json_get_int(state, "server_failures", 0) >= LIMIT_SERVER_FAILURES,
                      xformat("its server failed to start: %s", buf_text(&why)));
 }
@@ -68,9 +69,10 @@ static void answer(void *arg)
     json_t *checks = json_array();
     desktop_check(checks);
     if (link_present())
-        json_array_append_new(checks,
-                              json_pack("{sssbss}", "name", "desktop", "ok", backdrop_drawn(),
-                                        "detail", backdrop_drawn() ? "drawn" : "not drawn yet"));
+        json_array_append_new(
+            checks,
+            JSON_OBJECT({"name", json_string("desktop")}, {"ok", json_boolean(backdrop_drawn())},
+                        {"detail", json_text(backdrop_drawn() ? "drawn" : "not drawn yet")}));
     for (struct probe *probe = survey->probes; probe < survey->probes + apps_count(); probe++) {
         fetch_cancel(probe->fetch);
         json_array_append_new(
@@ -81,7 +83,7 @@ static void answer(void *arg)
     for (size_t i = 0; i < json_array_size(checks); i++)
         ready &= json_get_bool(json_array_get(checks, i), "ok");
     exchange_reply_json(survey->exchange, HTTP_OK,
-                        json_pack("{sbso}", "ready", ready, "checks", checks));
+                        JSON_OBJECT({"ready", json_boolean(ready)}, {"checks", checks}));
     timer_stop(&survey->deadline);
     LIST_REMOVE(survey, link);
     free(survey);
@@ -154,17 +156,18 @@ void readiness_on_news(UNUSED void *unused)
     }
 }
 
+static const struct method status[] = {{"status", .verb = "GET", .serve = start_survey}, {0}};
+static const struct method wait[] = {
+    {"wait_ready",
+     .params = FIELDS({"timeout_ms", FIELD_INT, .required = true, BETWEEN(0, LIMIT_WAIT_MS)}),
+     .serve = start_survey},
+    {0}};
+static const struct extension theirs = {"urn:agentenv:computer-ready/v1",
+                                        "Whether the computer is ready, check by check.",
+                                        .methods = status};
+
 void readiness_open(void)
 {
-    static const struct method status[] = {{"status", .verb = "GET", .serve = start_survey}, {0}};
-    static const struct method wait[] = {
-        {"wait_ready", .params = {{"timeout_ms", PARAM_INT, true, .most = LIMIT_WAIT_MS}},
-         .serve = start_survey},
-        {0}};
-    static const struct extension theirs = {"urn:agentenv:computer-ready/v1",
-                                            "Whether the computer is ready, check by check.",
-                                            .methods = status};
-    static const struct extension ours = {EXTENSION_CARREL, .methods = wait};
     extension_add(&theirs);
-    extension_add(&ours);
+    extension_add_own(wait);
 }

@@ -6,7 +6,6 @@
 #include "actors/guest/driver/desktop.h"
 #include "actors/guest/driver/files.h"
 #include "actors/guest/driver/settings.h"
-#include "actors/guest/protocol/card.h"
 #include "actors/guest/protocol/data.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"

@@ -1,9 +1,9 @@
 #include "actors/guest/driver/settings.h"
 
-#include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/home.h"
-#include "actors/runtime/places.h"
 #include "proto/limits.h"
+#include "proto/ops/act.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define VARIABLE "AGENTENV_COMPUTER_SETTINGS"
@@ -17,32 +17,20 @@ struct settings settings = {
     .exec_timeout_ms = DEFAULT_RUN_TIMEOUT_S * 1000,
 };
 
-static const struct param keys[] = {
-    {"default_space", PARAM_TEXT},
-    {"default_norm_scale", PARAM_INT, .least = 1, .most = 1000000},
-    {"queue_wait_s", PARAM_NUMBER, .least = 0.001, .most = 3600},
-    {"tap_hold_ms", PARAM_INT, .most = LIMIT_KEY_DELAY_MS},
-    {"type_delay_ms", PARAM_INT, .most = LIMIT_KEY_DELAY_MS},
-    {"max_hold_ms", PARAM_INT, .most = LIMIT_HOLD_MS},
-    {"layout", PARAM_TEXT},
-    {"drag_duration_ms", PARAM_INT, .most = 10000},
-    {"exec_output_bytes", PARAM_INT, .least = 1, .most = 64 * MIB},
-    {"exec_timeout_s", PARAM_NUMBER, .least = 0.001, .most = LIMIT_RUN_TIMEOUT_S},
-    {"data_paths", PARAM_LIST},
+static const struct field keys[] = {
+    {"default_space", FIELD_TEXT, CHOICES("frame", "norm")},
+    {"default_norm_scale", FIELD_INT, BETWEEN(1, LIMIT_NORM_SCALE)},
+    {"queue_wait_s", FIELD_NUMBER, BETWEEN(0.001, 3600)},
+    {"tap_hold_ms", FIELD_INT, BETWEEN(0, LIMIT_KEY_DELAY_MS)},
+    {"type_delay_ms", FIELD_INT, BETWEEN(0, LIMIT_KEY_DELAY_MS)},
+    {"max_hold_ms", FIELD_INT, BETWEEN(0, LIMIT_HOLD_MS)},
+    {"layout", FIELD_TEXT, CHOICES("us"), .open_choices = true},
+    {"drag_duration_ms", FIELD_INT, BETWEEN(0, LIMIT_DRAG_MS)},
+    {"exec_output_bytes", FIELD_INT, BETWEEN(1, 64 * MIB)},
+    {"exec_timeout_s", FIELD_NUMBER, BETWEEN(0.001, LIMIT_RUN_TIMEOUT_S)},
+    {"data_paths", FIELD_LIST},
     {0},
 };
-
-static bool check(json_t *values, struct error *err)
-{
-    if (!params_check(keys, values, err))
-        return false;
-    const char *space = json_get_text(values, "default_space", "frame");
-    if (!text_is(space, "frame") && !text_is(space, "norm"))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "default_space must be frame or norm");
-    if (!text_is(json_get_text(values, "layout", "us"), "us"))
-        return error_set(err, ERROR_UNSUPPORTED, "the only layout is us");
-    return home_check_paths(json_object_get(values, "data_paths"), err);
-}
 
 static void take_int(const json_t *values, const char *key, int *setting)
 {
@@ -57,8 +45,9 @@ static void take_seconds(const json_t *values, const char *key, int64_t *setting
 
 bool settings_apply(const json_t *given, struct error *err)
 {
-    json_auto_t *values = json_deep_copy(given);
-    if (!check(values, err))
+    json_auto_t *values = schema_check(&(struct field){.type = FIELD_OBJECT, .members = keys},
+                                       given, SCHEMA_STRICT, NULL, err);
+    if (!values || !home_check_paths(json_object_get(values, "data_paths"), err))
         return false;
     const char *space = json_get_text(values, "default_space", NULL);
     if (space)
@@ -83,7 +72,7 @@ bool settings_apply(const json_t *given, struct error *err)
 bool settings_load(struct error *err)
 {
     words_add(&settings.data_paths, "Desktop", "Documents", "Downloads");
-    const char *text = setting_text(VARIABLE);
+    const char *text = environment_text(VARIABLE);
     if (!text)
         return true;
     json_auto_t *values = json_parse(text, strlen(text));

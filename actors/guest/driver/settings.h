@@ -2,7 +2,6 @@
  * change some of them later. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 #define LIMIT_KEY_DELAY_MS 1000

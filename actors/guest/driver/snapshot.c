@@ -6,10 +6,10 @@
 #include "actors/guest/driver/snapshot_rules.h"
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/writers.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/writers.h"
+#include "proto/app/declaration.h"
 #include "proto/computer.h"
-#include "proto/declaration.h"
 #include "proto/text.h"
 
 #define DCONF_FOLDER ".config/dconf"
@@ -25,8 +25,8 @@ struct snapshot {
 static enum walk_step leave_out(struct snapshot *snapshot, const char *path, const char *reason)
 {
     if (snapshot->left_out_count++ < LIMIT_LEFT_OUT)
-        json_array_append_new(snapshot->left_out,
-                              json_pack("{soss}", "path", json_text(path), "reason", reason));
+        json_array_append_new(snapshot->left_out, JSON_OBJECT({"path", json_text(path)},
+                                                              {"reason", json_text(reason)}));
     return WALK_SKIP;
 }
 
@@ -97,18 +97,15 @@ static enum walk_step keep(void *arg, const struct walk_entry *entry, struct err
 static char *find_asked(const char *path, struct error *err)
 {
     AUTO_FREE char *full = xformat(COMPUTER_HOME "/%s", path);
-    if (!file_exists(AT_FDCWD, full)) {
-        error_fill(err, ERROR_INVALID_ARGUMENT, "the home has no %s", path);
-        return NULL;
-    }
+    if (!file_exists(AT_FDCWD, full))
+        return error_null(err, ERROR_INVALID_ARGUMENT, "the home has no %s", path);
     char *slash = strrchr(full, '/');
     *slash = '\0';
     AUTO_FREE char *folder = realpath(full, NULL);
     AUTO_FREE char *real = xformat("%s/%s", folder ? folder : full, slash + 1);
     if (text_starts(real, COMPUTER_HOME "/"))
         return xstrdup(real + strlen(COMPUTER_HOME "/"));
-    error_fill(err, ERROR_INVALID_ARGUMENT, "a link leads %s out of the home", path);
-    return NULL;
+    return error_null(err, ERROR_INVALID_ARGUMENT, "a link leads %s out of the home", path);
 }
 
 static bool list_asked(const json_t *given, struct words *paths, struct error *err)
@@ -149,7 +146,7 @@ static bool can_be_declared(const char *path)
 static json_t *describe_paths(const struct words *paths)
 {
     if (paths->count > LIMIT_DECLARATION_ITEMS)
-        return json_pack("[s]", ".");
+        return JSON_ARRAY(json_string("."));
     json_t *list = json_array();
     for (size_t i = 0; i < paths->count; i++)
         if (!is_covered(paths, i) && can_be_declared(paths->items[i]))
@@ -160,18 +157,16 @@ static json_t *describe_paths(const struct words *paths)
 json_t *snapshot_list(const json_t *paths, struct tree_reader *reader, struct error *err)
 {
     AUTO_WORDS struct words asked = {0};
-    if (!link_present()) {
-        error_fill(err, ERROR_UNSUPPORTED, "this driver is not inside a computer of carrel's");
-        return NULL;
-    }
+    if (!link_present())
+        return error_null(err, ERROR_UNSUPPORTED,
+                          "this driver is not inside a computer of carrel's");
     if (json_array_size(paths) > 0 && !list_asked(paths, &asked, err))
         return NULL;
-    if (asked.count > LIMIT_DECLARATION_ITEMS) {
-        error_fill(err, ERROR_INVALID_ARGUMENT,
-                   "a bundle has at most %d paths; name their folder, or \".\" for the whole home",
-                   LIMIT_DECLARATION_ITEMS);
-        return NULL;
-    }
+    if (asked.count > LIMIT_DECLARATION_ITEMS)
+        return error_null(
+            err, ERROR_INVALID_ARGUMENT,
+            "a bundle has at most %d paths; name their folder, or \".\" for the whole home",
+            LIMIT_DECLARATION_ITEMS);
     json_auto_t *left_out = json_array();
     struct snapshot snapshot = {.reader = reader, .asked = &asked, .left_out = left_out};
     /* Settings that are first changed after the save must go at a reset, too. */
@@ -181,6 +176,8 @@ json_t *snapshot_list(const json_t *paths, struct tree_reader *reader, struct er
         tree_reader_add_top(reader, err) && walk_tree(COMPUTER_HOME, "", keep, &snapshot, err);
     json_t *restored = listed ? describe_paths(asked.count ? &asked : &snapshot.top_names) : NULL;
     words_free(&snapshot.top_names);
-    return json_pack("{sosOsi}", "paths", restored, "left_out", left_out, "left_out_count",
-                     snapshot.left_out_count);
+    if (!restored)
+        return NULL;
+    return JSON_OBJECT({"paths", restored}, {"left_out", json_incref(left_out)},
+                       {"left_out_count", json_integer(snapshot.left_out_count)});
 }

@@ -1,7 +1,7 @@
 /* The part of the home that is fit to be a bundle's seed. */
 #pragma once
 
-#include "actors/runtime/tree_reader.h"
+#include "actors/runtime/files/tree_reader.h"
 
 /* Opens the reader on the files under `paths`, or with none on the whole home.
  *

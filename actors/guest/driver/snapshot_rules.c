@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/writers.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/writers.h"
 #include "proto/text.h"
 
 #define MOST_LOCK_BYTES 256

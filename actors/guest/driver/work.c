@@ -1,7 +1,7 @@
 #include "actors/guest/driver/work.h"
 
 #include "actors/guest/x11/window.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/process/process.h"
 
 /* One look can miss work that passes from a thread not yet read to one already read. */
 #define QUIET_SAMPLES 3

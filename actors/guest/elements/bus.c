@@ -2,8 +2,8 @@
 
 #include <bsd/sys/queue.h>
 
-#include "actors/runtime/loop.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/loop/loop.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define NULL_PATH "/org/a11y/atspi/null"
@@ -76,15 +76,13 @@ static char *ask_for_address(DBusConnection *session, struct error *err)
 
 static char *find_address(struct error *err)
 {
-    if (setting_text("AT_SPI_BUS_ADDRESS"))
-        return xstrdup(setting_text("AT_SPI_BUS_ADDRESS"));
+    if (environment_text("AT_SPI_BUS_ADDRESS"))
+        return xstrdup(environment_text("AT_SPI_BUS_ADDRESS"));
     /* Left to itself, libdbus would launch a new session bus, with no app on it. */
-    const char *session_address = setting_text("DBUS_SESSION_BUS_ADDRESS");
-    if (!session_address) {
-        error_fill(err, ERROR_UNSUPPORTED,
-                   "elements need the desktop's session bus: set DBUS_SESSION_BUS_ADDRESS");
-        return NULL;
-    }
+    const char *session_address = environment_text("DBUS_SESSION_BUS_ADDRESS");
+    if (!session_address)
+        return error_null(err, ERROR_UNSUPPORTED,
+                          "elements need the desktop's session bus: set DBUS_SESSION_BUS_ADDRESS");
     DBusConnection *session = connect_to(session_address, "session", err);
     if (!session)
         return NULL;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "actors/guest/elements/report.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 static json_t *list_elements(const char *query, struct error *err)
 {

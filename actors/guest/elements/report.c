@@ -104,10 +104,11 @@ static json_t *describe(const struct node *node)
         json_array_append_new(states, json_string("covered"));
     bool has_value =
         node->value && !(node->name && differs_only_in_spaces(node->name, node->value));
-    return json_pack("{sssoso*sos[iiii]}", "role", node->role->name, "name",
-                     json_text(node->name ? node->name : ""), "value",
-                     has_value ? json_text(node->value) : NULL, "states", states, "box", box.x0,
-                     box.y0, box.x1, box.y1);
+    return JSON_OBJECT({"role", json_text(node->role->name)},
+                       {"name", json_text(node->name ? node->name : "")},
+                       {"value", has_value ? json_text(node->value) : NULL}, {"states", states},
+                       {"box", JSON_ARRAY(json_integer(box.x0), json_integer(box.y0),
+                                          json_integer(box.x1), json_integer(box.y1))});
 }
 
 static void add_element(struct report *report, const struct node *node)
@@ -162,14 +163,14 @@ static bool is_unresponsive(const struct tree *tree, const struct window *window
 static void note_window(json_t *result, const char *key, const struct window *window)
 {
     if (!json_object_get(result, key))
-        json_object_set_new(result, key, json_array());
+        JSON_PUT(result, {key, json_array()});
     json_array_append_new(json_object_get(result, key), json_text(window->title));
 }
 
 json_t *report_new(const struct tree *tree, const char *query)
 {
     struct report report = {.tree = tree, .elements = json_array()};
-    json_t *result = json_pack("{so}", "elements", report.elements);
+    json_t *result = JSON_OBJECT({"elements", report.elements});
     split_query(query, &report.terms);
     add_window(&report, NULL);
     for (size_t i = tree->windows->count; i-- > 0;) {
@@ -182,7 +183,7 @@ json_t *report_new(const struct tree *tree, const char *query)
         else if (!found)
             note_window(result, "without_elements", window);
     }
-    json_object_set_new(result, "truncated", json_boolean(report.full || tree->incomplete));
+    JSON_PUT(result, {"truncated", json_boolean(report.full || tree->incomplete)});
     words_free(&report.terms);
     return result;
 }

@@ -124,7 +124,7 @@ static bool admit(struct node *parent, const struct object *object)
         tree->incomplete = true;
         return false;
     }
-    json_object_set_new(tree->visited, key, json_true());
+    JSON_PUT(tree->visited, {key, json_true()});
     return true;
 }
 

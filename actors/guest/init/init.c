@@ -3,14 +3,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "actors/guest/init/furnish.h"
 #include "actors/guest/init/glx.h"
+#include "actors/guest/init/prepare.h"
 #include "actors/guest/init/requests.h"
 #include "actors/guest/roles.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
 #include "proto/text.h"
 
 #define LIMIT_ORDER_BYTES (4 * MIB)
@@ -85,7 +85,7 @@ static bool start_screen(const json_t *apps, struct error *err)
     const json_t *screen = json_object_get(init.order, "screen");
     struct program *program = program_add(PROGRAM_SCREEN, "xvfb", NULL);
     program->prepare = prepare_announcer;
-    words_add(&program->argv, "Xvfb", FURNISH_DISPLAY, "-displayfd", "3", "-screen", "0");
+    words_add(&program->argv, "Xvfb", PREPARE_DISPLAY, "-displayfd", "3", "-screen", "0");
     words_format(&program->argv, "%dx%dx24",
                  (int)json_get_int(screen, "width", DEFAULT_SCREEN_WIDTH),
                  (int)json_get_int(screen, "height", DEFAULT_SCREEN_HEIGHT));
@@ -236,8 +236,8 @@ bool init_main(UNUSED char **arguments, struct error *err)
 
     /* The X server takes longest, so the rest is done while it starts. */
     const json_t *app, *apps = json_object_get(init.order, "apps");
-    if (!furnish_system(err) || !open_socket(err) || !start_screen(apps, err) || !start_bus(err) ||
-        !furnish_desktop(apps, err) || !furnish_home(apps, STDIN_FILENO, err) ||
+    if (!prepare_system(err) || !open_socket(err) || !start_screen(apps, err) || !start_bus(err) ||
+        !prepare_desktop(apps, err) || !prepare_home(apps, STDIN_FILENO, err) ||
         !requests_keep_seed(err))
         return false;
     add_desktop(apps);

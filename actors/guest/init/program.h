@@ -4,8 +4,8 @@
 
 #include <bsd/sys/queue.h>
 
-#include "actors/runtime/child.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/process/child.h"
+#include "actors/runtime/process/process.h"
 #include "proto/buf.h"
 #include "proto/limits.h"
 #include "proto/words.h"

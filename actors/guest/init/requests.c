@@ -10,8 +10,8 @@
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/system/link.h"
 #include "actors/guest/system/seed.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
 #include "proto/text.h"
 
 struct peer {
@@ -63,9 +63,9 @@ static json_t *answer_hello(struct peer *peer, UNUSED const json_t *request,
 {
     json_t *answer = json_object();
     peer->greeted = true;
-    json_copy_member(answer, boot_order, "apps");
+    JSON_COPY_MEMBERS(answer, boot_order, "apps");
     if (!peer->program->app)
-        json_copy_member(answer, boot_order, "token");
+        JSON_COPY_MEMBERS(answer, boot_order, "token");
     return answer;
 }
 
@@ -82,7 +82,7 @@ static json_t *answer_launch(struct peer *peer, UNUSED const json_t *request, st
     if (app->argv.count == 0)
         error_fill(err, ERROR_INVALID_ARGUMENT, "%s declares no launch", app->name);
     else if (program_start(app, err))
-        return json_pack("{si}", "pid", app->pid);
+        return JSON_OBJECT({"pid", json_integer(app->pid)});
     return NULL;
 }
 
@@ -98,7 +98,7 @@ static json_t *answer_pause(struct peer *peer, const json_t *request, UNUSED str
     bool held = json_get_bool(request, "held");
     if (!held)
         pause_end(peer->program);
-    return json_pack("{sb}", "unbroken", held && pause_hold(peer->program));
+    return JSON_OBJECT({"unbroken", json_boolean(held && pause_hold(peer->program))});
 }
 
 static bool renew_seed(const struct words *paths, struct error *err)
@@ -165,29 +165,28 @@ static json_t *list_pids(enum program_kind kind, const char *app)
 static void describe_end(json_t *answer, const struct program *app)
 {
     if (app->status != 0)
-        json_object_set_new(answer, "failure", json_string(child_ending(app->status).text));
+        JSON_PUT(answer, {"failure", json_string(child_ending(app->status).text)});
     if (WIFEXITED(app->status))
-        json_object_set_new(answer, "exit_code", json_integer(WEXITSTATUS(app->status)));
+        JSON_PUT(answer, {"exit_code", json_integer(WEXITSTATUS(app->status))});
 }
 
 static json_t *answer_app(struct peer *peer, const json_t *request, struct error *err)
 {
     const char *name = json_get_text(request, "app", peer->program->app);
     const struct program *app = name ? program_find(PROGRAM_APP, name) : NULL;
-    if (!app) {
-        error_fill(err, ERROR_TARGET_UNAVAILABLE, "there is no such app");
-        return NULL;
-    }
+    if (!app)
+        return error_null(err, ERROR_TARGET_UNAVAILABLE, "there is no such app");
     /* The processes first: one that ends after this is still listed, and its news will follow. */
     json_t *pids = list_pids(PROGRAM_APP, app->app);
     program_reap();
     bool running = app->alive || json_array_size(pids) > 0;
-    json_t *answer =
-        json_pack("{si si sI sb so so si}", "launches", app->starts, "pid", app->pid, "launched_ms",
-                  (json_int_t)app->started_ms, "running", running, "pids", pids, "service_pids",
-                  list_pids(PROGRAM_SERVICE, app->app), "server_failures",
-                  program_find(PROGRAM_SERVER, name)->quick_failures);
-    json_object_set_new(answer, "scripted", json_boolean(peer->program->scripted));
+    json_t *answer = JSON_OBJECT(
+        {"launches", json_integer(app->starts)}, {"pid", json_integer(app->pid)},
+        {"launched_ms", json_integer((json_int_t)app->started_ms)},
+        {"running", json_boolean(running)}, {"pids", pids},
+        {"service_pids", list_pids(PROGRAM_SERVICE, app->app)},
+        {"server_failures", json_integer(program_find(PROGRAM_SERVER, name)->quick_failures)});
+    JSON_PUT(answer, {"scripted", json_boolean(peer->program->scripted)});
     if (app->starts > 0 && (!running || app->failed_alone))
         describe_end(answer, app);
     return answer;
@@ -208,13 +207,15 @@ static json_t *answer_programs(UNUSED struct peer *peer, UNUSED const json_t *re
     const struct program *program;
     TAILQ_FOREACH (program, &programs, link) {
         bool is_app = program->kind == PROGRAM_APP;
-        json_array_append_new(list, json_pack("{ss so? ss si sb}", "name", program->name, "pid",
-                                              program->alive ? json_integer(program->pid) : NULL,
-                                              "state", state_of(program), "restarts",
-                                              is_app ? 0 : MAX(program->starts - 1, 0), "own",
-                                              !is_app && program->kind != PROGRAM_SERVICE));
+        json_array_append_new(
+            list,
+            JSON_OBJECT({"name", json_text(program->name)},
+                        {"pid", json_or_null(program->alive ? json_integer(program->pid) : NULL)},
+                        {"state", json_text(state_of(program))},
+                        {"restarts", json_integer(is_app ? 0 : MAX(program->starts - 1, 0))},
+                        {"own", json_boolean(!is_app && program->kind != PROGRAM_SERVICE)}));
     }
-    return json_pack("{so}", "programs", list);
+    return JSON_OBJECT({"programs", list});
 }
 
 /* An app may have the name of another program, and then it is the one meant. */
@@ -230,9 +231,8 @@ static const struct program *find_named(const char *name, struct error *err)
         words_add(&names, program->name);
     }
     AUTO_FREE char *known = words_join(words_list(&names), ", ");
-    error_fill(err, ERROR_TARGET_UNAVAILABLE, "there is no program '%.100s'; the programs are %s",
-               name, known);
-    return NULL;
+    return error_null(err, ERROR_TARGET_UNAVAILABLE,
+                      "there is no program '%.100s'; the programs are %s", name, known);
 }
 
 static json_t *answer_tail(UNUSED struct peer *peer, const json_t *request, struct error *err)
@@ -242,9 +242,10 @@ static json_t *answer_tail(UNUSED struct peer *peer, const json_t *request, stru
         return NULL;
     int64_t unseen = program->output_offset - json_get_int(request, "from", 0);
     size_t size = MIN((size_t)MAX(unseen, 0), program->output.size);
-    return json_pack("{sssosI}", "program", program->name, "text",
-                     json_bytes(buf_text(&program->output) + program->output.size - size, size),
-                     "next", (json_int_t)program->output_offset);
+    return JSON_OBJECT(
+        {"program", json_text(program->name)},
+        {"text", json_bytes(buf_text(&program->output) + program->output.size - size, size)},
+        {"next", json_integer((json_int_t)program->output_offset)});
 }
 
 static const struct {

@@ -5,13 +5,17 @@
 static json_t *assemble(const char *name, json_t *operations, json_t *tools, json_t *extensions,
                         json_t *children)
 {
-    json_t *interfaces =
-        tools ? json_pack("[{ssss}]", "url", CARD_MCP_PATH, "transport", "mcp") : json_array();
-    return json_pack("{so ss ss ss so s{so?so?so?} so?}", "name", json_text(name),
-                     "protocolVersion", "1.0", "url", CARD_DATA_PATH, "preferredTransport",
-                     "JSONRPC", "additionalInterfaces", interfaces, "capabilities", "operations",
-                     operations, "tools", tools, "extensions", extensions, "children_environments",
-                     children);
+    json_t *interfaces = tools ? JSON_ARRAY(JSON_OBJECT({"url", json_text(CARD_MCP_PATH)},
+                                                        {"transport", json_string("mcp")}))
+                               : json_array();
+    return JSON_OBJECT({"name", json_text(name)}, {"protocolVersion", json_string("1.0")},
+                       {"url", json_text(CARD_DATA_PATH)},
+                       {"preferredTransport", json_string("JSONRPC")},
+                       {"additionalInterfaces", interfaces},
+                       {"capabilities", JSON_OBJECT({"operations", json_or_null(operations)},
+                                                    {"tools", json_or_null(tools)},
+                                                    {"extensions", json_or_null(extensions)})},
+                       {"children_environments", json_or_null(children)});
 }
 
 json_t *card_new(const char *name, json_t *operations, json_t *tools, json_t *children)
@@ -30,13 +34,13 @@ static void send_through_proxy(json_t *object, const char *key, const char *name
 {
     const char *path = json_get_text(object, key, NULL);
     if (path)
-        json_object_set_new(object, key, json_format("/svc/%s%s", name, path));
+        JSON_PUT(object, {key, json_format("/svc/%s%s", name, path)});
 }
 
 void card_adopt(json_t *card, const char *name)
 {
     send_through_proxy(card, "url", name);
-    json_object_set_new(card, "additionalInterfaces", json_array());
+    JSON_PUT(card, {"additionalInterfaces", json_array()});
     json_t *extensions = json_object_get(json_object_get(card, "capabilities"), "extensions");
     size_t index;
     const char *op;

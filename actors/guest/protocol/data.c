@@ -4,9 +4,9 @@
 #include "actors/guest/protocol/home.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/walk.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/walk.h"
 #include "mcp/rpc.h"
 #include "proto/base64.h"
 #include "proto/text.h"
@@ -39,14 +39,16 @@ static void free_call(struct data_call *call)
 static void answer(struct data_call *call, const char *member, json_t *value)
 {
     exchange_reply_json(call->exchange, HTTP_OK,
-                        json_pack("{sssO?so}", "jsonrpc", "2.0", "id", call->id, member, value));
+                        JSON_OBJECT({"jsonrpc", json_string("2.0")},
+                                    {"id", json_or_null(json_incref(call->id))}, {member, value}));
     free_call(call);
 }
 
 static void refuse(struct data_call *call, enum rpc_code code, const char *message, json_t *data)
 {
-    answer(call, "error",
-           json_pack("{sisoso*}", "code", code, "message", json_text(message), "data", data));
+    answer(
+        call, "error",
+        JSON_OBJECT({"code", json_integer(code)}, {"message", json_text(message)}, {"data", data}));
 }
 
 void data_succeed(struct data_call *call)
@@ -58,10 +60,10 @@ void data_fail(struct data_call *call, const struct error *err)
 {
     if (err->code == ERROR_INVALID_PARAMS)
         refuse(call, RPC_INVALID_PARAMS, "invalid_request",
-               json_pack("{so}", "detail", json_text(err->text)));
+               JSON_OBJECT({"detail", json_text(err->text)}));
     else
         refuse(call, RPC_FAILED, err->text,
-               json_pack("{ss}", "code", methods[call->method].failure));
+               JSON_OBJECT({"code", json_text(methods[call->method].failure)}));
 }
 
 static const json_t *object_of(const json_t *part)
@@ -72,7 +74,8 @@ static const json_t *object_of(const json_t *part)
 static bool check_part(const json_t *part, struct error *err)
 {
     const json_t *bytes = json_object_get(json_object_get(part, "file"), "bytes");
-    json_auto_t *place = json_pack("[O?]", json_object_get(object_of(part), "path"));
+    json_auto_t *place =
+        JSON_ARRAY(json_or_null(json_incref(json_object_get(object_of(part), "path"))));
     if (!text_is(json_get_text(part, "kind", NULL), "file") || !object_of(part))
         return error_set(err, ERROR_INVALID_PARAMS,
                          "each part must be a file, with its path in the metadata " OBJECTS_URI);
@@ -251,8 +254,11 @@ void data_send_files(struct data_call *call, const struct words *paths,
 
 static json_t *describe_intake(void)
 {
-    return json_pack("{s[{ssssss}]s[{ssss}]}", "add", "part", "file", "format", "file-tree", "load",
-                     "additive", "get", "part", "file", "format", "file-tree");
+    return JSON_OBJECT({"add", JSON_ARRAY(JSON_OBJECT({"part", json_string("file")},
+                                                      {"format", json_string("file-tree")},
+                                                      {"load", json_string("additive")}))},
+                       {"get", JSON_ARRAY(JSON_OBJECT({"part", json_string("file")},
+                                                      {"format", json_string("file-tree")}))});
 }
 
 void data_announce(void)

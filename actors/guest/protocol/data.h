@@ -2,7 +2,7 @@
  * the home. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 #include "proto/limits.h"
 
 #define LIMIT_BODY_BYTES (64 * MIB)

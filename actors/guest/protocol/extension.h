@@ -2,38 +2,19 @@
  * entries all come from these descriptors. A process has one set of extensions. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 #include "proto/computer.h"
-
-#define METHOD_MAX_PARAMS 10
+#include "proto/schema/schema.h"
 
 /* How long a caller may ask for an answer to be held. */
 #define LIMIT_WAIT_MS 7200000
-
-/* What carrel adds to the protocol. Its methods come from several modules. */
-
-enum param_type {
-    PARAM_TEXT, /* without NUL */
-    PARAM_INT,
-    PARAM_NUMBER,
-    PARAM_BOOL,
-    PARAM_LIST,
-    PARAM_OBJECT,
-};
-
-struct param {
-    const char *name;
-    enum param_type type;
-    bool required;
-    double least, most; /* the range of a number, unless both are 0 */
-};
 
 /* A handler is lent an object that holds only declared parameters, of the right types and ranges,
  * and none that is null. A method has one of the two handlers. */
 struct method {
     const char *name;
-    const char *verb; /* NULL for POST; a GET takes no parameters */
-    struct param params[METHOD_MAX_PARAMS];
+    const char *verb;           /* NULL for POST; a GET takes no parameters */
+    const struct field *params; /* may be NULL */
 
     /* Returns a new object, or NULL with err set. */
     json_t *(*answer)(const json_t *params, struct error *err);
@@ -49,18 +30,16 @@ struct extension {
     const struct method *methods; /* ends with a zeroed one; may be NULL */
 };
 
-/* The descriptor must last. Descriptors with one URI make one extension, and one description among
- * them is enough. */
+/* Its methods must last. Descriptors with one URI make one extension. */
 void extension_add(const struct extension *extension);
+
+/* What carrel adds to the protocol. These methods come from several modules. */
+#define extension_add_own(list)                                                                    \
+    extension_add(&(struct extension){EXTENSION_CARREL, .methods = (list)})
+#define METHODS(...) ((const struct method[]){__VA_ARGS__, {0}})
 
 /* Serves the request, and gives true, if its path is that of a method. */
 bool extension_route(struct exchange *exchange);
 
 /* The card's list of extensions, as a new array. */
 json_t *extension_describe_all(void);
-
-/* Checks `values` against a list that ends with a zeroed entry, having removed its nulls. */
-bool params_check(const struct param *params, json_t *values, struct error *err);
-
-/* The JSON Schema of such a list, as a new object. */
-json_t *params_describe(const struct param *params);

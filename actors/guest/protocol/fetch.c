@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/loop.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
 
 struct fetch {

@@ -1,7 +1,6 @@
 /* One HTTP request to a server on a Unix socket, on the event loop. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 #include "proto/limits.h"
 

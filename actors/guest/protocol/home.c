@@ -2,7 +2,7 @@
 
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/places.h"
 #include "proto/limits.h"
 #include "proto/path.h"
 #include "proto/text.h"

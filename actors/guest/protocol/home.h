@@ -1,7 +1,6 @@
 /* Paths as the computer protocol spells them: relative to the user's home. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Refuses a path that is absolute, or has a backslash or an empty, "." or ".." segment. */

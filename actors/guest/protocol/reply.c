@@ -11,14 +11,15 @@ static const struct error_kind *kind_of(const struct error *err)
 json_t *reply_describe_error(const struct error *err)
 {
     const struct error_kind *kind = kind_of(err);
-    return json_pack("{sssosbss}", "code", kind->name, "message", json_text(err->text), "retryable",
-                     kind->retryable, "applied", kind->may_have_applied ? "unknown" : "no");
+    return JSON_OBJECT({"code", json_text(kind->name)}, {"message", json_text(err->text)},
+                       {"retryable", json_boolean(kind->retryable)},
+                       {"applied", json_text(kind->may_have_applied ? "unknown" : "no")});
 }
 
 static void refuse(struct exchange *exchange, int status, const struct error *err)
 {
     exchange_reply_json(exchange, status,
-                        json_pack("{sbso}", "ok", false, "error", reply_describe_error(err)));
+                        JSON_OBJECT({"ok", json_false()}, {"error", reply_describe_error(err)}));
 }
 
 void reply_error(struct exchange *exchange, const struct error *err)

@@ -1,7 +1,7 @@
 /* How the computer protocol refuses. Each reply answers the exchange, and so frees it. */
 #pragma once
 
-#include "actors/runtime/http_server.h"
+#include "actors/runtime/http/http_server.h"
 
 /* {code, message, retryable, applied}, as a new object. A code that the protocol lacks becomes
  * "internal". */

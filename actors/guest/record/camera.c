@@ -8,7 +8,7 @@
 #include <xcb/xfixes.h>
 
 #include "actors/guest/x11/x11.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 static struct {
     struct canvas canvas;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actors/guest/record/planes.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/error.h"
 
 /* Connects to $DISPLAY. `on_change` is called at the first drawing after each shot. */

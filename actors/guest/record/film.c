@@ -4,7 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "actors/guest/record/pace.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -41,11 +41,14 @@ bool film_finish_segment(struct film *film, struct error *err)
     AUTO_FREE char *path = xformat("%s/%04d.mp4", film->id, film->finished);
     bool written = file_write(AT_FDCWD, path, file.data, file.size, 0600, err);
     if (written)
-        film->on_segment(json_pack(
-            "{sisssososisisisIsssb}", "index", film->finished++, "path", path, "started_at",
-            time_of(film, film->mp4.first_ms), "ended_at", time_of(film, film->mp4.last_ms),
-            "width", film->mp4.width, "height", film->mp4.height, "frames", (int)film->mp4.frames,
-            "bytes", (json_int_t)file.size, "sha256", hash, "uploaded", false));
+        film->on_segment(JSON_OBJECT(
+            {"index", json_integer(film->finished++)}, {"path", json_text(path)},
+            {"started_at", time_of(film, film->mp4.first_ms)},
+            {"ended_at", time_of(film, film->mp4.last_ms)},
+            {"width", json_integer(film->mp4.width)}, {"height", json_integer(film->mp4.height)},
+            {"frames", json_integer((int)film->mp4.frames)},
+            {"bytes", json_integer((json_int_t)file.size)}, {"sha256", json_text(hash)},
+            {"uploaded", json_false()}));
     mp4_free(&film->mp4);
     return written;
 }

@@ -14,8 +14,8 @@
 #include "actors/guest/record/camera.h"
 #include "actors/guest/record/film.h"
 #include "actors/guest/record/pace.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -39,7 +39,7 @@ static void say(json_t *message)
 
 static void on_segment(json_t *segment)
 {
-    say(json_pack("{so}", "segment", segment));
+    say(JSON_OBJECT({"segment", segment}));
 }
 
 static int64_t cpu_time_us(void)
@@ -107,7 +107,7 @@ static bool record(bool with_cursor)
     on_frame_due(NULL);
     if (recorder.failed)
         return false;
-    say(json_pack("{ss}", "started_at", text_timestamp(film->epoch_ms * 1000, 3).text));
+    say(JSON_OBJECT({"started_at", json_text(text_timestamp(film->epoch_ms * 1000, 3).text)}));
 
     /* Only now, since somebody was waiting for the first frame. */
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});

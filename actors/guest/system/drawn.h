@@ -5,7 +5,7 @@
 #pragma once
 
 #include "actors/guest/x11/ping.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/process/process.h"
 
 /* A window of one colour passes after this long. So does an app that never rests, but that is
  * counted in its own processor time, which a loaded host does not use up. */

@@ -1,7 +1,7 @@
 #include "actors/guest/system/link.h"
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/socket.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
 #include "proto/limits.h"
 
 static bool opened;
@@ -13,10 +13,8 @@ bool link_present(void)
 
 json_t *link_open(loop_fn *on_news, struct error *err)
 {
-    if (!link_present()) {
-        error_fill(err, ERROR_FAILED, "this role is for the init of a computer to start");
-        return NULL;
-    }
+    if (!link_present())
+        return error_null(err, ERROR_FAILED, "this role is for the init of a computer to start");
     opened = true;
     unsetenv(LINK_VARIABLE);
     loop_on_signal(LINK_SIGNAL, on_news, NULL);
@@ -35,7 +33,7 @@ static json_t *read_answer(void)
 json_t *link_call(const char *op, json_t *params, struct error *err)
 {
     json_auto_t *request = params ? params : json_object();
-    json_object_set_new(request, "op", json_string(op));
+    JSON_PUT(request, {"op", json_string(op)});
     json_auto_t *answer = opened && fd_write_json_line(LINK_FD, request) ? read_answer() : NULL;
     if (!answer)
         error_fill(err, ERROR_UNSUPPORTED, "this driver is not inside a computer of carrel's");
@@ -46,7 +44,7 @@ json_t *link_call(const char *op, json_t *params, struct error *err)
 
 int link_call_for_fd(const char *op, struct error *err)
 {
-    json_auto_t *request = json_pack("{ss}", "op", op);
+    json_auto_t *request = JSON_OBJECT({"op", json_text(op)});
     AUTO_FD int fd = -1;
     json_auto_t *answer = NULL;
     if (opened && fd_write_json_line(LINK_FD, request)) {
@@ -60,6 +58,6 @@ int link_call_for_fd(const char *op, struct error *err)
 
 bool link_pause(bool held)
 {
-    json_auto_t *answer = link_call("pause", json_pack("{sb}", "held", held), NULL);
+    json_auto_t *answer = link_call("pause", JSON_OBJECT({"held", json_boolean(held)}), NULL);
     return !answer || json_get_bool(answer, "unbroken");
 }

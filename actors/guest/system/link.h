@@ -6,8 +6,7 @@
 
 #include <signal.h>
 
-#include "actors/runtime/loop.h"
-#include "proto/error.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/json.h"
 
 #define LINK_VARIABLE "CARREL_INIT_LINK"

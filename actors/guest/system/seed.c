@@ -5,11 +5,10 @@
 
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/tree_reader.h"
-#include "actors/runtime/tree_writer.h"
-#include "actors/runtime/walk.h"
-#include "proto/text.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/tree_reader.h"
+#include "actors/runtime/files/tree_writer.h"
+#include "actors/runtime/files/walk.h"
 
 #define MOST_LINKS_IN_A_PATH 40
 
@@ -114,7 +113,7 @@ static json_t *index_paths(const struct seed *seed, const struct words *paths)
         }
     }
     if (!json_object_get(relations, ""))
-        json_object_set_new(relations, "", json_integer(RELATION_ABOVE));
+        JSON_PUT(relations, {"", json_integer(RELATION_ABOVE)});
     return relations;
 }
 

@@ -3,7 +3,7 @@
  * calls block. Paths are from the home, and "" is all of it. */
 #pragma once
 
-#include "actors/runtime/listing.h"
+#include "actors/runtime/files/listing.h"
 #include "proto/json.h"
 
 struct seed_entry {

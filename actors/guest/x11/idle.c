@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "actors/guest/x11/window.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 #define POLL_MS 1
 #define QUIET_POLLS 2

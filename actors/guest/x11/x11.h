@@ -4,7 +4,7 @@
 #include <bsd/sys/queue.h>
 #include <xcb/xcb.h>
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/buf.h"
 #include "proto/error.h"
 

@@ -9,10 +9,10 @@
 #include "actors/helper/docker/leftovers.h"
 #include "actors/helper/image/recipe.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/log.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -29,7 +29,7 @@ static struct {
 
 static bool claims(const struct plan *plan)
 {
-    return setting_text(INTERPRETER_VARIABLE) &&
+    return setting_text(REA_AGENT_ENV_COMMAND) &&
            (plan->bundle.from_request || plan->bundle.foreign_path);
 }
 
@@ -55,8 +55,8 @@ static bool check_options(const struct plan *plan, struct error *err)
 static bool record(struct error *err)
 {
     json_t *sandboxes = json_from_words(words_list(&computer.sandboxes));
-    json_t *own = json_pack("{sososi}", "engine", engine_address(), "sandboxes", sandboxes,
-                            "teardown_s", TEARDOWN_S);
+    json_t *own = JSON_OBJECT({"engine", engine_address()}, {"sandboxes", sandboxes},
+                              {"teardown_s", json_integer(TEARDOWN_S)});
     if (computer.sandboxes.count > 0)
         json_object_set(own, "sandbox_id", json_array_get(sandboxes, 0));
     return provider_record(&agentenv_provider, &computer.where, own, err);
@@ -110,8 +110,8 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
         return false;
     json_object_del(answer, "control_token");
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
-        json_copy_member(answer, address, passed_on[i]);
-    json_object_set_new(answer, "base", json_string(computer.rendered ? RENDER_BASE : "unknown"));
+        JSON_COPY_MEMBERS(answer, address, passed_on[i]);
+    JSON_PUT(answer, {"base", json_string(computer.rendered ? RENDER_BASE : "unknown")});
     if (!computer.rendered)
         json_object_set(answer, "environment",
                         json_object_get(json_object_get(plan->given, "source"), "path"));

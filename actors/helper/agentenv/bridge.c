@@ -7,9 +7,9 @@
 
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/child.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/text.h"

@@ -1,7 +1,6 @@
 /* The running computer.py, which says what its lines and its exit status mean. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* agentenv gives a sandbox 120 s to end. */

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define HEAD_BYTES 512
@@ -22,30 +22,25 @@ static char *named_on_first_line(const struct buf *head)
 
 char *interpreter_find(struct error *err)
 {
-    const char *runner = setting_text(INTERPRETER_VARIABLE);
-    if (!runner || runner[0] != '/') {
-        error_fill(err, ERROR_UNAVAILABLE, INTERPRETER_VARIABLE " is %s. " ADVICE,
-                   runner ? "a relative path" : "not set");
-        return NULL;
-    }
+    const char *runner = setting_text(REA_AGENT_ENV_COMMAND);
+    if (!runner || runner[0] != '/')
+        return error_null(err, ERROR_UNAVAILABLE, INTERPRETER_VARIABLE " is %s. " ADVICE,
+                          runner ? "a relative path" : "not set");
     AUTO_FREE char *real = realpath(runner, NULL);
     AUTO_FD int fd = real ? open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     AUTO_BUF struct buf head = {0};
-    if (fd < 0 || fd_read_some(fd, &head, HEAD_BYTES) < 0) {
-        error_fill(err, ERROR_UNAVAILABLE,
-                   INTERPRETER_VARIABLE " is %s, which cannot be read: %s. " ADVICE, runner,
-                   strerror(errno));
-        return NULL;
-    }
+    if (fd < 0 || fd_read_some(fd, &head, HEAD_BYTES) < 0)
+        return error_null(err, ERROR_UNAVAILABLE,
+                          INTERPRETER_VARIABLE " is %s, which cannot be read: %s. " ADVICE, runner,
+                          strerror(errno));
     AUTO_FREE char *named = named_on_first_line(&head);
     if (named && access(named, X_OK) == 0)
         return TAKE(named);
     AUTO_FREE char *beside = xformat("%.*s/python3", (int)(strrchr(real, '/') - real), real);
     if (access(beside, X_OK) == 0)
         return TAKE(beside);
-    error_fill(err, ERROR_UNAVAILABLE,
-               INTERPRETER_VARIABLE
-               " is %s. Its first line names no Python, and there is no %s. " ADVICE,
-               runner, beside);
-    return NULL;
+    return error_null(err, ERROR_UNAVAILABLE,
+                      INTERPRETER_VARIABLE
+                      " is %s. Its first line names no Python, and there is no %s. " ADVICE,
+                      runner, beside);
 }

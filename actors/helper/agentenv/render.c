@@ -5,8 +5,7 @@
 #include "actors/helper/image/base.h"
 #include "actors/helper/image/layer.h"
 #include "actors/helper/image/rea.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/places.h"
 #include "proto/text.h"
 
 #define REA_FILE "rea-payload.tar"
@@ -57,14 +56,14 @@ static void add_package(struct rendering *out, const char *name)
 static void add_download(struct rendering *out, const char *url, const char *sha256, const char *to)
 {
     add_call(&out->downloads, "Download",
-             json_pack("{sossssss}", "url", json_text(url), "sha256", sha256, "to", to, "arch",
-                       base_architecture()));
+             JSON_OBJECT({"url", json_text(url)}, {"sha256", json_text(sha256)},
+                         {"to", json_text(to)}, {"arch", json_text(base_architecture())}));
 }
 
 /* agentenv runs it as root in the app's folder, with no network, after packages and downloads. */
 static struct buf *add_script(struct rendering *out, const char *name)
 {
-    add_call(&out->scripts, "RunScript", json_pack("{ss}", "script", name));
+    add_call(&out->scripts, "RunScript", JSON_OBJECT({"script", json_text(name)}));
     struct buf *text = layer_input(&out->files, name);
     buf_add_text(text, "#!/bin/sh\nset -eu\n");
     return text;
@@ -97,9 +96,9 @@ static void add_source(struct rendering *out)
     const char *key = json_get_text(source, "key", "");
     bool add_slash = json_array_size(components) == 0 && !text_ends(suite, "/");
     add_call(&out->sources, "AptSource",
-             json_pack("{sOsosOss}", "apt", json_object_get(source, "apt"), "suite",
-                       json_format("%s%s", suite, add_slash ? "/" : ""), "components", components,
-                       "key", key));
+             JSON_OBJECT(JSON_COPY(source, "apt"),
+                         {"suite", json_format("%s%s", suite, add_slash ? "/" : "")},
+                         {"components", json_incref(components)}, {"key", json_text(key)}));
     AUTO_FREE char *name = xstrndup(key, strcspn(key, "/"));
     AUTO_FREE char *folder = xformat("%s/%s", out->app->folder, name);
     layer_input_path(&out->files, name, folder);
@@ -144,8 +143,8 @@ static void write_launch(struct buf *module, const struct rendering *out)
     json_t *window = json_object_get(launch, "window");
     AUTO_FREE char *match = literal(json_incref(window));
     AUTO_FREE char *command = literal(
-        json_pack("[sso]", "sh", "-c",
-                  json_format("cd \"$HOME\" 2>/dev/null; exec gtk-launch '%s'", out->entry)));
+        JSON_ARRAY(json_string("sh"), json_string("-c"),
+                   json_format("cd \"$HOME\" 2>/dev/null; exec gtk-launch '%s'", out->entry)));
     buf_format(module, "    launch=Launch(\n        at=\"%s\",\n        command=%s,\n",
                json_get_text(launch, "at", ""), command);
     if (json_object_size(window) > 0)

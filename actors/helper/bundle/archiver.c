@@ -2,7 +2,7 @@
  */
 #include <stdio.h>
 
-#include "actors/runtime/archive.h"
+#include "actors/runtime/files/archive.h"
 #include "proto/text.h"
 
 #define ARCHIVE_FD 3

@@ -2,7 +2,7 @@
 
 #include "actors/helper/bundle/import.h"
 #include "actors/helper/bundle/request.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 bool bundle_load(struct bundle *bundle, const json_t *source, const char *run_folder,
@@ -42,10 +42,11 @@ bool bundle_settle(struct bundle *bundle, const char *base, struct error *err)
     json_auto_t *task = json_array();
     for (size_t i = 0; i < bundle->count; i++) {
         const struct app *app = &bundle->apps[i];
-        json_object_set_new(app->declaration, "base", json_string(base));
+        JSON_PUT(app->declaration, {"base", json_string(base)});
         json_array_append_new(task,
-                              json_pack("{ssssss}", "id", bundle->count > 1 ? app->name : "env",
-                                        "type", "deploy_env", "env_id", app->name));
+                              JSON_OBJECT({"id", json_text(bundle->count > 1 ? app->name : "env")},
+                                          {"type", json_string("deploy_env")},
+                                          {"env_id", json_text(app->name)}));
         if (!write_document(app->folder, BUNDLE_DECLARATION, app->declaration, err))
             return false;
     }

@@ -4,7 +4,6 @@
 
 #include <sys/types.h>
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 #define LIMIT_BUNDLE_APPS 16

@@ -9,15 +9,13 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/seed_record.h"
-#include "actors/runtime/tree.h"
-#include "proto/declaration.h"
-#include "proto/document.h"
-#include "proto/limits.h"
-#include "proto/text.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/seed_record.h"
+#include "actors/runtime/files/tree.h"
+#include "actors/runtime/process/child.h"
+#include "proto/app/declaration.h"
+#include "proto/app/document.h"
 
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
@@ -62,7 +60,7 @@ static bool read_step(const json_t *step, size_t index, struct words *names, str
     if (strcasecmp(type, "deploy_env") != 0)
         return !strcasestr(type, "deploy") || !strcasestr(type, "env") ||
                refuse(err, "[%zu].type must be spelled \"deploy_env\".", index);
-    if (!declaration_name_valid(name))
+    if (!form_is_name(name))
         return refuse(err,
                       "[%zu].env_id must name a folder under envs/, in at most %d letters, digits, "
                       "\".\", \"_\" and \"-\".",

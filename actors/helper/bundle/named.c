@@ -1,8 +1,8 @@
 #include "actors/helper/bundle/named.h"
 
 #include "actors/helper/bundle/key.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/tree.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/tree.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

@@ -1,9 +1,9 @@
 #include "actors/helper/bundle/request.h"
 
 #include "actors/helper/bundle/key.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "proto/declaration.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "proto/app/request.h"
 #include "proto/limits.h"
 
 #define KEY_FOLDER "apt-keys"
@@ -35,10 +35,10 @@ bool request_render(struct bundle *bundle, const json_t *source, struct error *e
     if (key_file && !read_key(key_file, &key, err))
         return false;
 
-    AUTO_FREE char *name = declaration_app_name(json_get_text(source, "desktop_entry", ""));
+    AUTO_FREE char *name = request_app_name(json_get_text(source, "desktop_entry", ""));
     AUTO_FREE char *key_name =
         xformat(KEY_FOLDER "/%s.%s", name, key_is_armoured(&key) ? "asc" : "gpg");
-    json_t *declaration = declaration_from_request(source, key_name, err);
+    json_t *declaration = request_declare(source, key_name, err);
     const struct app *app = declaration ? bundle_add(bundle, name, declaration, err) : NULL;
     bundle->from_request = true;
     return app && (!key_file || write_key(app, key_name, &key, err));

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "actors/helper/lifeline.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/seed_record.h"
-#include "actors/runtime/tree.h"
-#include "actors/runtime/tree_reader.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/seed_record.h"
+#include "actors/runtime/files/tree.h"
+#include "actors/runtime/files/tree_reader.h"
 
 struct packing {
     struct tree_reader *reader;
@@ -54,7 +54,7 @@ static bool add_entry(void *arg, const struct tree_entry *entry, struct error *e
     if (group && item.kind == LISTING_FILE) {
         const char *first = json_get_text(packing->first_names, group, NULL);
         if (!first) {
-            json_object_set_new(packing->first_names, group, json_string_nocheck(entry->path));
+            JSON_PUT(packing->first_names, {group, json_string_nocheck(entry->path)});
         } else if (is_same_file(entry, packing->folder_fd, first)) {
             item.kind = LISTING_HARD_LINK;
             item.detail = first;

@@ -16,10 +16,9 @@
 #include "actors/helper/image/recipe.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/workshop.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/tree.h"
-#include "proto/text.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/tree.h"
 
 #define BUILD_VOLUME "/run/build"
 
@@ -35,7 +34,7 @@
     "; exec \"$@\""
 
 /* The recipe's layers, then the guest's. */
-struct pile {
+struct layer_stack {
     struct recipe recipe;
     struct layer guest;
 };
@@ -44,22 +43,22 @@ struct pile {
  * share a volume. The host's credentials are only in the memory of the first. */
 struct site {
     const struct plan *plan;
-    const struct pile *pile;
+    const struct layer_stack *stack;
     size_t index;
     struct container *container;
     bool entered, downloading;
     char *folder, *volume;
 };
 
-static const struct layer *layer_at(const struct pile *pile, size_t index)
+static const struct layer *layer_at(const struct layer_stack *stack, size_t index)
 {
-    return index < pile->recipe.count ? &pile->recipe.layers[index] : &pile->guest;
+    return index < stack->recipe.count ? &stack->recipe.layers[index] : &stack->guest;
 }
 
 /* The image that has the first `count` layers. */
 static char *image_of(const struct site *site, size_t count)
 {
-    return count ? repository_image(layer_at(site->pile, count - 1)->key)
+    return count ? repository_image(layer_at(site->stack, count - 1)->key)
                  : xstrdup(site->plan->base->image);
 }
 
@@ -155,7 +154,7 @@ static bool send_inputs(const struct site *site, struct error *err)
 /* Downloads see the network of the engine's host, as they see this host's on the local provider. */
 static bool enter(struct site *site, bool download, struct error *err)
 {
-    const struct layer *layer = layer_at(site->pile, site->index);
+    const struct layer *layer = layer_at(site->stack, site->index);
     AUTO_FREE char *image = image_of(site, download ? layer->tool_layers : site->index);
     AUTO_WORDS struct words options = {0};
     words_add(&options, "--user=0:0", "--tmpfs=/run:exec,mode=755", "--tmpfs=/tmp:exec");
@@ -166,7 +165,7 @@ static bool enter(struct site *site, bool download, struct error *err)
     } else {
         words_add(&options, "--network=none");
         repository_label(&options, site->plan->base, layer,
-                         site->index ? layer_at(site->pile, site->index - 1)->key : NULL);
+                         site->index ? layer_at(site->stack, site->index - 1)->key : NULL);
     }
     struct container_spec spec = {.sandbox_id = site->plan->sandbox_id,
                                   .image = image,
@@ -256,10 +255,10 @@ static bool build(struct site *site, const struct layer *layer, struct error *er
     return built && stopped;
 }
 
-static bool get_layer(const struct plan *plan, const struct pile *pile, size_t index,
+static bool get_layer(const struct plan *plan, const struct layer_stack *stack, size_t index,
                       struct container *container, struct error *err)
 {
-    const struct layer *layer = layer_at(pile, index);
+    const struct layer *layer = layer_at(stack, index);
     AUTO_FREE char *image = repository_image(layer->key);
     AUTO_FD int claim_fd = repository_claim(layer, err);
     bool found;
@@ -269,7 +268,7 @@ static bool get_layer(const struct plan *plan, const struct pile *pile, size_t i
         return true;
     AUTO_FREE char *folder = xformat("%s/build", plan->folder);
     AUTO_FREE char *volume = repository_volume(layer->key);
-    struct site site = {plan, pile, index, container, .folder = folder, .volume = volume};
+    struct site site = {plan, stack, index, container, .folder = folder, .volume = volume};
     return (index > 0 || get_base(plan->base, err)) && build(&site, layer, err);
 }
 
@@ -289,22 +288,22 @@ static bool drop_damaged(const struct plan *plan, const struct words *images, st
     return true;
 }
 
-static bool get_pile(const struct plan *plan, const struct pile *pile, const struct words *images,
-                     struct container *container, struct error *err)
+static bool get_stack(const struct plan *plan, const struct layer_stack *stack,
+                      const struct words *images, struct container *container, struct error *err)
 {
     const char *top = images->items[images->count - 1];
     bool found = false;
     if (workshop_is_enabled() &&
         (!find_image(top, &found, err) ||
-         (!found && (!workshop_build(&docker_provider, plan, pile->guest.key, err) ||
+         (!found && (!workshop_build(&docker_provider, plan, stack->guest.key, err) ||
                      !find_image(top, &found, err)))))
         return false;
     if (found)
         return true;
     if (!drop_damaged(plan, images, err))
         return false;
-    for (size_t i = 0; i <= pile->recipe.count; i++)
-        if (!get_layer(plan, pile, i, container, err))
+    for (size_t i = 0; i <= stack->recipe.count; i++)
+        if (!get_layer(plan, stack, i, container, err))
             return false;
     return true;
 }
@@ -312,16 +311,17 @@ static bool get_pile(const struct plan *plan, const struct pile *pile, const str
 bool assembly_get(const struct plan *plan, struct container *container, struct words *images,
                   struct error *err)
 {
-    struct pile pile = {0};
-    bool made = recipe_make(&pile.recipe, plan, err) &&
-                make_guest_layer(&pile.guest, pile.recipe.layers[pile.recipe.count - 1].key, err);
+    struct layer_stack stack = {0};
+    bool made =
+        recipe_make(&stack.recipe, plan, err) &&
+        make_guest_layer(&stack.guest, stack.recipe.layers[stack.recipe.count - 1].key, err);
     words_add(images, plan->base->image);
-    for (size_t i = 0; made && i <= pile.recipe.count; i++) {
-        AUTO_FREE char *image = repository_image(layer_at(&pile, i)->key);
+    for (size_t i = 0; made && i <= stack.recipe.count; i++) {
+        AUTO_FREE char *image = repository_image(layer_at(&stack, i)->key);
         words_add(images, image);
     }
-    made = made && get_pile(plan, &pile, images, container, err);
-    layer_free(&pile.guest);
-    recipe_free(&pile.recipe);
+    made = made && get_stack(plan, &stack, images, container, err);
+    layer_free(&stack.guest);
+    recipe_free(&stack.recipe);
     return made;
 }

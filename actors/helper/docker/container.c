@@ -7,7 +7,7 @@
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/docker/leftovers.h"
 #include "actors/helper/lifeline.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 /* How long a container may take to end by itself, before it is removed by force. */

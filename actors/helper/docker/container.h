@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actors/helper/output.h"
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 #include "proto/words.h"
 
 struct container {

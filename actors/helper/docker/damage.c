@@ -2,7 +2,7 @@
 
 #include "actors/helper/docker/container.h"
 #include "actors/helper/docker/engine.h"
-#include "actors/runtime/log.h"
+#include "actors/runtime/loop/log.h"
 
 #define SEAL "/etc/carrel-checksum"
 #define CHECKSUM "find /usr /opt -xdev ! -type d -printf '%p %m %s\\n' | LC_ALL=C sort | cksum"

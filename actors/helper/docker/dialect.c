@@ -5,7 +5,7 @@
 
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/local/caps.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

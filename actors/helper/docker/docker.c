@@ -11,9 +11,9 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/local/caps.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
 #include "proto/computer.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define NETWORK_VARIABLE "CARREL_DOCKER_NETWORK"
@@ -38,8 +38,10 @@ static bool prepare(const struct plan *plan, struct error *err)
 {
     json_auto_t *address = engine_address();
     if (!engine_choose(address, err) ||
-        !provider_record(&docker_provider, plan,
-                         json_pack("{sOsi}", "engine", address, "teardown_s", TEARDOWN_S), err))
+        !provider_record(
+            &docker_provider, plan,
+            JSON_OBJECT({"engine", json_incref(address)}, {"teardown_s", json_integer(TEARDOWN_S)}),
+            err))
         return false;
     computer.hold_fd = dialect_learn(err) ? repository_hold(err) : -1;
     return computer.hold_fd >= 0 && assembly_get(plan, &computer.container, &computer.images, err);
@@ -48,7 +50,7 @@ static bool prepare(const struct plan *plan, struct error *err)
 /* Docker's own networks reach the host and its neighbours, which `outbound` promises not to. */
 static bool add_network(const struct plan *plan, struct words *options, struct error *err)
 {
-    const char *network = plan->outbound ? setting_text(NETWORK_VARIABLE) : "none";
+    const char *network = plan->outbound ? setting_text(CARREL_DOCKER_NETWORK) : "none";
     if (!network)
         return error_set(err, ERROR_UNAVAILABLE,
                          "The docker provider cannot keep an outbound network away from the host "
@@ -187,7 +189,7 @@ static void doctor(json_t *findings)
     check_base(findings);
     check_cap(findings, info, "memory", "memory cap");
     check_cap(findings, info, "pids", "process cap");
-    const char *network = setting_text(NETWORK_VARIABLE);
+    const char *network = setting_text(CARREL_DOCKER_NETWORK);
     AUTO_FREE char *joined = xformat("the Docker network %s, unfiltered", network ? network : "");
     provider_finding(findings, "outbound network", network ? FINDING_OK : FINDING_LIMITED,
                      network ? joined : "Refused until " NETWORK_VARIABLE " names a network.");

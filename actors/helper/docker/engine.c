@@ -5,9 +5,9 @@
 
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -33,7 +33,7 @@ static char *command_on_path(void)
 /* A snap has a home of its own. */
 static json_t *current_context(const char *command)
 {
-    const char *folder = setting_text("DOCKER_CONFIG");
+    const char *folder = environment_text("DOCKER_CONFIG");
     const char *own_home = text_ends(command, "/snap/bin/docker") ? "/snap/docker/current" : "";
     AUTO_FREE char *path = folder ? xformat("%s/config.json", folder)
                                   : xformat("%s%s/.docker/config.json", places_home(), own_home);
@@ -46,14 +46,14 @@ json_t *engine_address(void)
 {
     json_t *address = json_object();
     for (const char *const *name = choosers; *name; name++)
-        if (setting_text(*name))
-            json_object_set_new(address, *name, json_text(setting_text(*name)));
-    AUTO_FREE char *found = setting_text(COMMAND_VARIABLE) ? NULL : command_on_path();
+        if (environment_text(*name))
+            JSON_PUT(address, {*name, json_text(environment_text(*name))});
+    AUTO_FREE char *found = setting_text(REA_DOCKER_COMMAND) ? NULL : command_on_path();
     if (found)
-        json_object_set_new(address, COMMAND_VARIABLE, json_text(found));
-    if (!setting_text("DOCKER_HOST") && !setting_text("DOCKER_CONTEXT"))
-        json_object_set_new(address, "DOCKER_CONTEXT",
-                            current_context(json_get_text(address, COMMAND_VARIABLE, NULL)));
+        JSON_PUT(address, {COMMAND_VARIABLE, json_text(found)});
+    if (!environment_text("DOCKER_HOST") && !environment_text("DOCKER_CONTEXT"))
+        JSON_PUT(address, {"DOCKER_CONTEXT",
+                           current_context(json_get_text(address, COMMAND_VARIABLE, NULL))});
     return address;
 }
 

@@ -3,7 +3,7 @@
  * CLI of Docker's snap sees neither our /tmp nor the hidden folders of the home. */
 #pragma once
 
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 #include "proto/json.h"
 
 #define LIMIT_ENGINE_CALL_S 30

@@ -3,7 +3,6 @@
  * inherits that label from an image that a user has committed, so ours must have our name too. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 #define LEFTOVERS_LABEL "agentenv.sandbox"

@@ -9,8 +9,8 @@
 
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/greeting.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/loop/log.h"
 #include "proto/limits.h"
 
 /* How long a stream whose client has gone may take to end, before its process is killed. */

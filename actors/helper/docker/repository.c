@@ -10,8 +10,8 @@
 #include "actors/helper/docker/engine.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -20,7 +20,7 @@
 
 static char *lock_folder(void)
 {
-    AUTO_FREE char *cache = places_cache();
+    AUTO_FREE char *cache = places_folder(CARREL_CACHE_DIR);
     return xformat("%s/docker", cache);
 }
 
@@ -98,12 +98,13 @@ static json_t *describe(const char *line)
     json_auto_t *image = json_parse(line, strlen(line));
     const json_t *labels = json_object_get(image, "labels");
     const char *parent = json_get_text(labels, LABEL "parent", "");
-    return json_pack("{ss ss* ss ss sI ss sb}", "id", json_get_text(labels, LABEL "key", "?"),
-                     "parent", *parent ? parent : NULL, "base",
-                     json_get_text(labels, LABEL "base", "?"), "content",
-                     json_get_text(labels, LABEL "content", "?"), "bytes",
-                     (json_int_t)json_get_int(image, "size", 0), "used",
-                     json_get_text(image, "created", ""), "in_use", false);
+    return JSON_OBJECT({"id", json_text(json_get_text(labels, LABEL "key", "?"))},
+                       {"parent", json_string(*parent ? parent : NULL)},
+                       {"base", json_text(json_get_text(labels, LABEL "base", "?"))},
+                       {"content", json_text(json_get_text(labels, LABEL "content", "?"))},
+                       {"bytes", json_integer(json_get_int(image, "size", 0))},
+                       {"used", json_text(json_get_text(image, "created", ""))},
+                       {"in_use", json_false()});
 }
 
 /* Gives an object with a row for each key. An image's size includes all that is below it. */
@@ -121,7 +122,7 @@ static json_t *read_images(struct error *err)
     json_t *images = json_object();
     for (size_t i = 0; i < lines.count; i++) {
         json_t *row = describe(lines.items[i]);
-        json_object_set_new(images, json_get_text(row, "id", "?"), row);
+        JSON_PUT(images, {json_get_text(row, "id", "?"), row});
     }
     return images;
 }
@@ -138,7 +139,7 @@ static bool mark_used(json_t *images, struct error *err)
         for (json_t *row = json_object_get(images, keys.items[i]);
              row && !json_get_bool(row, "in_use");
              row = json_object_get(images, json_get_text(row, "parent", "")))
-            json_object_set_new(row, "in_use", json_true());
+            JSON_PUT(row, {"in_use", json_true()});
     return true;
 }
 
@@ -152,7 +153,7 @@ static void add_above(json_t *images, const json_t *parent, json_t *rows)
             continue;
         json_t *row = json_copy(image);
         int64_t bytes = json_get_int(image, "bytes", 0) - json_get_int(parent, "bytes", 0);
-        json_object_set_new(row, "bytes", json_integer(MAX(bytes, 0)));
+        JSON_PUT(row, {"bytes", json_integer(MAX(bytes, 0))});
         json_array_append_new(rows, row);
         add_above(images, image, rows);
     }
@@ -230,9 +231,10 @@ static bool prune_volumes(json_t *rows, struct error *err)
             continue;
         if (!engine_ask(ARGUMENTS("volume", "rm", volumes.items[i]), NULL, err))
             return false;
-        json_array_append_new(rows,
-                              json_pack("{sssssi}", "id", volumes.items[i] + strlen(prefix),
-                                        "content", "downloads of an unfinished build", "bytes", 0));
+        json_array_append_new(
+            rows, JSON_OBJECT({"id", json_text(volumes.items[i] + strlen(prefix))},
+                              {"content", json_string("downloads of an unfinished build")},
+                              {"bytes", json_integer(0)}));
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include "actors/helper/image/electron.h"
 #include "actors/helper/image/packages.h"
 #include "actors/helper/image/python.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/computer.h"
 #include "proto/limits.h"
 #include "proto/text.h"

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "actors/runtime/places.h"
-#include "actors/runtime/release.h"
+#include "actors/runtime/files/release.h"
 #include "proto/buf.h"
+#include "proto/settings.h"
 
 const struct base bases[] = {
     {
@@ -56,16 +56,16 @@ static const struct base *of_host(void)
 
 const struct base *base_find(const char *name, struct error *err)
 {
-    const char *wanted = name ? name : setting_text("CARREL_BASE");
+    const char *wanted = name ? name : setting_text(CARREL_BASE);
     const struct base *base = wanted ? named(wanted) : of_host();
     if (base)
         return base;
     AUTO_BUF struct buf known = {0};
     for (size_t i = 0; i < base_count; i++)
         buf_format(&known, "%s%s", i ? ", " : "", bases[i].name);
-    error_fill(err, ERROR_INVALID_REQUEST, "The base \"%s\" is unknown. Set %s to one of: %s.",
-               wanted, name ? "base" : "CARREL_BASE", known.data);
-    return NULL;
+    return error_null(err, ERROR_INVALID_REQUEST,
+                      "The base \"%s\" is unknown. Set %s to one of: %s.", wanted,
+                      name ? "base" : "CARREL_BASE", known.data);
 }
 
 const char *base_architecture(void)

@@ -7,8 +7,8 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/child.h"
 
 struct build {
     const struct base *base;

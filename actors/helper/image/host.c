@@ -3,10 +3,10 @@
 #include <ctype.h>
 
 #include "actors/helper/image/layer.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define QUERY_TIMEOUT_MS 30000
@@ -27,7 +27,7 @@ static char *query(const char *const *argv)
 
 const char *host_keyring(void)
 {
-    return setting_text("CARREL_APT_KEYRING");
+    return setting_text(CARREL_APT_KEYRING);
 }
 
 char *host_install_command(const char *package)
@@ -114,7 +114,7 @@ static void add_source(struct buf *sources, struct buf *auth, const struct base 
 static bool write_sources(const struct base *base, struct buf *sources, struct buf *auth,
                           struct error *err)
 {
-    const char *chosen = setting_text("CARREL_APT_MIRROR");
+    const char *chosen = setting_text(CARREL_APT_MIRROR);
     if (chosen && !text_matches(chosen, "^https?://[^][:space:][:cntrl:]\"#[]+$"))
         return error_set(err, ERROR_FAILED,
                          "CARREL_APT_MIRROR must be one http:// or https:// address.");
@@ -168,7 +168,7 @@ static void add_host_credentials(struct buf *auth)
 
 static void add_host_certificates(struct buf *certificates)
 {
-    const char *const paths[] = {setting_text("SSL_CERT_FILE"),
+    const char *const paths[] = {environment_text("SSL_CERT_FILE"),
                                  "/etc/ssl/certs/ca-certificates.crt",
                                  "/etc/pki/tls/certs/ca-bundle.crt"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
@@ -208,7 +208,7 @@ void host_environment(struct words *env)
         AUTO_FREE char *upper = xstrdup(passed[i]);
         for (char *at = upper; *at; at++)
             *at = (char)toupper((unsigned char)*at);
-        const char *value = setting_text(setting_text(passed[i]) ? passed[i] : upper);
+        const char *value = environment_text(environment_text(passed[i]) ? passed[i] : upper);
         if (value)
             words_format(env, "%s=%s", passed[i], value);
     }

@@ -6,8 +6,8 @@
 
 #include "actors/helper/bundle/bundle.h"
 #include "actors/helper/image/assets.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/tree.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/tree.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

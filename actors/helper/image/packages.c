@@ -3,7 +3,7 @@
 #include "actors/helper/bundle/key.h"
 #include "actors/helper/image/base.h"
 #include "actors/helper/image/snaps.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -89,7 +89,7 @@ static bool want_source(struct wanted *wanted, struct layer *layer, const struct
                 *joined ? "Components: " : "", joined, *joined ? "\n" : "");
     if (json_object_get(wanted->sources, stanza))
         return true;
-    json_object_set_new(wanted->sources, stanza, json_true());
+    JSON_PUT(wanted->sources, {stanza, json_true()});
     want_host(wanted, url);
 
     AUTO_FREE char *name = xformat("key-%zu.gpg", json_object_size(wanted->sources));

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "actors/helper/image/base.h"
-#include "actors/runtime/places.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define NODE_VERSION "v24.22.1"
@@ -17,7 +17,7 @@ static const struct node_release {
 
 bool rea_read(struct rea *rea, const struct bundle *bundle, struct error *err)
 {
-    rea->archive = bundle->from_request ? setting_text("REA_BUILD_COMPUTER_REA_ARCHIVE") : NULL;
+    rea->archive = bundle->from_request ? setting_text(REA_BUILD_COMPUTER_REA_ARCHIVE) : NULL;
     if (!rea->archive)
         return true;
     struct stat status;
@@ -29,8 +29,8 @@ bool rea_read(struct rea *rea, const struct bundle *bundle, struct error *err)
     const struct node_release *node = node_releases;
     while (!text_is(node->architecture, base_architecture()))
         node++;
-    const char *site = setting_text("CARREL_NODE_MIRROR");
-    const char *sha256 = setting_text("CARREL_NODE_SHA256");
+    const char *site = setting_text(CARREL_NODE_MIRROR);
+    const char *sha256 = setting_text(CARREL_NODE_SHA256);
     if (sha256 && !text_matches(sha256, "^[0-9a-f]{64}$"))
         return error_set(err, ERROR_FAILED, "CARREL_NODE_SHA256 must be 64 hexadecimal digits.");
     rea->node_sha256 = sha256 ? sha256 : node->sha256;

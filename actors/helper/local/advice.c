@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "actors/helper/local/kernel.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/release.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/files/release.h"
 #include "proto/text.h"
 
 #define SETTINGS "/proc/sys"

@@ -12,11 +12,9 @@
 #include "actors/helper/local/sandbox.h"
 #include "actors/helper/local/store.h"
 #include "actors/helper/workshop.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/log.h"
-#include "proto/limits.h"
-#include "proto/text.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/loop/log.h"
+#include "actors/runtime/process/child.h"
 
 #define BOOTSTRAP_ROOT "/run/build/root"
 #define USR_MERGE_HOOKS "/usr/share/mmdebstrap/hooks/merged-usr"
@@ -138,8 +136,9 @@ static bool publish(const struct site *site, int claim_fd, const char *destinati
     if (!ids_measure(site->changes, &bytes, err))
         return false;
     AUTO_FREE char *finished = xformat("%s/layer", site->folder);
-    json_t *facts = json_pack("{sssosI}", "base", site->base->name, "content",
-                              json_text(site->layer->title), "bytes", (json_int_t)bytes);
+    json_t *facts = JSON_OBJECT({"base", json_text(site->base->name)},
+                                {"content", json_text(site->layer->title)},
+                                {"bytes", json_integer((json_int_t)bytes)});
     if (!store_write_record(finished, facts, err))
         return false;
     ids_remove_tree(site->downloads, NULL);

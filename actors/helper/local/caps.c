@@ -6,13 +6,12 @@
 
 #include "actors/helper/local/cgroup.h"
 #include "actors/helper/local/kernel.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define NAME_FORMAT "carrel-%s"
-#define MOST_MIB (1024 * 1024)
 #define FEWEST_CPUS 0.1
 #define MOST_CPUS 4096.0
 #define CPU_PERIOD_US 100000 /* the kernel's default */
@@ -53,7 +52,7 @@ static const struct {
 
 static bool read_cpus(double *cpus, struct error *err)
 {
-    const char *text = setting_text("CARREL_CPUS");
+    const char *text = setting_text(CARREL_CPUS);
     if (!text)
         return true;
     *cpus = text_matches(text, "^[0-9]*\\.?[0-9]+$") ? strtod(text, NULL) : 0;
@@ -66,14 +65,10 @@ static bool read_cpus(double *cpus, struct error *err)
 
 bool caps_read(struct caps *caps, const char *sandbox_id, struct error *err)
 {
-    *caps = (struct caps){.disk_mib = DEFAULT_DISK_MIB,
-                          .memory_mib = DEFAULT_MEMORY_MIB,
-                          .processes = DEFAULT_MAX_PROCESSES,
-                          .name = xformat(NAME_FORMAT, sandbox_id)};
-    if (setting_number("CARREL_DISK_MIB", 16, MOST_MIB, &caps->disk_mib, err) &&
-        setting_number("CARREL_MEMORY_MIB", 128, MOST_MIB, &caps->memory_mib, err) &&
-        setting_number("CARREL_MAX_PROCESSES", 64, 1000000, &caps->processes, err) &&
-        read_cpus(&caps->cpus, err))
+    *caps = (struct caps){.name = xformat(NAME_FORMAT, sandbox_id)};
+    if (setting_number(CARREL_DISK_MIB, &caps->disk_mib, err) &&
+        setting_number(CARREL_MEMORY_MIB, &caps->memory_mib, err) &&
+        setting_number(CARREL_MAX_PROCESSES, &caps->processes, err) && read_cpus(&caps->cpus, err))
         return true;
     err->code = ERROR_FAILED; /* a slip in a setting is no reason to try another provider */
     return false;
@@ -99,7 +94,7 @@ void caps_record(const struct caps *caps, json_t *record)
 {
     for (size_t i = 0; i < CAP_KINDS; i++)
         if (caps->cgroups[i].path)
-            json_object_set_new(record, kinds[i].recorded_as, json_text(caps->cgroups[i].path));
+            JSON_PUT(record, {kinds[i].recorded_as, json_text(caps->cgroups[i].path)});
 }
 
 /* Joining by "tasks" spares the kernel a wait of several milliseconds. */

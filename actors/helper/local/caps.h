@@ -2,12 +2,8 @@
  * processor time are where the host lets us make a cgroup. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
-#define DEFAULT_DISK_MIB 2048 /* for each of the home, /tmp, /run and /dev/shm */
-#define DEFAULT_MEMORY_MIB 4096
-#define DEFAULT_MAX_PROCESSES 1024
 #define LIMIT_DISK_FILES 262144
 
 enum cap {

@@ -7,7 +7,7 @@
 
 #include "actors/helper/local/kernel.h"
 #include "actors/helper/local/systemd.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 /* Where the processes of a cgroup go, so that it can have capped children. */
@@ -156,12 +156,11 @@ static char *move_to_scope(const struct standing *at, const char *name, struct e
     AUTO_FREE char *entered = systemd_enter_scope(user, scope, slice, err) ? find_own("") : NULL;
     if (text_ends(entered, scope))
         return TAKE(entered);
-    error_fill(err, ERROR_UNAVAILABLE, "systemd gave carrel no cgroup (%s).%s",
-               entered ? "it did not move the process" : err->text,
-               user ? " Your user needs a running systemd manager and its bus. `loginctl "
-                      "enable-linger` starts them."
-                    : "");
-    return NULL;
+    return error_null(err, ERROR_UNAVAILABLE, "systemd gave carrel no cgroup (%s).%s",
+                      entered ? "it did not move the process" : err->text,
+                      user ? " Your user needs a running systemd manager and its bus. `loginctl "
+                             "enable-linger` starts them."
+                           : "");
 }
 
 static char *find_delegated(const char *own, const char *name, struct error *err)
@@ -178,11 +177,10 @@ static char *find_delegated(const char *own, const char *name, struct error *err
 char *cgroup_parent_v2(const char *name, struct error *err)
 {
     AUTO_FREE char *own = find_own("");
-    if (!own || !file_exists(AT_FDCWD, CGROUP_ROOT "/cgroup.controllers")) {
-        error_fill(err, ERROR_UNAVAILABLE,
-                   "This host shows carrel no cgroup. Limit carrel, or its container, as a whole.");
-        return NULL;
-    }
+    if (!own || !file_exists(AT_FDCWD, CGROUP_ROOT "/cgroup.controllers"))
+        return error_null(
+            err, ERROR_UNAVAILABLE,
+            "This host shows carrel no cgroup. Limit carrel, or its container, as a whole.");
     bool divided = text_is(last_name(own), LEAF);
     if (divided)
         go_up(own);

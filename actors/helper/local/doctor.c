@@ -14,10 +14,10 @@
 #include "actors/helper/local/sandbox.h"
 #include "actors/helper/local/store.h"
 #include "actors/helper/provider.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/child.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -128,7 +128,7 @@ static bool try_layers(struct error *text)
 
 static bool examine_cache(struct error *text)
 {
-    AUTO_FREE char *cache = places_cache();
+    AUTO_FREE char *cache = places_folder(CARREL_CACHE_DIR);
     struct statfs disk;
     if (!try_layers(text))
         return false;
@@ -207,7 +207,7 @@ static void examine_cgroups(json_t *findings)
  * all but the sandbox and the layers with it. */
 static bool blocks_docker(examine_fn *examine, const struct error *fault)
 {
-    bool named = provider_named(setting_text("CARREL_PROVIDER")) == provider_named("docker");
+    bool named = provider_named(setting_text(CARREL_PROVIDER)) == provider_named("docker");
     bool ours_alone = examine == examine_namespaces || examine == examine_cache;
     return fault->code != ERROR_UNAVAILABLE && !(named && ours_alone);
 }
@@ -218,8 +218,8 @@ static bool check(json_t *findings, const char *name, examine_fn *examine, enum 
     bool passed = examine(&text);
     provider_finding(findings, name, passed ? FINDING_OK : otherwise, text.text);
     if (!passed && otherwise == FINDING_BROKEN && blocks_docker(examine, &text))
-        json_object_set_new(json_array_get(findings, json_array_size(findings) - 1),
-                            "blocks_docker", json_true());
+        JSON_PUT(json_array_get(findings, json_array_size(findings) - 1),
+                 {"blocks_docker", json_true()});
     return passed;
 }
 

@@ -14,8 +14,8 @@
 #include "actors/helper/local/advice.h"
 #include "actors/helper/local/idmap.h"
 #include "actors/helper/local/kernel.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/child.h"
 
 #define DISK_BLOCK_BYTES 512
 

@@ -1,6 +1,6 @@
 #include "actors/helper/local/kernel.h"
 
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 

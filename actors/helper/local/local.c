@@ -18,10 +18,10 @@
 #include "actors/helper/local/store.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
-#include "actors/runtime/process.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/child.h"
+#include "actors/runtime/process/process.h"
 #include "proto/computer.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -59,8 +59,7 @@ static bool record(const struct plan *plan, struct error *err)
     caps_record(&computer.caps, own);
     if (computer.init.pid) {
         AUTO_FREE char *birth = birth_of(computer.init.pid);
-        json_object_set_new(own, "pid", json_integer(computer.init.pid));
-        json_object_set_new(own, "birth", json_text(birth));
+        JSON_PUT(own, {"pid", json_integer(computer.init.pid)}, {"birth", json_text(birth)});
     }
     return provider_record(&local_provider, plan, own, err);
 }

@@ -11,9 +11,9 @@
 #include "actors/helper/local/advice.h"
 #include "actors/helper/local/resolver.h"
 #include "actors/helper/output.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/job.h"
+#include "proto/settings.h"
 #include "proto/text.h"
 
 #define SETUP_TIMEOUT_MS 20000
@@ -36,7 +36,7 @@ static struct {
 
 static bool read_allowed(struct words *ranges, struct error *err)
 {
-    const char *setting = setting_text("CARREL_NETWORK_ALLOW");
+    const char *setting = setting_text(CARREL_NETWORK_ALLOW);
     AUTO_FREE char *copy = xstrdup(setting ? setting : "");
     for (char *rest = copy, *range; (range = strsep(&rest, ", "));) {
         if (!*range)

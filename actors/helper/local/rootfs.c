@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "actors/helper/local/advice.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
 /* Before 2.36, glibc has neither the newer calls for mounts nor their constants. */

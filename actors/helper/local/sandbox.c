@@ -17,8 +17,8 @@
 #include "actors/helper/local/filter.h"
 #include "actors/helper/local/ids.h"
 #include "actors/helper/local/kernel.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/child.h"
 
 #define HOST_NAME "carrel"
 

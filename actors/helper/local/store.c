@@ -11,15 +11,15 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/local/ids.h"
 #include "actors/helper/progress.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
 #include "proto/text.h"
 
 #define WORK_PREFIX "carrel-"
 
 char *store_path(const char *area, const char *key)
 {
-    AUTO_FREE char *cache = places_cache();
+    AUTO_FREE char *cache = places_folder(CARREL_CACHE_DIR);
     if (!key)
         return xformat("%s/%s", cache, area);
     return xformat("%s/%s/%s%s", cache, area, text_is(area, "layers") ? "" : WORK_PREFIX, key);
@@ -63,7 +63,7 @@ bool store_write_record(const char *folder, json_t *facts, struct error *err)
     AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
     AUTO_FREE char *path = xformat("%s/" STORE_RECORD, folder);
     if (fingerprint_take(files, &fingerprint))
-        json_object_set_new(record, "fingerprint", json_string(fingerprint.text));
+        JSON_PUT(record, {"fingerprint", json_string(fingerprint.text)});
     return file_write_json(AT_FDCWD, path, record, err);
 }
 
@@ -205,11 +205,12 @@ static json_t *describe(const char *folder, const char *key, const char *parent,
     json_auto_t *record = file_read_json(AT_FDCWD, path, NULL);
     struct stat status = {0};
     stat(path, &status);
-    return json_pack("{ss ss* ss ss sI ss sb}", "id", key, "parent", parent, "base",
-                     json_get_text(record, "base", "?"), "content",
-                     json_get_text(record, "content", "?"), "bytes",
-                     (json_int_t)json_get_int(record, "bytes", 0), "used",
-                     text_timestamp(status.st_mtime * 1000000, 3).text, "in_use", in_use);
+    return JSON_OBJECT({"id", json_text(key)}, {"parent", json_string(parent)},
+                       {"base", json_text(json_get_text(record, "base", "?"))},
+                       {"content", json_text(json_get_text(record, "content", "?"))},
+                       {"bytes", json_integer(json_get_int(record, "bytes", 0))},
+                       {"used", json_text(text_timestamp(status.st_mtime * 1000000, 3).text)},
+                       {"in_use", json_boolean(in_use)});
 }
 
 static bool is_in_use(const char *folder)
@@ -276,9 +277,10 @@ static bool prune_downloads(json_t *rows, struct error *err)
         pruned = ids_measure(path, &bytes, err) && ids_remove_tree(path, err);
         store_release(keys.items[i], &claim_fd);
         if (pruned)
-            json_array_append_new(rows, json_pack("{sssssI}", "id", keys.items[i], "content",
-                                                  "downloads of an unfinished build", "bytes",
-                                                  (json_int_t)bytes));
+            json_array_append_new(
+                rows, JSON_OBJECT({"id", json_text(keys.items[i])},
+                                  {"content", json_string("downloads of an unfinished build")},
+                                  {"bytes", json_integer((json_int_t)bytes)}));
     }
     return pruned;
 }

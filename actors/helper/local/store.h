@@ -10,7 +10,6 @@
  * rest by its name. */
 #pragma once
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 #define STORE_FILES "fs"

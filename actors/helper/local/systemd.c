@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "actors/runtime/file.h"
-#include "actors/runtime/job.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/job.h"
 #include "proto/text.h"
 
 #define ANSWER_TIMEOUT_MS 30000

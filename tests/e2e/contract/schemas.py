@@ -1,5 +1,6 @@
 """Published schemas. A later one may refuse more only where the release refused it too."""
 
+import math
 from typing import NamedTuple
 
 WORDING = {"description", "title", "examples"}
@@ -53,9 +54,10 @@ def _bound_is_kept(keyword, old, new, tried):
         return True
     if measure is len and (new, step) == (0, -1):
         return True
+    step *= new / 10 if new % 1 else 1
     edge = new + step
     inside = all((measure(value) - edge) * outward < 0 for value in tried.taken)
-    return inside and any(measure(value) == edge for value in tried.refused)
+    return inside and any(math.isclose(measure(value), edge) for value in tried.refused)
 
 
 def _is_kept(keyword, old, new, tried):

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "actors/computer/segment.h"
+#include "actors/computer/record/segment.h"
 #include "proto/limits.h"
 
 #define HASH_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"

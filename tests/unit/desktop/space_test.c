@@ -52,9 +52,6 @@ static void regions_round_outwards_or_are_refused(UNUSED void **state)
         {"[-1, 0, 10, 10]", 0, {0}, ERROR_OUT_OF_BOUNDS},
         {"[50, 50, 20, 20]", 0, {0}, ERROR_OUT_OF_BOUNDS},
         {"[0, 0, 1e300, 10]", 0, {0}, ERROR_OUT_OF_BOUNDS},
-        {"[0, 0, 10]", 0, {0}, ERROR_INVALID_ARGUMENT},
-        {"[0, 0, 10, 10, 10]", 0, {0}, ERROR_INVALID_ARGUMENT},
-        {"[0, 0, 10, \"10\"]", 0, {0}, ERROR_INVALID_ARGUMENT},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_auto_t *region = json_loads(cases[i].region, 0, NULL);

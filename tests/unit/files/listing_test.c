@@ -1,6 +1,6 @@
-#include "actors/runtime/listing.h"
+#include "actors/runtime/files/listing.h"
 
-#include "actors/runtime/walk.h"
+#include "actors/runtime/files/walk.h"
 #include "tests/unit/unit.h"
 
 /* In these texts "|" stands for NUL. */
@@ -11,7 +11,8 @@ static void check_accepts_only_a_sound_tree(UNUSED void **state)
         bool sound;
     } cases[] = {
         {"a file", "f 644 3 0 0 ||", true},
-        {"a tree", "d 755 0 0 0 ||d 755 0 0 0 a||d 755 0 0 0 a/b||f 644 1 0 0 a/c d||l 777 0 0 0 e|a|", true},
+        {"a tree",
+         "d 755 0 0 0 ||d 755 0 0 0 a||d 755 0 0 0 a/b||f 644 1 0 0 a/c d||l 777 0 0 0 e|a|", true},
         {"nothing", "", false},
         {"no top", "f 644 3 0 0 a||", false},
         {"a second top", "d 755 0 0 0 ||d 755 0 0 0 ||", false},

@@ -1,4 +1,4 @@
-#include "proto/answer.h"
+#include "proto/msg.h"
 
 #include "tests/unit/unit.h"
 
@@ -24,15 +24,15 @@ static void a_message_comes_back_whole_and_no_part_of_it_passes(UNUSED void **st
     assert_string_equal(got.blob.data, "aGk=");
 }
 
-static void content_too_deep_is_cut_not_refused(UNUSED void **state)
+static void content_too_deep_is_refused(UNUSED void **state)
 {
-    AUTO_MSG struct msg sent = {.body = json_object()};
+    AUTO_MSG struct msg sent = {MSG_ANSWER, .body = json_object()};
     for (int depth = 0; depth < 100; depth++)
         sent.body = json_pack("{so}", "in", sent.body);
     AUTO_BUF struct buf bytes = {0};
     msg_encode(&bytes, &sent);
     AUTO_MSG struct msg got = {0};
-    assert_true(msg_decode(bytes.data, bytes.size, &got, NULL));
+    assert_false(msg_decode(bytes.data, bytes.size, &got, NULL));
 }
 
 static void decode_names_the_fault(UNUSED void **state)
@@ -48,6 +48,8 @@ static void decode_names_the_fault(UNUSED void **state)
         {"too few fields", BYTES("\x92\x01\x01"), "6 fields"},
         {"a newer version", BYTES("\x96\x02\x05\x01\x02\x80" NO_BLOB), "version"},
         {"an unknown type", BYTES("\x96\x01\x63\x01\x02\x80" NO_BLOB), "type is unknown"},
+        {"a place of no size", BYTES(HEAD "\x80\x92\x01\x00"), "neither bytes nor"},
+        {"a place before the start", BYTES(HEAD "\x80\x92\xff\x01"), "neither bytes nor"},
         {"a list as the body", BYTES(HEAD "\x90" NO_BLOB), "wrong type"},
         {"a number as a key", BYTES(HEAD "\x81\x01\x01" NO_BLOB), "JSON"},
         {"text that is not UTF-8", BYTES(HEAD "\x81\xa1k\xa1\xff" NO_BLOB), "JSON"},
@@ -62,38 +64,12 @@ static void decode_names_the_fault(UNUSED void **state)
     }
 }
 
-static void only_a_sound_answer_may_be_spliced(UNUSED void **state)
-{
-#define IMAGE(size)                                                                                \
-    "{\"result\":{},\"blocks\":[{\"type\":\"image\",\"mimeType\":\"a\",\"data\":" size "}]}"
-    static const struct {
-        const char *body, *blob;
-        bool sound;
-    } cases[] = {
-        {IMAGE("4"), "aGk=", true},
-        {IMAGE("5"), "aGk=", false},
-        {IMAGE("3"), "aGk=", false},
-        {IMAGE("4"), "a\"}]", false},
-        {IMAGE("\"aGk=\""), "", false},
-        {"{\"result\":[]}", "", false},
-        {"{\"error\":{\"code\":\"a\",\"message\":\"b\",\"details\":{}}}", "", true},
-        {"{\"error\":{\"code\":\"a\",\"details\":{}}}", "", false},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_MSG struct msg answer = {.body = json_parse(cases[i].body, strlen(cases[i].body))};
-        buf_add_text(&answer.blob, cases[i].blob);
-        if (answer_check(&answer, NULL) != cases[i].sound)
-            fail_msg("%s with %s", cases[i].body, cases[i].blob);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_comes_back_whole_and_no_part_of_it_passes),
-        cmocka_unit_test(content_too_deep_is_cut_not_refused),
+        cmocka_unit_test(content_too_deep_is_refused),
         cmocka_unit_test(decode_names_the_fault),
-        cmocka_unit_test(only_a_sound_answer_may_be_spliced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

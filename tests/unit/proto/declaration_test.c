@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "proto/declaration.h"
+#include "proto/app/declaration.h"
+#include "proto/app/request.h"
 
 /* Single quotes stand for double ones, to keep the tables readable. */
 static json_t *parse(const char *text)
@@ -18,29 +19,32 @@ static void refusals_say_which_and_where(UNUSED void **state)
     static const char *const cases[][2] = {
         {"[]", "must be an object"},
         {"{'format': 2, 'later': 1}", "format 2 is newer"},
-        {"{'lunch': {}}", "\"lunch\" is unknown"},
+        {"{'lunch': {}}", "it does not take lunch"},
         {"{'launch': {}}", "launch.command is missing"},
-        {"{'launch': {'command': 'a b'}}", "launch.command is \"a b\". It must be a list"},
+        {"{'launch': {'command': 'a b'}}", "launch.command must be a list"},
         {"{'launch': {'command': ['']}}", "launch.command[0] is empty"},
-        {"{'launch': {'command': ['a\\u0000b']}}", "launch.command[0] is"},
+        {"{'launch': {'command': ['a\\u0000b']}}", "launch.command[0] must"},
         {"{'launch': {'command': ['a'], 'ready': {}}}", "has no check"},
         {"{'launch': {'command': ['a'], 'ready': {'window': true}}}", "needs launch.window"},
         {"{'launch': {'command': ['a'], 'window': {}}}", "launch.window is empty"},
-        {"{'launch': {'command': ['a'], 'window': {'role': 'r'}}}", "\"launch.window.role\""},
-        {"{'launch': {'command': ['a'], 'ready': {'port': 80.5}}}", "launch.ready.port is 80.5"},
-        {"{'launch': {'command': ['a'], 'env': {'A=B': ''}}}", "launch.env is"},
+        {"{'launch': {'command': ['a'], 'window': {'role': 'r'}}}",
+         "launch.window does not take role"},
+        {"{'launch': {'command': ['a'], 'ready': {'port': 80.5}}}",
+         "launch.ready.port must be a whole number, not 80.5"},
+        {"{'launch': {'command': ['a'], 'env': {'A=B': ''}}}", "launch.env must"},
         {"{'electron': true}", "needs desktop_entry"},
-        {"{'paths': ['a/../..']}", "paths[0] is"},
-        {"{'paths': ['~$a.docx', '~/Documents']}", "paths[1] is"},
+        {"{'paths': ['a/../..']}", "paths[0] must"},
+        {"{'paths': ['~$a.docx', '~/Documents']}", "paths[1] must"},
         {"{'paths': ['.', 'a']}", "lies within paths[0]"},
         {"{'paths': ['a/b', './a/']}", "paths[0], \"a/b\", lies within paths[1]"},
-        {"{'install': {'packages': {'apt': ['ok', 'a b']}}}", "install.packages.apt[1] is"},
-        {"{'install': {'packages': {'apt': ['--force']}}}", "install.packages.apt[0] is"},
-        {"{'install': {'run': [{'script': '/bin/sh'}]}}", "install.run[0].script is"},
-        {"{'install': {'downloads': [{'url': 'http://h/a'}]}}", "downloads[0].sha256 is missing"},
-        {"{'install': {'sources': [{'apt': 'http://u:p@h'}]}}", "install.sources[0].apt is"},
-        {"{'install': {'sources': [{'apt': 'http://h/\\nA: b'}]}}", "install.sources[0].apt is"},
-        {"{'install': {'sources': [{'apt': 'http://h', 'suite': 'a b'}]}}", "sources[0].suite is"},
+        {"{'install': {'packages': {'apt': ['ok', 'a b']}}}", "install.packages.apt[1] must"},
+        {"{'install': {'packages': {'apt': ['--force']}}}", "install.packages.apt[0] must"},
+        {"{'install': {'run': [{'script': '/bin/sh'}]}}", "install.run[0].script must"},
+        {"{'install': {'downloads': [{'url': 'http://h/a'}]}}", "downloads[0].sha256 is required"},
+        {"{'install': {'sources': [{'apt': 'http://u:p@h'}]}}", "install.sources[0].apt must"},
+        {"{'install': {'sources': [{'apt': 'http://h/\\nA: b'}]}}", "install.sources[0].apt must"},
+        {"{'install': {'sources': [{'apt': 'http://h', 'suite': 'a b'}]}}",
+         "sources[0].suite must"},
         {"{'install': {'sources': [{'apt': 'http://h', 'suite': './', 'components': ['main'],"
          " 'key': 'k'}]}}",
          "has no components"},
@@ -70,7 +74,7 @@ static void a_request_is_a_declaration_in_normal_form(UNUSED void **state)
         " 'launch': {'at': 'boot', 'command': ['env', '-C', '/home/user', 'gtk-launch', 'ed'],"
         " 'window': {}, 'ready': {'window': true, 'timeout_s': 60}, 'env': {}},"
         " 'paths': [], 'ready_checks': []}");
-    json_auto_t *got = declaration_from_request(source, "k.gpg", NULL);
+    json_auto_t *got = request_declare(source, "k.gpg", NULL);
     json_auto_t *again = declaration_normalise(got, NULL);
     assert_true(json_equal(got, want));
     assert_true(json_equal(again, want));
@@ -88,7 +92,7 @@ static void names_come_from_entries(UNUSED void **state)
         {"", "app-app"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_FREE char *name = declaration_app_name(cases[i][0]);
+        AUTO_FREE char *name = request_app_name(cases[i][0]);
         assert_string_equal(name, cases[i][1]);
     }
 }

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "actors/guest/x11/x11.h"
-#include "actors/runtime/child.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/child.h"
 #include "proto/text.h"
 
 #define ROOT "/tmp" /* any folder would do */

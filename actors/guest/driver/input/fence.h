@@ -2,7 +2,7 @@
  * does and only then moves the focus, so keys sent at once would overtake the click. */
 #pragma once
 
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 
 #define LIMIT_FENCE_MS 2000
 

@@ -3,7 +3,6 @@
 
 #include <xkbcommon/xkbcommon-keysyms.h>
 
-#include "proto/error.h"
 #include "proto/json.h"
 
 /* Newline is Enter and tab is Tab. 0 for any other control character. */

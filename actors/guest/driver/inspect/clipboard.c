@@ -40,15 +40,15 @@ static void answer_with_text(struct reading *reading)
         utf8_repair(&text, buf_text(&reading->bytes), reading->bytes.size);
     size_t size = utf8_prefix(buf_text(&text), text.size, LIMIT_CLIPBOARD_BYTES);
     exchange_reply_json(reading->exchange, HTTP_OK,
-                        json_pack("{sosb}", "text", json_bytes(buf_text(&text), size), "truncated",
-                                  size < text.size));
+                        JSON_OBJECT({"text", json_bytes(buf_text(&text), size)},
+                                    {"truncated", json_boolean(size < text.size)}));
     dispose(reading);
 }
 
 static void answer_with_none(struct reading *reading)
 {
     exchange_reply_json(reading->exchange, HTTP_OK,
-                        json_pack("{snsb}", "text", "truncated", false));
+                        JSON_OBJECT({"text", json_null()}, {"truncated", json_false()}));
     dispose(reading);
 }
 

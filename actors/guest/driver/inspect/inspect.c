@@ -5,8 +5,8 @@
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/x11/window.h"
-#include "actors/runtime/job.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/places.h"
+#include "actors/runtime/process/job.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -17,7 +17,7 @@
 static json_t *in_latest_frame(json_t *result, const char *list_name)
 {
     const struct frame *frame = frames_find(NULL, NULL);
-    json_object_set_new(result, "frame_id", json_string(frame ? frame->id : FRAME_ID_SCREEN));
+    JSON_PUT(result, {"frame_id", json_string(frame ? frame->id : FRAME_ID_SCREEN)});
     const json_t *list = json_object_get(result, list_name);
     for (size_t i = 0; frame && i < json_array_size(list); i++) {
         const json_t *box = json_object_get(json_array_get(list, i), "box");
@@ -32,20 +32,22 @@ static json_t *in_latest_frame(json_t *result, const char *list_name)
 
 static json_t *describe_window(const struct window *window, xcb_window_t focused)
 {
-    return json_pack("{sososos[iiii]sbsb}", "title", json_text(window->title), "class",
-                     json_text(window->class_name), "instance", json_text(window->instance), "box",
-                     window->x, window->y, window->x + window->width, window->y + window->height,
-                     "focused", window->id == focused, "visible", window->visible);
+    return JSON_OBJECT({"title", json_text(window->title)},
+                       {"class", json_text(window->class_name)},
+                       {"instance", json_text(window->instance)},
+                       {"box", JSON_ARRAY(json_integer(window->x), json_integer(window->y),
+                                          json_integer(window->x + window->width),
+                                          json_integer(window->y + window->height))},
+                       {"focused", json_boolean(window->id == focused)},
+                       {"visible", json_boolean(window->visible)});
 }
 
 static json_t *answer_windows(UNUSED const json_t *params, struct error *err)
 {
     if (!x11_open(err))
         return NULL;
-    if (!x11_sync()) {
-        error_fill(err, ERROR_DEVICE_UNAVAILABLE, "the X server does not answer");
-        return NULL;
-    }
+    if (!x11_sync())
+        return error_null(err, ERROR_DEVICE_UNAVAILABLE, "the X server does not answer");
     AUTO_WINDOWS struct window_list windows = {0};
     window_list_read(&windows);
     xcb_window_t focused = window_focused();
@@ -53,7 +55,7 @@ static json_t *answer_windows(UNUSED const json_t *params, struct error *err)
     for (size_t i = windows.count; i-- > 0;)
         if (windows.items[i].kind != WINDOW_DOCK && windows.items[i].kind != WINDOW_DESKTOP)
             json_array_append_new(list, describe_window(&windows.items[i], focused));
-    return in_latest_frame(json_pack("{so}", "windows", list), "windows");
+    return in_latest_frame(JSON_OBJECT({"windows", list}), "windows");
 }
 
 struct listing {
@@ -114,13 +116,12 @@ static void serve_elements(struct exchange *exchange, const json_t *params)
 
 static const struct method methods[] = {
     {.name = "windows", .answer = answer_windows},
-    {.name = "elements", .serve = serve_elements, .params = {{"query", PARAM_TEXT}}},
+    {.name = "elements", .serve = serve_elements, .params = FIELDS({"query", FIELD_TEXT})},
     {.name = "clipboard", .serve = clipboard_serve},
     {0},
 };
 
 void inspect_open(void)
 {
-    static const struct extension extension = {.uri = EXTENSION_CARREL, .methods = methods};
-    extension_add(&extension);
+    extension_add_own(methods);
 }

@@ -73,9 +73,8 @@ static struct waiter *hold(struct exchange *exchange, outcome_fn *outcome, const
 
 static json_t *summary_of(const struct recording *recording)
 {
-    json_t *summary = json_pack("{ss}", "recording_id", recording->id);
-    json_copy_member(summary, recording->manifest, "started_at");
-    return summary;
+    json_t *summary = JSON_OBJECT({"recording_id", json_text(recording->id)});
+    return JSON_COPY_MEMBERS(summary, recording->manifest, "started_at");
 }
 
 static json_t *when_started(const struct waiter *waiter, struct error *err)
@@ -83,7 +82,7 @@ static json_t *when_started(const struct waiter *waiter, struct error *err)
     const struct recording *recording = recording_find(waiter->ids.items[0], err);
     if (recording && json_object_get(recording->manifest, "started_at")) {
         json_t *summary = summary_of(recording);
-        json_copy_member(summary, recording->manifest, "format");
+        JSON_COPY_MEMBERS(summary, recording->manifest, "format");
         return summary;
     }
     if (recording && recording->state == RECORDING_ENDED)
@@ -107,7 +106,7 @@ static json_t *when_all_ended(const struct waiter *waiter, struct error *err)
             return NULL;
         json_array_append(manifests, recording->manifest);
     }
-    return json_pack("{sO}", "manifests", manifests);
+    return JSON_OBJECT({"manifests", json_incref(manifests)});
 }
 
 static json_t *when_there_are_more(const struct waiter *waiter, struct error *err)
@@ -122,23 +121,21 @@ static json_t *when_there_are_more(const struct waiter *waiter, struct error *er
     json_t *segments = json_array();
     for (size_t i = waiter->after; i < json_array_size(all); i++)
         json_array_append(segments, json_array_get(all, i));
-    return json_pack("{sosb}", "segments", segments, "ended", ended);
+    return JSON_OBJECT({"segments", segments}, {"ended", json_boolean(ended)});
 }
+
+#define REASON "reason", FIELD_TEXT, CHOICES("end", "reset", "teardown")
 
 static bool check_support(const json_t *params, struct error *err)
 {
     const char *scope = json_get_text(params, "scope", "display");
     if (text_is(scope, "window") || json_object_get(params, "window"))
         return error_set(err, ERROR_UNSUPPORTED, "only the whole display can be recorded");
-    if (!text_is(scope, "display"))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "scope must be display");
     if (json_object_get(params, "upload"))
         return error_set(err, ERROR_UNSUPPORTED,
                          "this driver takes no upload grant; fetch the segments with data/get");
     if (json_object_get(params, "annotate"))
         return error_set(err, ERROR_UNSUPPORTED, "this driver draws no annotations");
-    if (!text_matches(json_get_text(params, "reason", "end"), "^(end|reset|teardown)$"))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "reason must be end, reset or teardown");
     return true;
 }
 
@@ -217,34 +214,35 @@ static json_t *answer_list(UNUSED const json_t *params, UNUSED struct error *err
     for (size_t i = 0; (recording = recording_at(i)); i++)
         if (recording->state == RECORDING_RUNNING)
             json_array_append_new(list, summary_of(recording));
-    return json_pack("{so}", "recordings", list);
+    return JSON_OBJECT({"recordings", list});
 }
 
 static json_t *describe(void)
 {
-    return json_pack("{s[s]s[s]s{sisi}sbsssisisi}", "formats", RECORDING_FORMAT, "scopes",
-                     "display", "fps", "default", DEFAULT_FPS, "max", LIMIT_RECORDING_FPS, "cursor",
-                     true, "source", "stream", "max_segment_s", LIMIT_SEGMENT_S, "max_concurrent",
-                     LIMIT_RUNNING_RECORDINGS, "max_duration_s", LIMIT_RECORDING_S);
+    return JSON_OBJECT({"formats", JSON_ARRAY(json_text(RECORDING_FORMAT))},
+                       {"scopes", JSON_ARRAY(json_string("display"))},
+                       {"fps", JSON_OBJECT({"default", json_integer(DEFAULT_FPS)},
+                                           {"max", json_integer(LIMIT_RECORDING_FPS)})},
+                       {"cursor", json_true()}, {"source", json_string("stream")},
+                       {"max_segment_s", json_integer(LIMIT_SEGMENT_S)},
+                       {"max_concurrent", json_integer(LIMIT_RUNNING_RECORDINGS)},
+                       {"max_duration_s", json_integer(LIMIT_RECORDING_S)});
 }
 
 static const struct method recording_methods[] = {
     {.name = "start",
      .serve = serve_start,
-     .params = {{"request_id", PARAM_TEXT, .required = true},
-                {"scope", PARAM_TEXT},
-                {"window", PARAM_TEXT},
-                {"fps", PARAM_INT, .least = 1, .most = LIMIT_RECORDING_FPS},
-                {"max_edge", PARAM_INT, .least = LEAST_EDGE, .most = LIMIT_EDGE},
-                {"cursor", PARAM_BOOL},
-                {"upload", PARAM_OBJECT},
-                {"annotate", PARAM_OBJECT}}},
+     .params =
+         FIELDS({"request_id", FIELD_TEXT, .required = true},
+                {"scope", FIELD_TEXT, CHOICES("display", "window")}, {"window", FIELD_TEXT},
+                {"fps", FIELD_INT, BETWEEN(1, LIMIT_RECORDING_FPS)},
+                {"max_edge", FIELD_INT, BETWEEN(LEAST_EDGE, LIMIT_EDGE)}, {"cursor", FIELD_BOOL},
+                {"upload", FIELD_OBJECT}, {"annotate", FIELD_OBJECT})},
     {.name = "end",
      .serve = serve_end,
-     .params = {{"recording_id", PARAM_TEXT, .required = true},
-                {"upload", PARAM_OBJECT},
-                {"reason", PARAM_TEXT}}},
-    {.name = "end_all", .serve = serve_end_all, .params = {{"reason", PARAM_TEXT}}},
+     .params = FIELDS({"recording_id", FIELD_TEXT, .required = true}, {"upload", FIELD_OBJECT},
+                      {REASON})},
+    {.name = "end_all", .serve = serve_end_all, .params = FIELDS({REASON})},
     {.name = "list", .verb = "GET", .answer = answer_list},
     {0},
 };
@@ -253,10 +251,9 @@ static const struct method recording_methods[] = {
 static const struct method carrel_methods[] = {
     {.name = "segments",
      .serve = serve_segments,
-     .params = {{"recording_id", PARAM_TEXT, .required = true},
-                {"after", PARAM_INT, .most = INT32_MAX},
-                {"discard", PARAM_BOOL},
-                {"wait_ms", PARAM_INT, .most = LIMIT_SEGMENTS_WAIT_MS}}},
+     .params = FIELDS({"recording_id", FIELD_TEXT, .required = true},
+                      {"after", FIELD_INT, BETWEEN(0, INT32_MAX)}, {"discard", FIELD_BOOL},
+                      {"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_SEGMENTS_WAIT_MS)})},
     {0},
 };
 
@@ -268,8 +265,7 @@ void recording_open(void)
         .describe = describe,
         .methods = recording_methods,
     };
-    static const struct extension ours = {.uri = EXTENSION_CARREL, .methods = carrel_methods};
     recording_on_change(on_change, NULL);
     extension_add(&standard);
-    extension_add(&ours);
+    extension_add_own(carrel_methods);
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "actors/guest/protocol/home.h"
-#include "actors/runtime/file.h"
-#include "actors/runtime/places.h"
+#include "actors/runtime/files/file.h"
+#include "actors/runtime/files/places.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
@@ -35,8 +35,7 @@ struct recording *recording_find(const char *id, struct error *err)
     for (size_t i = 0; i < recording_count; i++)
         if (text_is(recordings[i]->id, id))
             return recordings[i];
-    error_fill(err, ERROR_INVALID_ARGUMENT, "there is no recording %.100s", id);
-    return NULL;
+    return error_null(err, ERROR_INVALID_ARGUMENT, "there is no recording %.100s", id);
 }
 
 static void take_news(struct recording *recording, const json_t *news)
@@ -45,7 +44,7 @@ static void take_news(struct recording *recording, const json_t *news)
     if (segment)
         json_array_append(json_object_get(recording->manifest, "segments"), segment);
     json_to_error(news, &recording->cause);
-    json_copy_member(recording->manifest, news, "started_at");
+    JSON_COPY_MEMBERS(recording->manifest, news, "started_at");
     if (json_object_get(news, "started_at") && recording->state == RECORDING_STARTING) {
         recording->state = RECORDING_RUNNING;
         timer_stop(&recording->deadline);
@@ -81,13 +80,13 @@ static void close_manifest(struct recording *recording)
     const char *last_frame =
         json_get_text(json_array_get(segments, json_array_size(segments) - 1), "ended_at", "");
     const struct timestamp now = text_timestamp(loop_epoch_us(), 3);
-    json_object_set_new(manifest, "ended_at",
-                        json_text(strcmp(last_frame, now.text) > 0 ? last_frame : now.text));
+    JSON_PUT(manifest,
+             {"ended_at", json_text(strcmp(last_frame, now.text) > 0 ? last_frame : now.text)});
     if (recording->cause.code == ERROR_LIMIT_EXCEEDED) {
-        json_object_set_new(manifest, "ended_by", json_string("limit"));
+        JSON_PUT(manifest, {"ended_by", json_string("limit")});
     } else if (recording->cause.text[0]) {
-        json_object_set_new(manifest, "ended_by", json_string("error"));
-        json_object_set_new(manifest, "error", json_text(recording->cause.text));
+        JSON_PUT(manifest, {"ended_by", json_string("error")},
+                 {"error", json_text(recording->cause.text)});
     }
 }
 
@@ -184,21 +183,21 @@ struct recording *recording_start(const struct recording_options *options, struc
             return recordings[i];
         running += recordings[i]->state != RECORDING_ENDED;
     }
-    if (running >= LIMIT_RUNNING_RECORDINGS) {
-        error_fill(err, ERROR_LIMIT_EXCEEDED,
-                   "%d recordings are running (LIMIT_RUNNING_RECORDINGS); end one first",
-                   LIMIT_RUNNING_RECORDINGS);
-        return NULL;
-    }
+    if (running >= LIMIT_RUNNING_RECORDINGS)
+        return error_null(err, ERROR_LIMIT_EXCEEDED,
+                          "%d recordings are running (LIMIT_RUNNING_RECORDINGS); end one first",
+                          LIMIT_RUNNING_RECORDINGS);
     AUTO_FREE struct recording *recording = xalloc(sizeof(*recording));
     int prefix = snprintf(recording->id, sizeof(recording->id), "rec-");
     text_random_hex(recording->id + prefix, sizeof(recording->id) - 1 - (size_t)prefix);
     if (!spawn(recording, options, err))
         return NULL;
     recording->request_id = xstrdup(options->request_id);
-    recording->manifest = json_pack("{sssssssisbsss[]}", "recording_id", recording->id, "scope",
-                                    "display", "format", RECORDING_FORMAT, "fps", options->fps,
-                                    "cursor", options->cursor, "source", "stream", "segments");
+    recording->manifest =
+        JSON_OBJECT({"recording_id", json_text(recording->id)}, {"scope", json_string("display")},
+                    {"format", json_text(RECORDING_FORMAT)}, {"fps", json_integer(options->fps)},
+                    {"cursor", json_boolean(options->cursor)}, {"source", json_string("stream")},
+                    {"segments", json_array()});
     if (recording_count == COUNT_OF(recordings))
         forget_oldest_ended();
     return recordings[recording_count++] = TAKE(recording);
@@ -209,7 +208,7 @@ void recording_end(struct recording *recording, const char *reason)
     if (recording->state >= RECORDING_ENDING)
         return;
     recording->state = RECORDING_ENDING;
-    json_object_set_new(recording->manifest, "ended_by", json_text(reason));
+    JSON_PUT(recording->manifest, {"ended_by", json_text(reason)});
     fd_close(&recording->lifeline_fd);
     timer_start(&recording->deadline, LIMIT_RECORDER_ANSWER_MS, on_deadline, recording);
 }

@@ -1,7 +1,7 @@
 /* The driver's recordings, each made by a carrel-record process. */
 #pragma once
 
-#include "actors/runtime/child.h"
+#include "actors/runtime/process/child.h"
 #include "proto/json.h"
 
 #define RECORDING_FORMAT "video/mp4; codecs=avc1"

@@ -7,7 +7,7 @@
 #include <xcb/shm.h>
 
 #include "actors/guest/x11/x11.h"
-#include "actors/runtime/file.h"
+#include "actors/runtime/files/file.h"
 
 static struct {
     int width, height;

@@ -8,7 +8,7 @@
 
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/png.h"
-#include "actors/runtime/loop.h"
+#include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
 
 /* One picture of the whole screen, shared by its crops and by equal captures that follow it. */
@@ -127,13 +127,12 @@ const struct frame *frames_capture(struct image *image, struct error *err)
 const struct frame *frames_crop(const struct frame *parent, struct box region, struct image *image,
                                 struct error *err)
 {
-    if (!parent->pixels) {
-        error_fill(err, ERROR_STALE_FRAME,
-                   "the pixels of frame %s are not kept (LIMIT_FRAME_BYTES); take a new screenshot "
-                   "and crop that",
-                   parent->id);
-        return NULL;
-    }
+    if (!parent->pixels)
+        return error_null(
+            err, ERROR_STALE_FRAME,
+            "the pixels of frame %s are not kept (LIMIT_FRAME_BYTES); take a new screenshot "
+            "and crop that",
+            parent->id);
     struct frame frame = *parent;
     memcpy(frame.parent_id, parent->id, sizeof(frame.parent_id));
     frame.box = (struct box){parent->box.x0 + region.x0, parent->box.y0 + region.y0,
@@ -148,9 +147,12 @@ const struct frame *frames_crop(const struct frame *parent, struct box region, s
 
 json_t *frame_describe(const struct frame *frame)
 {
-    return json_pack("{sssisis{sisisf}ssss*}", "frame_id", frame->id, "width", frame_width(frame),
-                     "height", frame_height(frame), "display", "width", frame->screen_width,
-                     "height", frame->screen_height, "scale", 1.0, "captured_at",
-                     text_timestamp(frame->captured_us, 6).text, "parent_frame_id",
-                     frame->parent_id[0] ? frame->parent_id : NULL);
+    return JSON_OBJECT(
+        {"frame_id", json_text(frame->id)}, {"width", json_integer(frame_width(frame))},
+        {"height", json_integer(frame_height(frame))},
+        {"display",
+         JSON_OBJECT({"width", json_integer(frame->screen_width)},
+                     {"height", json_integer(frame->screen_height)}, {"scale", json_real(1.0)})},
+        {"captured_at", json_text(text_timestamp(frame->captured_us, 6).text)},
+        {"parent_frame_id", json_string(frame->parent_id[0] ? frame->parent_id : NULL)});
 }

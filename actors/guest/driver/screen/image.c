@@ -12,8 +12,6 @@ bool image_choose_format(struct image *image, const json_t *arguments, struct er
     const char *format = json_get_text(arguments, "format", "png");
     if (text_is(format, "jpeg"))
         image->jpeg_quality = (int)json_get_int(arguments, "quality", DEFAULT_JPEG_QUALITY);
-    else if (!text_is(format, "png"))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "format must be png or jpeg");
     else if (json_object_get(arguments, "quality"))
         return error_set(err, ERROR_INVALID_ARGUMENT, "quality needs the format jpeg");
     return true;

@@ -3,10 +3,9 @@
 
 #include "actors/guest/driver/screen/picture.h"
 #include "proto/error.h"
-#include "proto/json.h"
+#include "proto/ops/act.h"
 
 #define DEFAULT_JPEG_QUALITY 85
-#define LIMIT_JPEG_QUALITY 95
 
 /* A zeroed one is an empty PNG. */
 struct image {

@@ -70,7 +70,7 @@ static void answer_unchanged(void *arg)
 {
     struct look *look = arg;
     exchange_reply_json(look->exchange, HTTP_OK,
-                        json_pack("{sI}", "serial", (json_int_t)look->after));
+                        JSON_OBJECT({"serial", json_integer((json_int_t)look->after)}));
     look_free(look);
 }
 
@@ -95,13 +95,9 @@ static void serve_look(struct exchange *exchange, const json_t *params)
 const struct extension look_extension = {
     .uri = EXTENSION_CARREL,
     .methods =
-        (const struct method[]){
-            {.name = "look",
-             .params = {{"format", PARAM_TEXT},
-                        {"quality", PARAM_INT, .least = 1, .most = LIMIT_JPEG_QUALITY},
-                        {"after", PARAM_INT},
-                        {"wait_ms", PARAM_INT, .most = LIMIT_LOOK_WAIT_MS}},
-             .serve = serve_look},
-            {0},
-        },
+        METHODS({.name = "look",
+                 .params = FIELDS(
+                     {"format", IMAGE_FORMAT}, {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
+                     {"after", FIELD_INT}, {"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_LOOK_WAIT_MS)}),
+                 .serve = serve_look}),
 };

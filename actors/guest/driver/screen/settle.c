@@ -164,12 +164,10 @@ static void send_ping(void *arg)
 struct settle *settle_new(struct error *err)
 {
     struct picture now;
-    if (settle_count == LIMIT_SETTLES) {
-        error_fill(err, ERROR_LIMIT_EXCEEDED,
-                   "%d calls are settling already (LIMIT_SETTLES); wait for one to end",
-                   LIMIT_SETTLES);
-        return NULL;
-    }
+    if (settle_count == LIMIT_SETTLES)
+        return error_null(err, ERROR_LIMIT_EXCEEDED,
+                          "%d calls are settling already (LIMIT_SETTLES); wait for one to end",
+                          LIMIT_SETTLES);
     if (!capture_screen(&now, err))
         return NULL;
     struct settle *settle = xalloc(sizeof(*settle));

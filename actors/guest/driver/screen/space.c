@@ -10,13 +10,11 @@ bool space_choose(struct space *space, const json_t *arguments, struct error *er
     space->frame = frames_find(json_get_text(arguments, "frame_id", NULL), err);
     if (!space->frame)
         return false;
-    const char *name =
-        json_get_text(arguments, "space", settings.default_space_is_norm ? "norm" : "frame");
-    space->norm_scale = 0;
-    if (text_is(name, "norm"))
-        space->norm_scale = (int)json_get_int(arguments, "norm_scale", settings.default_norm_scale);
-    else if (!text_is(name, "frame"))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "space must be frame or norm");
+    bool is_norm = text_is(
+        json_get_text(arguments, "space", settings.default_space_is_norm ? "norm" : "frame"),
+        "norm");
+    space->norm_scale =
+        is_norm ? (int)json_get_int(arguments, "norm_scale", settings.default_norm_scale) : 0;
     return true;
 }
 
@@ -56,22 +54,12 @@ bool space_point(const struct space *space, double x, double y, struct point *po
     return true;
 }
 
-bool space_read_numbers(const json_t *list, size_t count, double *numbers)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!json_is_number(json_array_get(list, i)))
-            return false;
-        numbers[i] = json_number_value(json_array_get(list, i));
-    }
-    return json_array_size(list) == count;
-}
-
 bool space_region(const struct space *space, const json_t *region, struct box *box,
                   struct error *err)
 {
     double given[4];
-    if (!space_read_numbers(region, COUNT_OF(given), given))
-        return error_set(err, ERROR_INVALID_ARGUMENT, "region must be [x0, y0, x1, y1]");
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        given[i] = json_number_value(json_array_get(region, i));
     int width = frame_width(space->frame), height = frame_height(space->frame);
     double x0 = floor(to_pixels(space, given[0], width));
     double y0 = floor(to_pixels(space, given[1], height));

@@ -3,8 +3,6 @@
 
 #include "actors/guest/driver/screen/frames.h"
 
-#define LIMIT_NORM_SCALE 1000000
-
 struct space {
     const struct frame *frame;
     int norm_scale; /* 0 where coordinates are the frame's pixels */
@@ -20,6 +18,3 @@ bool space_point(const struct space *space, double x, double y, struct point *po
 /* The box in the frame's pixels, from a list of four numbers. */
 bool space_region(const struct space *space, const json_t *region, struct box *box,
                   struct error *err);
-
-/* Reads a list of exactly `count` numbers. */
-bool space_read_numbers(const json_t *list, size_t count, double *numbers);

@@ -1,6 +1,6 @@
 /* /mcp: MCP over HTTP at its plainest. Replies are JSON, and there are no sessions. */
 #include "actors/guest/driver/desktop.h"
-#include "actors/guest/driver/tools/call.h"
+#include "actors/guest/driver/tools/run.h"
 #include "actors/guest/protocol/reply.h"
 #include "mcp/rpc.h"
 #include "proto/limits.h"
@@ -20,8 +20,10 @@ static void serve_initialize(struct exchange *exchange, const struct rpc_request
 {
     const char *version = mcp_negotiate(json_get_text(request->params, "protocolVersion", NULL));
     answer(exchange, request,
-           json_pack("{sss{s{}}s{ssss}}", "protocolVersion", version, "capabilities", "tools",
-                     "serverInfo", "name", "carrel-driver", "version", CARREL_VERSION));
+           JSON_OBJECT({"protocolVersion", json_text(version)},
+                       {"capabilities", JSON_OBJECT({"tools", json_object()})},
+                       {"serverInfo", JSON_OBJECT({"name", json_string("carrel-driver")},
+                                                  {"version", json_text(CARREL_VERSION)})}));
 }
 
 static void serve_ping(struct exchange *exchange, const struct rpc_request *request)
@@ -31,7 +33,7 @@ static void serve_ping(struct exchange *exchange, const struct rpc_request *requ
 
 static void serve_list(struct exchange *exchange, const struct rpc_request *request)
 {
-    answer(exchange, request, json_pack("{so}", "tools", tool_catalogue(true)));
+    answer(exchange, request, JSON_OBJECT({"tools", tool_catalogue(true)}));
 }
 
 static void serve_call(struct exchange *exchange, const struct rpc_request *request)
@@ -39,11 +41,16 @@ static void serve_call(struct exchange *exchange, const struct rpc_request *requ
     const char *name = json_get_text(request->params, "name", "");
     const struct tool *tool = tool_find(name);
     if (tool)
-        call_start(exchange, request->id, tool, json_object_get(request->params, "arguments"));
+        tool_run_start(exchange, request->id, tool, json_object_get(request->params, "arguments"));
     else
-        answer(exchange, request,
-               json_pack("{sbs[{ssso}]}", "isError", true, "content", "type", "text", "text",
-                         json_format("there is no tool %.100s; tools/list names them", name)));
+        answer(
+            exchange, request,
+            JSON_OBJECT({"isError", json_true()},
+                        {"content",
+                         JSON_ARRAY(JSON_OBJECT(
+                             {"type", json_string("text")},
+                             {"text", json_format("there is no tool %.100s; tools/list names them",
+                                                  name)}))}));
 }
 
 static const struct {

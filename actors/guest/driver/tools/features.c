@@ -7,60 +7,63 @@
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "actors/guest/protocol/extension.h"
-#include "actors/runtime/release.h"
-#include "proto/limits.h"
+#include "actors/runtime/files/release.h"
 #include "proto/text.h"
-
-#define METHODS(...) ((const struct method[]){__VA_ARGS__, {0}})
 
 static json_t *describe_platform(void)
 {
     AUTO_FREE char *id = release_field("ID"), *version = release_field("VERSION_ID");
     struct utsname system = {0};
     uname(&system);
-    return json_pack("{ssso*so*ssss}", "os", "linux", "distribution", id ? json_text(id) : NULL,
-                     "version", version ? json_text(version) : NULL, "arch",
-                     text_is(system.machine, "aarch64") ? "arm64" : "amd64", "display", "x11");
+    return JSON_OBJECT({"os", json_string("linux")}, {"distribution", id ? json_text(id) : NULL},
+                       {"version", version ? json_text(version) : NULL},
+                       {"arch", json_text(text_is(system.machine, "aarch64") ? "arm64" : "amd64")},
+                       {"display", json_string("x11")});
 }
 
 static json_t *describe_computer(void)
 {
-    json_t *features =
-        json_pack("{sisisisisisisi}", "max_click_count", LIMIT_CLICK_COUNT, "max_text_length",
-                  LIMIT_TEXT_CHARACTERS, "max_wait_ms", LIMIT_PAUSE_MS, "max_drag_points",
-                  LIMIT_DRAG_POINTS, "max_duration_ms", LIMIT_DRAG_MS, "max_key_repeat",
-                  LIMIT_KEY_REPEAT, "max_scroll_amount", LIMIT_SCROLL_AMOUNT);
-    json_object_update_new(features,
-                           json_pack("{sosssssssoso}", "buttons", pointer_button_names(), "keys",
-                                     "all", "delivery", "foreground", "screen", "desktop",
-                                     "platform", describe_platform(), "default_data_paths",
-                                     json_from_words(words_list(&settings.data_paths))));
-    json_object_set_new(features, "supports",
-                        json_pack("[{s{sss[s]}s[ss]}]", "os", "type", "linux", "display", "x11",
-                                  "arch", "amd64", "arm64"));
-    return features;
+    json_t *features = JSON_OBJECT({"max_click_count", json_integer(LIMIT_CLICK_COUNT)},
+                                   {"max_text_length", json_integer(LIMIT_TEXT_CHARACTERS)},
+                                   {"max_wait_ms", json_integer(LIMIT_PAUSE_MS)},
+                                   {"max_drag_points", json_integer(LIMIT_DRAG_POINTS)},
+                                   {"max_duration_ms", json_integer(LIMIT_DRAG_MS)},
+                                   {"max_key_repeat", json_integer(LIMIT_KEY_REPEAT)},
+                                   {"max_scroll_amount", json_integer(LIMIT_SCROLL_AMOUNT)});
+    JSON_PUT(features, {"buttons", schema_choices(NULL, field_named(action_members, "button"))},
+             {"keys", json_string("all")}, {"delivery", json_string("foreground")},
+             {"screen", json_string("desktop")}, {"platform", describe_platform()},
+             {"default_data_paths", json_from_words(words_list(&settings.data_paths))});
+    return JSON_PUT(
+        features,
+        {"supports", JSON_ARRAY(JSON_OBJECT(
+                         {"os", JSON_OBJECT({"type", json_string("linux")},
+                                            {"display", JSON_ARRAY(json_string("x11"))})},
+                         {"arch", JSON_ARRAY(json_string("amd64"), json_string("arm64"))}))});
 }
 
 static json_t *describe_display(void)
 {
-    return json_pack("{s[]}", "modes");
+    return JSON_OBJECT({"modes", json_array()});
 }
 
 static json_t *get_display(UNUSED const json_t *params, UNUSED struct error *err)
 {
-    return json_pack("{sisisfs[]}", "width", capture_width(), "height", capture_height(), "scale",
-                     1.0, "modes");
+    return JSON_OBJECT({"width", json_integer(capture_width())},
+                       {"height", json_integer(capture_height())}, {"scale", json_real(1.0)},
+                       {"modes", json_array()});
 }
 
 static json_t *describe_spaces(void)
 {
-    return json_pack("{s[ss]}", "spaces", "frame", "norm");
+    return JSON_OBJECT({"spaces", JSON_ARRAY(json_string("frame"), json_string("norm"))});
 }
 
 static json_t *get_spaces(UNUSED const json_t *params, UNUSED struct error *err)
 {
-    return json_pack("{sssi}", "default_space", settings.default_space_is_norm ? "norm" : "frame",
-                     "default_norm_scale", settings.default_norm_scale);
+    return JSON_OBJECT(
+        {"default_space", json_text(settings.default_space_is_norm ? "norm" : "frame")},
+        {"default_norm_scale", json_integer(settings.default_norm_scale)});
 }
 
 static json_t *set_spaces(const json_t *params, struct error *err)
@@ -70,25 +73,29 @@ static json_t *set_spaces(const json_t *params, struct error *err)
 
 static json_t *describe_pointer(void)
 {
-    return json_pack("{sos[s]}", "buttons", pointer_button_names(), "kinds", "foreground");
+    return JSON_OBJECT({"buttons", schema_choices(NULL, field_named(action_members, "button"))},
+                       {"kinds", JSON_ARRAY(json_string("foreground"))});
 }
 
 static json_t *describe_range(int most)
 {
-    return json_pack("{sisi}", "min", 0, "max", most);
+    return JSON_OBJECT({"min", json_integer(0)}, {"max", json_integer(most)});
 }
 
 static json_t *describe_keyboard(void)
 {
-    return json_pack("{sososos[s]}", "tap_hold_ms", describe_range(LIMIT_KEY_DELAY_MS),
-                     "type_delay_ms", describe_range(LIMIT_KEY_DELAY_MS), "max_hold_ms",
-                     describe_range(LIMIT_HOLD_MS), "layouts", "us");
+    return JSON_OBJECT({"tap_hold_ms", describe_range(LIMIT_KEY_DELAY_MS)},
+                       {"type_delay_ms", describe_range(LIMIT_KEY_DELAY_MS)},
+                       {"max_hold_ms", describe_range(LIMIT_HOLD_MS)},
+                       {"layouts", JSON_ARRAY(json_string("us"))});
 }
 
 static json_t *get_keyboard(UNUSED const json_t *params, UNUSED struct error *err)
 {
-    return json_pack("{sisisssi}", "tap_hold_ms", settings.tap_hold_ms, "type_delay_ms",
-                     settings.type_delay_ms, "layout", "us", "max_hold_ms", settings.max_hold_ms);
+    return JSON_OBJECT({"tap_hold_ms", json_integer(settings.tap_hold_ms)},
+                       {"type_delay_ms", json_integer(settings.type_delay_ms)},
+                       {"layout", json_string("us")},
+                       {"max_hold_ms", json_integer(settings.max_hold_ms)});
 }
 
 static json_t *set_keyboard(const json_t *params, struct error *err)
@@ -103,6 +110,8 @@ static json_t *release(UNUSED const json_t *params, struct error *err)
     player_release_all();
     return json_object();
 }
+
+static const struct method own[] = {{"release", .answer = release}, {0}};
 
 static const struct extension extensions[] = {
     {
@@ -120,11 +129,11 @@ static const struct extension extensions[] = {
         .uri = "urn:agentenv:computer-spaces/v1",
         .description = "What coordinates mean when a call does not say.",
         .describe = describe_spaces,
-        .methods = METHODS(
-            {.name = "get", .verb = "GET", .answer = get_spaces},
-            {.name = "set",
-             .params = {{"default_space", PARAM_TEXT, true}, {"default_norm_scale", PARAM_INT}},
-             .answer = set_spaces}),
+        .methods = METHODS({.name = "get", .verb = "GET", .answer = get_spaces},
+                           {.name = "set",
+                            .params = FIELDS({"default_space", FIELD_TEXT, .required = true},
+                                             {"default_norm_scale", FIELD_INT}),
+                            .answer = set_spaces}),
     },
     {
         .uri = "urn:agentenv:computer-pointer/v1",
@@ -135,17 +144,12 @@ static const struct extension extensions[] = {
         .uri = "urn:agentenv:computer-keyboard/v1",
         .description = "The computer_keyboard_* tools, and the pace of keys.",
         .describe = describe_keyboard,
-        .methods = METHODS({.name = "get", .verb = "GET", .answer = get_keyboard},
-                           {.name = "set",
-                            .params = {{"tap_hold_ms", PARAM_INT},
-                                       {"type_delay_ms", PARAM_INT},
-                                       {"layout", PARAM_TEXT},
-                                       {"max_hold_ms", PARAM_INT}},
-                            .answer = set_keyboard}),
-    },
-    {
-        .uri = EXTENSION_CARREL,
-        .methods = METHODS({.name = "release", .answer = release}),
+        .methods =
+            METHODS({.name = "get", .verb = "GET", .answer = get_keyboard},
+                    {.name = "set",
+                     .params = FIELDS({"tap_hold_ms", FIELD_INT}, {"type_delay_ms", FIELD_INT},
+                                      {"layout", FIELD_TEXT}, {"max_hold_ms", FIELD_INT}),
+                     .answer = set_keyboard}),
     },
 };
 
@@ -153,4 +157,5 @@ void features_add(void)
 {
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         extension_add(&extensions[i]);
+    extension_add_own(own);
 }

@@ -6,10 +6,6 @@
 static bool plan_each_key(struct plan *plan, enum step_kind kind, const json_t *keys,
                           struct error *err)
 {
-    if (json_array_size(keys) > LIMIT_CHORD_KEYS)
-        return error_set(err, ERROR_INVALID_ARGUMENT,
-                         "at most %d keys go down together (LIMIT_CHORD_KEYS); type text instead",
-                         LIMIT_CHORD_KEYS);
     for (size_t i = 0; i < json_array_size(keys); i++) {
         uint32_t keysym = 0;
         if (!keysym_of_key(json_array_get(keys, i), &keysym, err))
@@ -24,13 +20,6 @@ bool plan_keys_down(struct plan *plan, const json_t *keys, struct error *err)
     return plan_each_key(plan, STEP_KEY_DOWN, keys, err);
 }
 
-static bool plan_chord(struct plan *plan, const json_t *keys, struct error *err)
-{
-    if (json_array_size(keys) == 0)
-        return error_set(err, ERROR_INVALID_ARGUMENT, "keys must hold at least one key");
-    return plan_keys_down(plan, keys, err);
-}
-
 static void summarise(struct plan *plan, const char *verb, const json_t *keys)
 {
     AUTO_FREE char *list = json_show(keys);
@@ -41,10 +30,6 @@ static bool plan_type(struct plan *plan, const json_t *arguments, struct error *
 {
     const char *text = json_get_text(arguments, "text", "");
     size_t length = utf8_length(text, strlen(text));
-    if (length == 0 || length > LIMIT_TEXT_CHARACTERS)
-        return error_set(err, ERROR_INVALID_ARGUMENT,
-                         "text must have 1 to %d characters (LIMIT_TEXT_CHARACTERS), not %zu",
-                         LIMIT_TEXT_CHARACTERS, length);
     buf_format(&plan->summary, "Typed %zu character%s", length, length == 1 ? "" : "s");
     return script_type(&plan->script, text, strlen(text), err);
 }
@@ -56,7 +41,7 @@ static bool plan_key(struct plan *plan, const json_t *arguments, struct error *e
     for (int i = 0; i < repeat; i++) {
         if (i > 0)
             script_pause(&plan->script, settings.type_delay_ms);
-        if (!plan_chord(plan, keys, err))
+        if (!plan_keys_down(plan, keys, err))
             return false;
         script_pause(&plan->script, settings.tap_hold_ms);
         script_add(&plan->script, STEP_KEYS_UP);
@@ -75,7 +60,7 @@ static bool plan_down(struct plan *plan, const json_t *arguments, struct error *
     if (hold_ms < 0 || hold_ms > settings.max_hold_ms)
         return error_set(err, ERROR_INVALID_ARGUMENT, "hold_ms must be from 0 to %d (max_hold_ms)",
                          settings.max_hold_ms);
-    if (!plan_chord(plan, keys, err))
+    if (!plan_keys_down(plan, keys, err))
         return false;
     script_pause(&plan->script, (int)hold_ms);
     script_add(&plan->script, timed ? STEP_KEYS_UP : STEP_KEEP);
@@ -98,32 +83,9 @@ static bool plan_up(struct plan *plan, const json_t *arguments, struct error *er
 }
 
 const struct tool keyboard_tools[] = {
-    {
-        .name = "computer_type",
-        .description = "Type text into the focused window, key by key.",
-        .arguments = ARG(TEXT) | ARG(SCREENSHOT),
-        .required = ARG(TEXT),
-        .plan = plan_type,
-    },
-    {
-        .name = "computer_key",
-        .description = "Press one chord: its keys go down in order, and come up in reverse.",
-        .arguments = ARG(KEYS) | ARG(REPEAT) | ARG(SCREENSHOT),
-        .required = ARG(KEYS),
-        .plan = plan_key,
-    },
-    {
-        .name = "computer_keyboard_down",
-        .description = "Hold keys down, for hold_ms or until they are released.",
-        .arguments = ARG(KEYS) | ARG(HOLD_MS) | ARG(SCREENSHOT),
-        .required = ARG(KEYS),
-        .plan = plan_down,
-    },
-    {
-        .name = "computer_keyboard_up",
-        .description = "Release held keys: those named, or all.",
-        .arguments = ARG(KEYS) | ARG(SCREENSHOT),
-        .plan = plan_up,
-    },
+    {"computer_type", plan_type},
+    {"computer_key", plan_key},
+    {"computer_keyboard_down", plan_down},
+    {"computer_keyboard_up", plan_up},
     {0},
 };

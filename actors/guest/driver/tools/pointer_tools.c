@@ -5,46 +5,25 @@
 
 #define DEFAULT_SCROLL_AMOUNT 3
 
-struct named_button {
-    const char *name;
-    enum button button;
-};
-
-static const struct named_button buttons[] = {
-    {"left", BUTTON_LEFT}, {"right", BUTTON_RIGHT},     {"middle", BUTTON_MIDDLE},
-    {"back", BUTTON_BACK}, {"forward", BUTTON_FORWARD}, {0},
-};
-
-static const struct named_button directions[] = {
-    {"up", BUTTON_WHEEL_UP},
-    {"down", BUTTON_WHEEL_DOWN},
-    {"left", BUTTON_WHEEL_LEFT},
-    {"right", BUTTON_WHEEL_RIGHT},
-    {0},
-};
-
-json_t *pointer_button_names(void)
+static const char *button_name(const json_t *arguments)
 {
-    json_t *names = json_array();
-    for (const struct named_button *row = buttons; row->name; row++)
-        json_array_append_new(names, json_string(row->name));
-    return names;
+    return json_get_text(arguments, "button", "left");
 }
 
-static const struct named_button *find_named(const struct named_button *rows, const char *name)
+/* `buttons` are in the order of the member's choices. */
+static enum button choose(const char *member, const char *choice, const enum button *buttons)
 {
-    while (rows->name && !text_is(rows->name, name))
-        rows++;
-    return rows->name ? rows : NULL;
+    for (const char *const *name = field_named(action_members, member)->choices;
+         !text_is(*name, choice); name++)
+        buttons++;
+    return *buttons;
 }
 
-static const struct named_button *read_button(const json_t *arguments, struct error *err)
+static enum button read_button(const json_t *arguments)
 {
-    const struct named_button *row =
-        find_named(buttons, json_get_text(arguments, "button", "left"));
-    if (!row)
-        error_fill(err, ERROR_UNSUPPORTED, "button must be left, right, middle, back or forward");
-    return row;
+    static const enum button buttons[] = {BUTTON_LEFT, BUTTON_RIGHT, BUTTON_MIDDLE, BUTTON_BACK,
+                                          BUTTON_FORWARD};
+    return choose("button", button_name(arguments), buttons);
 }
 
 /* Moves to x and y, where they are given, and ends the summary with the place. */
@@ -69,26 +48,19 @@ static bool plan_place(struct plan *plan, const json_t *arguments, struct error 
     return true;
 }
 
-static bool plan_modifiers(struct plan *plan, const json_t *arguments, struct error *err)
-{
-    return plan_keys_down(plan, json_object_get(arguments, "modifiers"), err);
-}
-
 static bool plan_click(struct plan *plan, const json_t *arguments, struct error *err)
 {
     static const char *const verbs[LIMIT_CLICK_COUNT] = {"Clicked", "Double-clicked",
                                                          "Triple-clicked"};
-    const struct named_button *button = read_button(arguments, err);
+    enum button button = read_button(arguments);
     int count = (int)json_get_int(arguments, "count", 1);
-    if (!button)
-        return false;
-    buf_format(&plan->summary, "%s %s", verbs[count - 1], button->name);
+    buf_format(&plan->summary, "%s %s", verbs[count - 1], button_name(arguments));
     if (!plan_place(plan, arguments, err))
         return false;
-    script_add(&plan->script, STEP_NEW_CLICK, .button = button->button);
-    if (!plan_modifiers(plan, arguments, err))
+    script_add(&plan->script, STEP_NEW_CLICK, .button = button);
+    if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
         return false;
-    script_click(&plan->script, button->button, count);
+    script_click(&plan->script, button, count);
     script_add(&plan->script, STEP_KEYS_UP);
     return true;
 }
@@ -97,16 +69,12 @@ static bool read_path(const json_t *arguments, struct point *points, struct erro
 {
     const json_t *path = json_object_get(arguments, "path");
     struct space space;
-    if (json_array_size(path) < 2 || json_array_size(path) > LIMIT_DRAG_POINTS)
-        return error_set(err, ERROR_INVALID_ARGUMENT,
-                         "path must have 2 to %d points (LIMIT_DRAG_POINTS)", LIMIT_DRAG_POINTS);
     if (!space_choose(&space, arguments, err))
         return false;
     for (size_t i = 0; i < json_array_size(path); i++) {
-        double pair[2];
-        if (!space_read_numbers(json_array_get(path, i), COUNT_OF(pair), pair))
-            return error_set(err, ERROR_INVALID_ARGUMENT, "each point of path must be [x, y]");
-        if (!space_point(&space, pair[0], pair[1], &points[i], err))
+        const json_t *pair = json_array_get(path, i);
+        if (!space_point(&space, json_number_value(json_array_get(pair, 0)),
+                         json_number_value(json_array_get(pair, 1)), &points[i], err))
             return false;
     }
     return true;
@@ -116,31 +84,31 @@ static bool plan_drag(struct plan *plan, const json_t *arguments, struct error *
 {
     struct point points[LIMIT_DRAG_POINTS] = {0};
     size_t count = json_array_size(json_object_get(arguments, "path"));
-    const struct named_button *button = read_button(arguments, err);
-    if (!button || !read_path(arguments, points, err))
+    enum button button = read_button(arguments);
+    if (!read_path(arguments, points, err))
         return false;
     script_add(&plan->script, STEP_MOVE, .point = points[0]);
-    script_add(&plan->script, STEP_NEW_CLICK, .button = button->button);
-    if (!plan_modifiers(plan, arguments, err))
+    script_add(&plan->script, STEP_NEW_CLICK, .button = button);
+    if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
         return false;
-    script_drag(&plan->script, button->button, points, count,
+    script_drag(&plan->script, button, points, count,
                 (int)json_get_int(arguments, "duration_ms", settings.drag_duration_ms));
     script_add(&plan->script, STEP_KEYS_UP);
-    buf_format(&plan->summary, "Dragged %s through %zu points", button->name, count);
+    buf_format(&plan->summary, "Dragged %s through %zu points", button_name(arguments), count);
     return true;
 }
 
 static bool plan_scroll(struct plan *plan, const json_t *arguments, struct error *err)
 {
-    const struct named_button *wheel =
-        find_named(directions, json_get_text(arguments, "direction", NULL));
+    static const enum button wheels[] = {BUTTON_WHEEL_UP, BUTTON_WHEEL_DOWN, BUTTON_WHEEL_LEFT,
+                                         BUTTON_WHEEL_RIGHT};
+    const char *direction = json_get_text(arguments, "direction", NULL);
     int amount = (int)json_get_int(arguments, "amount", DEFAULT_SCROLL_AMOUNT);
-    if (!wheel)
-        return error_set(err, ERROR_INVALID_ARGUMENT, "direction must be up, down, left or right");
-    buf_format(&plan->summary, "Scrolled %s by %d", wheel->name, amount);
-    if (!plan_place(plan, arguments, err) || !plan_modifiers(plan, arguments, err))
+    buf_format(&plan->summary, "Scrolled %s by %d", direction, amount);
+    if (!plan_place(plan, arguments, err) ||
+        !plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
         return false;
-    script_click(&plan->script, wheel->button, amount);
+    script_click(&plan->script, choose("direction", direction, wheels), amount);
     script_add(&plan->script, STEP_KEYS_UP);
     return true;
 }
@@ -154,14 +122,12 @@ static bool plan_move(struct plan *plan, const json_t *arguments, struct error *
 static bool plan_half_click(struct plan *plan, const json_t *arguments, enum step_kind half,
                             struct error *err)
 {
-    const struct named_button *button = read_button(arguments, err);
-    if (!button)
-        return false;
+    enum button button = read_button(arguments);
     buf_format(&plan->summary, "%s %s", half == STEP_BUTTON_DOWN ? "Pressed" : "Released",
-               button->name);
+               button_name(arguments));
     if (!plan_place(plan, arguments, err))
         return false;
-    script_add(&plan->script, half, .button = button->button);
+    script_add(&plan->script, half, .button = button);
     script_add(&plan->script, STEP_KEEP);
     return true;
 }
@@ -184,81 +150,35 @@ static bool plan_position(struct plan *plan, const json_t *arguments, struct err
         return false;
     struct point at = devices_state().pointer;
     buf_format(&plan->summary, "The pointer is at (%d, %d) on the screen", at.x, at.y);
-    json_object_set_new(plan->result, "screen", json_pack("{sisi}", "x", at.x, "y", at.y));
+    JSON_PUT(plan->result,
+             {"screen", JSON_OBJECT({"x", json_integer(at.x)}, {"y", json_integer(at.y)})});
     if (!frame)
         return true;
     struct box box = frame->box;
     bool inside = at.x >= box.x0 && at.x < box.x1 && at.y >= box.y0 && at.y < box.y1;
-    json_object_update_new(plan->result,
-                           json_pack("{sssisisb}", "frame_id", frame->id, "x", at.x - box.x0, "y",
-                                     at.y - box.y0, "inside_frame", inside));
+    JSON_PUT(plan->result, {"frame_id", json_text(frame->id)}, {"x", json_integer(at.x - box.x0)},
+             {"y", json_integer(at.y - box.y0)}, {"inside_frame", json_boolean(inside)});
     return true;
 }
 
 static bool plan_list(struct plan *plan, UNUSED const json_t *arguments, UNUSED struct error *err)
 {
     buf_add_text(&plan->summary, "There is one pointer");
-    json_object_set_new(plan->result, "pointers",
-                        json_pack("[{sssssssb}]", "id", "default", "kind", "foreground", "label",
-                                  "the X pointer", "default", true));
+    JSON_PUT(plan->result,
+             {"pointers", JSON_ARRAY(JSON_OBJECT(
+                              {"id", json_string("default")}, {"kind", json_string("foreground")},
+                              {"label", json_string("the X pointer")}, {"default", json_true()}))});
     return true;
 }
 
 const struct tool pointer_tools[] = {
-    {
-        .name = "computer_click",
-        .description = "Click at a point, or with no point where the pointer is.",
-        .arguments = ARGS_POINT | ARG(BUTTON) | ARG(COUNT) | ARG(MODIFIERS) | ARG(SCREENSHOT),
-        .plan = plan_click,
-    },
-    {
-        .name = "computer_drag",
-        .description = "Press at the path's first point, move along it, and release at its last.",
-        .arguments = ARG(PATH) | ARG(BUTTON) | ARG(DURATION_MS) | ARG(MODIFIERS) | ARGS_SPACE |
-                     ARG(SCREENSHOT),
-        .required = ARG(PATH),
-        .plan = plan_drag,
-    },
-    {
-        .name = "computer_scroll",
-        .description = "Turn the wheel over a point, or with no point where the pointer is.",
-        .arguments = ARGS_POINT | ARG(DIRECTION) | ARG(AMOUNT) | ARG(MODIFIERS) | ARG(SCREENSHOT),
-        .required = ARG(DIRECTION),
-        .plan = plan_scroll,
-    },
-    {
-        .name = "computer_pointer_move",
-        .description = "Move the pointer to a point.",
-        .arguments = ARGS_POINT | ARG(SCREENSHOT),
-        .required = ARG(X) | ARG(Y),
-        .plan = plan_move,
-    },
-    {
-        .name = "computer_pointer_down",
-        .description =
-            "Press a button and leave it down, having moved to the point if one is given.",
-        .arguments = ARGS_POINT | ARG(BUTTON) | ARG(SCREENSHOT),
-        .plan = plan_down,
-    },
-    {
-        .name = "computer_pointer_up",
-        .description = "Release a button, having moved to the point if one is given.",
-        .arguments = ARGS_POINT | ARG(BUTTON) | ARG(SCREENSHOT),
-        .plan = plan_up,
-    },
-    {
-        .name = "computer_pointer_position",
-        .description = "Say where the pointer is, on the screen and in a frame.",
-        .arguments = ARG(FRAME_ID),
-        .result_fields = "{\"screen\":\"object\",\"frame_id\":\"string\",\"x\":\"integer\","
-                         "\"y\":\"integer\",\"inside_frame\":\"boolean\"}",
-        .plan = plan_position,
-    },
-    {
-        .name = "computer_pointer_list",
-        .description = "List the pointers.",
-        .result_fields = "{\"pointers\":\"array\"}",
-        .plan = plan_list,
-    },
+    {"computer_click", plan_click},
+    {"computer_drag", plan_drag},
+    {"computer_scroll", plan_scroll},
+    {"computer_pointer_move", plan_move},
+    {"computer_pointer_down", plan_down},
+    {"computer_pointer_up", plan_up},
+    {"computer_pointer_position", plan_position},
+    {"computer_pointer_list", plan_list},
     {0},
 };

@@ -41,28 +41,12 @@ static bool plan_wait(struct plan *plan, const json_t *arguments, UNUSED struct 
 {
     plan->wait_ms = (int)json_get_int(arguments, "ms", DEFAULT_WAIT_MS);
     buf_format(&plan->summary, "Waited %d ms", plan->wait_ms);
-    json_object_set_new(plan->result, "waited_ms", json_integer(plan->wait_ms));
+    JSON_PUT(plan->result, {"waited_ms", json_integer(plan->wait_ms)});
     return true;
 }
 
 const struct tool screen_tools[] = {
-    {
-        .name = "computer_screenshot",
-        .description = "Capture the screen, or cut a region from an earlier frame. The picture "
-                       "becomes the latest frame, to which later coordinates refer.",
-        .arguments = ARG(REGION) | ARG(FORMAT) | ARG(QUALITY) | ARGS_SPACE,
-        .result_fields = "{\"frame_id\":\"string\",\"width\":\"integer\",\"height\":\"integer\","
-                         "\"display\":\"object\",\"captured_at\":\"string\","
-                         "\"parent_frame_id\":\"string\"}",
-        .plan = plan_screenshot,
-        .picture = take_screenshot,
-    },
-    {
-        .name = "computer_wait",
-        .description = "Wait, for a time or with settle until the screen is still.",
-        .arguments = ARG(MS) | ARG(SCREENSHOT),
-        .result_fields = "{\"waited_ms\":\"integer\",\"frame\":\"object\"}",
-        .plan = plan_wait,
-    },
+    {"computer_screenshot", plan_screenshot, take_screenshot},
+    {"computer_wait", plan_wait},
     {0},
 };

@@ -3,10 +3,6 @@
 #include "actors/guest/driver/settings.h"
 #include "proto/text.h"
 
-#define INPUT_FIELDS                                                                               \
-    "{\"applied\":\"string\",\"delivery\":\"string\",\"others_since_frame\":\"integer\","          \
-    "\"frame\":\"object\"}"
-
 static const struct tool *const groups[] = {screen_tools, pointer_tools, keyboard_tools};
 
 const struct tool *tool_find(const char *name)
@@ -18,44 +14,78 @@ const struct tool *tool_find(const char *name)
     return NULL;
 }
 
-static json_t *describe_purpose(const struct tool *tool)
+static const struct variant *action_of(const struct tool *tool)
 {
-    if (!(tool->arguments & ARG(SPACE)))
-        return json_string(tool->description);
+    const struct variant *action = actions;
+    while (!text_is(action->route, tool->name))
+        action++;
+    return action;
+}
+
+/* The protocol allows two things that the agent's tool does not: no keys, and no time to settle. */
+static void list_arguments(const struct tool *tool, struct field *members)
+{
+    variant_narrow(action_of(tool), action_members, members);
+    for (; members->name; members++)
+        if (!members->required &&
+            (text_is(members->name, "keys") || text_is(members->name, "settle_ms")))
+            members->least = 0;
+}
+
+json_t *tool_check(const struct tool *tool, const json_t *given, struct error *err)
+{
+    struct field members[SCHEMA_MOST_MEMBERS];
+    list_arguments(tool, members);
+    json_auto_t *taken = json_object();
+    for (const struct field *member = members; member->name; member++)
+        JSON_COPY_MEMBERS(taken, given, member->name);
+    json_t *strict = schema_check(&(struct field){.type = FIELD_OBJECT, .members = members}, taken,
+                                  SCHEMA_STRICT, NULL, err);
+    if (!strict && err->code == ERROR_INVALID_PARAMS)
+        err->code = ERROR_INVALID_ARGUMENT; /* the other is for extensions alone */
+    return strict;
+}
+
+static json_t *describe_purpose(const struct variant *action)
+{
+    if (!variant_takes(action, "space"))
+        return json_string(action->help);
     if (!settings.default_space_is_norm)
-        return json_format("%s Coordinates are the frame's pixels by default.", tool->description);
-    return json_format("%s Coordinates run from 0 to %d across the frame by default.",
-                       tool->description, settings.default_norm_scale);
+        return json_format("%s Coordinates are the frame's pixels by default.", action->help);
+    return json_format("%s Coordinates run from 0 to %d across the frame by default.", action->help,
+                       settings.default_norm_scale);
 }
 
-/* Nothing is required, since some clients check a refusal's fields against this schema too. */
-static json_t *describe_result(const struct tool *tool)
+static json_t *describe_open_object(const struct field *common, const struct field *members)
 {
-    json_t *properties = json_pack("{s{ss}s{ss}s{s[ss]}}", "summary", "type", "string", "settled",
-                                   "type", "boolean", "changed", "type", "array", "null");
-    json_auto_t *fields =
-        json_loads(tool->result_fields ? tool->result_fields : INPUT_FIELDS, 0, NULL);
-    const char *name;
-    json_t *type;
-    json_object_foreach (fields, name, type)
-        json_object_set_new(properties, name, json_pack("{sO}", "type", type));
-    return json_pack("{ssso}", "type", "object", "properties", properties);
-}
-
-static json_t *describe_hints(const struct tool *tool)
-{
-    if (tool->result_fields)
-        return json_pack("{sbsb}", "readOnlyHint", true, "openWorldHint", false);
-    return json_pack("{sbsbsbsb}", "readOnlyHint", false, "openWorldHint", false, "destructiveHint",
-                     false, "idempotentHint", false);
+    json_t *schema = schema_describe(
+        &(struct field){.type = FIELD_OBJECT, .common = common, .members = members});
+    json_object_del(schema, "additionalProperties");
+    return schema;
 }
 
 static json_t *describe(const struct tool *tool, bool whole)
 {
-    return json_pack(
-        "{sssososo*so*}", "name", tool->name, "description", describe_purpose(tool), "inputSchema",
-        arguments_describe(tool->arguments | ARGS_SETTLE, tool->required), "outputSchema",
-        whole ? describe_result(tool) : NULL, "annotations", whole ? describe_hints(tool) : NULL);
+    /* Nothing is required, since some clients check a refusal's fields against this schema too. */
+    static const struct field any_result[] = {
+        {"summary", FIELD_TEXT}, {"settled", FIELD_BOOL}, {"frame", FIELD_OBJECT}, {0}};
+    const struct variant *action = action_of(tool);
+    struct field members[SCHEMA_MOST_MEMBERS];
+    list_arguments(tool, members);
+    json_t *entry =
+        JSON_OBJECT({"name", json_string(tool->name)}, {"description", describe_purpose(action)},
+                    {"inputSchema", describe_open_object(NULL, members)});
+    if (!whole)
+        return entry;
+    json_t *hints = JSON_OBJECT({"readOnlyHint", json_boolean(action->read_only)},
+                                {"openWorldHint", json_false()});
+    if (!action->read_only)
+        JSON_PUT(hints, {"destructiveHint", json_false()}, {"idempotentHint", json_false()});
+    json_t *result = describe_open_object(any_result, action->result);
+    JSON_PUT(
+        json_object_get(result, "properties"),
+        {"changed", JSON_OBJECT({"type", JSON_ARRAY(json_string("array"), json_string("null"))})});
+    return JSON_PUT(entry, {"outputSchema", result}, {"annotations", hints});
 }
 
 json_t *tool_catalogue(bool whole)

@@ -3,7 +3,7 @@
 
 #include "actors/guest/driver/input/script.h"
 #include "actors/guest/driver/screen/image.h"
-#include "actors/guest/driver/tools/arguments.h"
+#include "proto/ops/act.h"
 
 /* What a call is to do, and what it will answer. */
 struct plan {
@@ -15,9 +15,7 @@ struct plan {
 };
 
 struct tool {
-    const char *name, *description;
-    unsigned arguments, required; /* every tool also takes ARGS_SETTLE */
-    const char *result_fields; /* JSON: its result's own members and their types; NULL for input */
+    const char *name; /* the route of the action that describes it */
 
     /* Checks what is left to check, and fills the plan. It changes nothing. */
     bool (*plan)(struct plan *plan, const json_t *arguments, struct error *err);
@@ -32,11 +30,12 @@ extern const struct tool screen_tools[], pointer_tools[], keyboard_tools[];
 /* NULL if there is none of that name. */
 const struct tool *tool_find(const char *name);
 
+/* The arguments in their strict form, as a new object, or NULL. As the protocol says, those that
+ * the tool does not take are ignored. */
+json_t *tool_check(const struct tool *tool, const json_t *given, struct error *err);
+
 /* All tools, as a new array: whole for tools/list, or in the card's shorter form. */
 json_t *tool_catalogue(bool whole);
 
 /* Adds a press of each key of a list, which may be NULL. */
 bool plan_keys_down(struct plan *plan, const json_t *keys, struct error *err);
-
-/* The names of the pointer's buttons, as a new array. */
-json_t *pointer_button_names(void);

@@ -1,0 +1,123 @@
+/* Actions, singly and in batches. */
+#include <ctype.h>
+
+#include "actors/computer/action_log.h"
+#include "actors/computer/await.h"
+#include "actors/computer/driver/driver.h"
+#include "actors/computer/driver/request.h"
+#include "actors/computer/ops/apps.h"
+#include "actors/computer/ops/serve.h"
+#include "proto/keys.h"
+#include "proto/ops/act.h"
+#include "proto/text.h"
+
+/* The slowest known driver takes 60 ms for each character. */
+#define TYPING_MS_PER_BYTE 100
+#define LIMIT_BATCH_IMAGE_BYTES (64 * MIB)
+
+/* What the driver is sent, as a new object. */
+static json_t *translate(json_t *step)
+{
+    json_t *sent = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach (step, name, value) {
+        if (text_is(name, "keys") || text_is(name, "modifiers"))
+            JSON_PUT(sent, {name, keys_translate(value)});
+        else if (!text_is(name, "action"))
+            json_object_set(sent, name, value);
+    }
+    if (json_object_get(sent, "settle_ms") && !json_object_get(sent, "settle"))
+        JSON_PUT(sent, {"settle", json_true()});
+    return sent;
+}
+
+/* Menus print "Ctrl+S" for the plain letter, so whoever writes that may not have meant Shift. */
+static void note_added_shift(const json_t *sent, json_t *result)
+{
+    AUTO_WORDS struct words keys = {0};
+    json_to_words(json_object_get(sent, "keys"), &keys);
+    const char *last = keys.count > 1 ? keys.items[keys.count - 1] : "";
+    if (isupper((unsigned char)last[0]) && !last[1] && !words_contain(&keys, "Shift") &&
+        !json_object_get(result, "note"))
+        JSON_PUT(result,
+                 {"note", json_format("The capital %s added Shift to this chord. For the "
+                                      "shortcut without Shift, give the letter in lower case.",
+                                      last)});
+}
+
+static int64_t allowed_ms(const json_t *sent)
+{
+    static const char *const waits[] = {"ms", "duration_ms", "settle_ms"};
+    int64_t extra_ms =
+        (int64_t)json_string_length(json_object_get(sent, "text")) * TYPING_MS_PER_BYTE;
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        extra_ms += json_get_int(sent, waits[i], 0);
+    return LIMIT_DRIVER_CALL_MS + extra_ms;
+}
+
+static json_t *call_driver(const struct variant *action, json_t *sent, struct reply *reply)
+{
+    AUTO_RESPONSE struct response response = {0};
+    if (driver->pin_frame)
+        driver->pin_frame(sent);
+    const struct request_spec spec = {
+        .tool = action->route, .body = sent, .timeout_ms = allowed_ms(sent)};
+    return request_make(action->name, &spec, &response, reply)
+               ? request_deliver(&response, sent, reply)
+               : NULL;
+}
+
+/* Gives {action, action_index, result} as a new object, or NULL. */
+static json_t *run_step(json_t *step, struct reply *reply)
+{
+    const struct variant *action = variant_named(actions, json_get_text(step, "action", NULL));
+    json_auto_t *sent = translate(step);
+    int64_t index = action_log_begin(action->name, action->route, sent, reply->for_operator);
+    json_t *result = NULL;
+    if (json_get_bool(sent, "settle") && !request_needs(ABILITY_SETTLE, true, reply))
+        result = NULL;
+    else if (text_is(action->name, "reset"))
+        result = apps_reset(sent, reply);
+    else if (text_is(action->name, "launch"))
+        result = apps_launch(sent, reply);
+    else
+        result = call_driver(action, sent, reply);
+    note_added_shift(sent, result);
+    request_log_end(result != NULL, index, reply);
+    return result ? JSON_OBJECT({"action", json_string(action->name)},
+                                {"action_index", json_integer(index)}, {"result", result})
+                  : NULL;
+}
+
+bool serve_act(json_t *arguments, struct reply *reply)
+{
+    return json_object_update_new(reply->result, run_step(arguments, reply)) == 0;
+}
+
+static bool may_go_on(struct reply *reply)
+{
+    return !await_interrupted(&reply->err) &&
+           (reply->images.size <= LIMIT_BATCH_IMAGE_BYTES ||
+            error_set(&reply->err, ERROR_RESOURCE,
+                      "The batch's images are over the limit of %zu MiB. Ask for fewer.",
+                      LIMIT_BATCH_IMAGE_BYTES / MIB));
+}
+
+bool serve_batch(json_t *arguments, struct reply *reply)
+{
+    const json_t *steps = json_object_get(arguments, "steps");
+    json_auto_t *done = json_array();
+    size_t count = json_array_size(steps), ran = 0;
+    while (ran < count && may_go_on(reply) &&
+           json_array_append_new(done, run_step(json_array_get(steps, ran), reply)) == 0)
+        ran++;
+    JSON_PUT(ran == count ? reply->result : reply->details, {"ran", json_integer((int)ran)},
+             {"steps", json_incref(done)});
+    if (ran == count)
+        return true;
+    JSON_PUT(reply->details, {"failed_step", json_integer((int)ran)});
+    return error_prefix(&reply->err,
+                        "The batch stopped at steps[%zu], after %zu of %zu steps had run", ran, ran,
+                        count);
+}

@@ -1,0 +1,39 @@
+/* The calls that reach behind the screen by one request to the driver. */
+#include "actors/computer/driver/request.h"
+#include "actors/computer/journal.h"
+#include "actors/computer/ops/serve.h"
+#include "proto/text.h"
+
+#define EXEC_PATH "/agentenv/ext/computer-exec/run"
+#define RUN_MARGIN_MS 30000
+
+static bool ask(const char *what, const struct request_spec *spec, struct reply *reply)
+{
+    AUTO_RESPONSE struct response response = {0};
+    return request_make(what, spec, &response, reply) &&
+           json_object_update_missing(reply->result, response.body) == 0;
+}
+
+bool serve_inspect(json_t *arguments, struct reply *reply)
+{
+    AUTO_FREE char *path = xformat(CARREL_OP("%s"), json_get_text(arguments, "what", ""));
+    JSON_COPY_MEMBERS(reply->result, arguments, "what");
+    json_object_del(arguments, "what");
+    return ask("inspection", &(struct request_spec){.path = path, .body = arguments}, reply);
+}
+
+bool serve_run(json_t *arguments, struct reply *reply)
+{
+    char id[33];
+    text_random_hex(id, sizeof(id) - 1);
+    JSON_PUT(arguments, {"request_id", json_string(id)});
+    double timeout_s = json_get_number(arguments, "timeout_s", DEFAULT_RUN_TIMEOUT_S);
+    const struct request_spec spec = {.path = EXEC_PATH,
+                                      .body = arguments,
+                                      .timeout_ms = (int64_t)(timeout_s * 1000) + RUN_MARGIN_MS};
+    journal->unfinished = UNFINISHED_COMMAND;
+    bool ran = ask("command", &spec, reply);
+    if (ran || text_is(json_get_text(reply->details, "applied", ""), "no"))
+        journal->unfinished = UNFINISHED_NONE;
+    return ran;
+}

@@ -1,0 +1,33 @@
+/* The kinds of text in a declaration or a request, each as the type and form of a field. None can
+ * add a word to a command, or a line to an apt source. */
+#pragma once
+
+#include "proto/schema/schema.h"
+
+#define LIMIT_APP_NAME_BYTES 64
+
+bool form_is_name(const char *text); /* of an app, a service or a check */
+bool form_is_package(const char *text);
+bool form_is_entry(const char *text);
+bool form_is_suite(const char *text);
+bool form_is_component(const char *text);
+bool form_is_sha256(const char *text);
+bool form_is_url(const char *text);
+bool form_is_line(const char *text);
+bool form_is_variable(const char *text);
+char *form_lower(const char *text);
+
+#define FORM(test, words) .accepts = (test), .form = (words)
+#define FORM_NAME FORM(form_is_name, "a name of at most 64 letters, digits, \".\", \"_\" and \"-\"")
+#define FORM_PACKAGE                                                                               \
+    FORM(form_is_package,                                                                          \
+         "one package name: lower-case letters, digits, \"+\", \".\" and inner \"-\"")
+#define FORM_ENTRY FORM(form_is_entry, "the name of a .desktop file, such as \"org.xfce.mousepad\"")
+#define FORM_SUITE FORM(form_is_suite, "one suite, such as \"stable\", or \"./\" if flat")
+#define FORM_COMPONENT FORM(form_is_component, "one component, such as \"main\"")
+#define FORM_SHA256 .tidy = form_lower, FORM(form_is_sha256, "64 hexadecimal digits")
+#define FORM_URL                                                                                   \
+    FORM(form_is_url,                                                                              \
+         "an http:// or https:// address in ASCII, with no space, user name or password")
+#define FORM_LINE FORM(form_is_line, "one line of text")
+#define ARCHITECTURES CHOICES("amd64", "arm64")

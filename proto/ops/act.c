@@ -1,0 +1,150 @@
+#include "proto/ops/act.h"
+
+#include "proto/limits.h"
+
+#define LIMIT_KEY_NAME_LENGTH 256
+#define KEY_NAMES .bare_item = true, ITEM(FIELD_TEXT, BETWEEN(1, LIMIT_KEY_NAME_LENGTH))
+
+static char *fold_line_ends(const char *text)
+{
+    char *folded = xstrdup(text), *end = folded;
+    for (; *text; text++)
+        if (text[0] != '\r' || text[1] != '\n')
+            *end++ = *text;
+    *end = '\0';
+    return folded;
+}
+
+const struct field action_members[] = {
+    {"action", FIELD_TEXT, "What to do. Give only the arguments of that action.", .required = true},
+    {"x", FIELD_NUMBER, "Pixels from the left of the latest image."},
+    {"y", FIELD_NUMBER, "Pixels from its top."},
+    {"button", FIELD_TEXT, "left (default), middle, right, back or forward.",
+     CHOICES("left", "right", "middle", "back", "forward"), .open_choices = true},
+    {"count", FIELD_INT, "2 for a double click, 3 for a triple one.",
+     BETWEEN(1, LIMIT_CLICK_COUNT)},
+    {"modifiers", FIELD_LIST, "Keys to hold meanwhile, such as [\"Shift\"].",
+     BETWEEN(0, LIMIT_CHORD_KEYS), KEY_NAMES},
+    {"path", FIELD_LIST, "Points, [[x, y], ...]. The two ends are enough.",
+     BETWEEN(2, LIMIT_DRAG_POINTS), ITEM(FIELD_LIST, BETWEEN(2, 2), ITEM(FIELD_NUMBER))},
+    {"duration_ms", FIELD_INT, "How long it takes.", BETWEEN(0, LIMIT_DRAG_MS)},
+    {"direction", FIELD_TEXT, "down shows what lies below.",
+     CHOICES("up", "down", "left", "right")},
+    {"amount", FIELD_INT, "Wheel notches. Default 3.", BETWEEN(1, LIMIT_SCROLL_AMOUNT)},
+    {"text", FIELD_TEXT, "Any Unicode, up to 10,000 characters. \\n is Enter, \\t is Tab.",
+     BETWEEN(1, LIMIT_TEXT_CHARACTERS), .tidy = fold_line_ends},
+    {"keys", FIELD_LIST,
+     "One chord, such as [\"Control\", \"s\"] or [\"Enter\"]. A capital adds Shift.",
+     BETWEEN(1, LIMIT_CHORD_KEYS), KEY_NAMES},
+    {"repeat", FIELD_INT, "How many times to press it.", BETWEEN(1, LIMIT_KEY_REPEAT)},
+    {"hold_ms", FIELD_INT, "Release them after this long."},
+    {"ms", FIELD_INT, "Default 1000. Prefer settle.", BETWEEN(0, LIMIT_PAUSE_MS)},
+    {"app", FIELD_TEXT, "Which app, where the computer has several.", AT_LEAST(1)},
+    {"region", REGION,
+     .help = "[x0, y0, x1, y1]. Crops the latest image, and takes no new picture. Later points are "
+             "then relative to the crop."},
+    {"format", IMAGE_FORMAT},
+    {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
+    {"screenshot", FIELD_BOOL, "Also return an image, taken right after the action."},
+    {"settle", FIELD_BOOL, "Wait until the screen stops changing, before any image is taken."},
+    {"settle_ms", FIELD_INT, "The longest that settle waits. Default 2000.",
+     BETWEEN(1, LIMIT_SETTLE_MS)},
+    {"frame_id", FIELD_TEXT, "An earlier image for the points or region to refer to.", AT_LEAST(1)},
+    {"space", FIELD_TEXT, "frame (default): pixels. norm: 0 to norm_scale across the image.",
+     CHOICES("frame", "norm")},
+    {"norm_scale", FIELD_INT, "Default 1000.", BETWEEN(1, LIMIT_NORM_SCALE)},
+    {0},
+};
+
+#define SETTLE "settle settle_ms "
+#define AFTER "screenshot " SETTLE
+#define SPACE "frame_id space norm_scale "
+
+static const struct field input_result[] = {
+    {"applied", FIELD_TEXT, "Always yes."},
+    {"delivery", FIELD_TEXT, "Always foreground."},
+    {"others_since_frame", FIELD_INT, "Always 0."},
+    {0},
+};
+
+#define READY_MS "ready_ms", FIELD_INT, "How long it took until the app was ready."
+
+const struct variant actions[] = {
+    {"screenshot", "", "region format quality ", SPACE SETTLE,
+     "Captures the screen, or crops an earlier image. Later points refer to the result.",
+     "computer_screenshot",
+     FIELDS({"frame_id", FIELD_TEXT, "The image's name."}, {"width", FIELD_INT, "In pixels."},
+            {"height", FIELD_INT, "In pixels."}, {"display", FIELD_OBJECT, "The screen's size."},
+            {"captured_at", FIELD_TEXT, "The time, in UTC."},
+            {"parent_frame_id", FIELD_TEXT, "The image that a crop was cut from."}),
+     .read_only = true},
+    {"click", "", "x y button count modifiers ", SPACE AFTER,
+     "Clicks at the point, or else where the pointer is.", "computer_click", input_result},
+    {"drag", "path ", "button duration_ms modifiers ", SPACE AFTER,
+     "Presses at the first point, moves along the path, and lets go.", "computer_drag",
+     input_result},
+    {"scroll", "direction ", "x y amount modifiers ", SPACE AFTER,
+     "Turns the wheel at the point, or else where the pointer is.", "computer_scroll",
+     input_result},
+    {"type", "text ", "", AFTER, "Types into the focused window.", "computer_type", input_result},
+    {"key", "keys ", "repeat ", AFTER, "Presses one chord.", "computer_key", input_result},
+    {"wait", "", "ms ", AFTER, "Waits for a time, or with settle until the screen is still.",
+     "computer_wait", FIELDS({"waited_ms", FIELD_INT, "The time that was asked for."}),
+     .read_only = true},
+    {"reset", "", "", AFTER, "Puts a bundle's apps and files back as they started.", "data/reset",
+     FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS})},
+    {"move", "x y ", "", SPACE AFTER, "Moves the pointer.", "computer_pointer_move", input_result},
+    {"launch", "", "app ", AFTER, "Opens the app, and waits until it is ready.",
+     "computer-app/launch",
+     FIELDS({"app", FIELD_TEXT, "Its name."}, {"pid", FIELD_INT, "Its process id."}, {READY_MS})},
+
+    {"mouse_down", "", "x y button ", SPACE AFTER, "Presses a button, and leaves it down.",
+     "computer_pointer_down", input_result, .driver_only = true},
+    {"mouse_up", "", "x y button ", SPACE AFTER, "Releases a button.", "computer_pointer_up",
+     input_result, .driver_only = true},
+    {"pointer", "", "", "frame_id " SETTLE, "Says where the pointer is.",
+     "computer_pointer_position",
+     FIELDS({"screen", FIELD_OBJECT}, {"frame_id", FIELD_TEXT}, {"x", FIELD_INT}, {"y", FIELD_INT},
+            {"inside_frame", FIELD_BOOL}),
+     .read_only = true, .driver_only = true},
+    {"pointers", "", "", SETTLE, "Lists the pointers.", "computer_pointer_list",
+     FIELDS({"pointers", FIELD_LIST}), .read_only = true, .driver_only = true},
+    {"key_down", "keys ", "hold_ms ", AFTER,
+     "Holds keys down, for hold_ms or until they are released.", "computer_keyboard_down",
+     input_result, .driver_only = true},
+    {"key_up", "", "keys ", AFTER, "Releases held keys: those named, or all.",
+     "computer_keyboard_up", input_result, .driver_only = true},
+    {0},
+};
+
+const struct op op_act = {
+    "act_on_build_computer",
+    "Act On Build Computer",
+    "Does one thing on a computer's desktop. To see an action's effect in the same call, add "
+    "settle: true and screenshot: true; without settle the image may come before a menu or dialog "
+    "is drawn. Points are pixels of the latest image. A region crops that image and becomes the "
+    "image for later points, so take a whole screenshot before you click outside it. Calls on one "
+    "computer run singly, in order.",
+    ON_COMPUTER(.members = action_members, .variants = actions),
+    FIELDS({"action", FIELD_TEXT, "The action's name."},
+           {"result", FIELD_OBJECT,
+            "The action's own members and a summary; with screenshot, frame; with settle, settled "
+            "and the box that changed."}),
+    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true),
+};
+
+const struct op op_batch = {
+    "batch_on_build_computer",
+    "Batch On Build Computer",
+    "Runs several actions in one call, with nothing between them. Each step is an object with the "
+    "arguments of act_on_build_computer, less computer_id. All steps are checked first. It stops "
+    "at the first failure, and says which steps ran. Put settle: true on a step that opens a menu "
+    "or dialog which the next step needs, and screenshot: true on the last.",
+    ON_COMPUTER(MEMBERS(
+        {"steps", FIELD_LIST, "The actions, in order.", .required = true,
+         BETWEEN(1, LIMIT_BATCH_STEPS),
+         ITEM(FIELD_OBJECT, .members = action_members, .variants = actions, .terse = true)})),
+    FIELDS({"ran", FIELD_INT, "How many steps ran."},
+           {"steps", FIELD_LIST, "Each one's action, action_index and result."}),
+    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true),
+};

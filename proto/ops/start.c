@@ -1,0 +1,62 @@
+#include "proto/ops/start.h"
+#include "proto/app/request.h"
+#include "proto/limits.h"
+#include "proto/ops/act.h"
+#include "proto/text.h"
+
+bool screen_parse(const char *text, struct screen *screen)
+{
+    if (!text_matches(text, "^[0-9]{3,4} ?[xX] ?[0-9]{3,4}$"))
+        return false;
+    screen->width = (int)strtol(text, NULL, 10);
+    screen->height = (int)strtol(strpbrk(text, "xX") + 1, NULL, 10);
+    return screen->width >= LIMIT_SCREEN_MIN_WIDTH && screen->height >= LIMIT_SCREEN_MIN_HEIGHT &&
+           MAX(screen->width, screen->height) <= LIMIT_SCREEN_SIDE;
+}
+
+static bool is_screen(const char *text)
+{
+    struct screen screen;
+    return screen_parse(text, &screen);
+}
+
+static const struct field members[] = {
+    {"source", FIELD_OBJECT, "What to put on the computer.", .required = true,
+     .members = source_members, .variants = source_kinds},
+    /* A quality that the driver refuses costs the image, and not the start. */
+    {"screenshot", FIELD_OBJECT, "Options for the first screenshot.",
+     MEMBERS({"region", REGION, .help = "[x0, y0, x1, y1] to crop to."}, {"format", IMAGE_FORMAT},
+             {"quality", IMAGE_QUALITY(100)})},
+    {"provider", FIELD_TEXT, "What runs the computer. Default auto.",
+     CHOICES("auto", "local", "docker", "agentenv")},
+    {"base", FIELD_TEXT, "ubuntu-24.04, debian-12 or debian-13. Default: the host's release.",
+     BETWEEN(1, 64)},
+    {"screen", FIELD_TEXT, "From 640x480 to 2000x2000. Default 1280x800.", .accepts = is_screen,
+     .form = "a size from 640x480 to 2000x2000, such as 1280x800"},
+    {"network", FIELD_TEXT, "Default none. outbound reaches public addresses only.",
+     CHOICES("none", "outbound")},
+    {"record", FIELD_BOOL,
+     "Record the screen. Closing then returns the path of an evidence archive."},
+    {0},
+};
+
+const struct op op_start = {
+    "start_build_computer",
+    "Start Build Computer",
+    "Starts a disposable, isolated Linux desktop with an app on it, and returns its computer_id "
+    "and a screenshot. The id lasts until close_build_computer, or until this server ends. "
+    "Example source: {\"kind\": \"request\", \"desktop_entry\": \"org.xfce.mousepad\", "
+    "\"install\": {\"kind\": \"archive\", \"package\": \"mousepad\"}, \"open\": true}. Without "
+    "open, the app is closed at the start: use the action launch, or the Applications menu, under "
+    "Other. If desktop_entry is wrong, the error lists the right names. The first start of an app "
+    "builds its image, which can take minutes; later starts take under a second. A bundle, made by "
+    "save_build_computer or by hand, starts with its app open and its files in place, and can be "
+    "reset.",
+    {.type = FIELD_OBJECT, .members = members},
+    FIELDS({"sandbox_id", FIELD_TEXT, "The provider's own name for it."},
+           {"provider", FIELD_TEXT, "What runs it."}, {"base", FIELD_TEXT, "Its Linux release."},
+           {"environment", FIELD_TEXT, "Its apps' names, joined by +."},
+           {"warnings", FIELD_LIST, "What does not hold as it was asked for, if anything."},
+           {"screenshot", FIELD_OBJECT, "The first frame, or null if its options were refused."}),
+    SERVED(SCOPE_NEW_COMPUTER, CALLER_AGENT | CALLER_DRIVING_AGENT, .repeatable = true),
+};

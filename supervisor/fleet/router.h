@@ -1,0 +1,18 @@
+/* All of this server's computers: which call goes to which, and whose each child process is. */
+#pragma once
+
+#include "supervisor/fleet/computer.h"
+
+/* Touches nothing on the host. Fails only for a bad setting. */
+bool router_open(struct error *err);
+
+/* Takes the call, and answers it now or later. */
+void router_route(struct call *call, const char *computer_id);
+
+/* While an owner is behind in reading, none of its computers begins a call. */
+void router_hold(struct owner *owner, bool behind);
+
+/* Closes every computer, and then calls fn. Calling it again changes nothing. */
+void router_close(loop_fn *fn);
+
+bool router_left_nothing(void);
