@@ -32,12 +32,13 @@ def state(server) -> str:
 
 
 def test_the_container_is_closed_in_and_its_image_holds_no_secret(docker_env, servers):
-    caps = {"CARREL_MEMORY_MIB": 700, "CARREL_MAX_PROCESSES": 300}
+    caps = {"CARREL_MEMORY_MIB": 700, "CARREL_MAX_PROCESSES": 300, "CARREL_CPUS": 1.5}
     computer = servers(env=docker_env | caps).start(apps.MOUSEPAD)
     container = inspect(computer)
     host = container["HostConfig"]
     assert (container["Mounts"], host["Binds"], host["PortBindings"]) == ([], None, {})
     assert (host["Memory"], host["PidsLimit"]) == (700 << 20, 300)
+    assert host["CpuQuota"] == 150_000
 
     image = container["Config"]["Image"]
     assert SECRET not in docker("inspect", image) + docker("history", "--no-trunc", image)

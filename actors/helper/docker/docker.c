@@ -74,6 +74,8 @@ static void add_caps(const struct caps *caps, struct words *options)
     words_format(options, "--memory=%lldm", (long long)caps->memory_mib);
     words_format(options, "--memory-swap=%lldm", (long long)caps->memory_mib);
     words_format(options, "--pids-limit=%lld", (long long)caps->processes);
+    if (caps->cpus > 0) /* not --cpus, which refuses more than the host has */
+        words_format(options, "--cpu-quota=%.0f", caps->cpus * 100000);
 }
 
 /* Where the engine cannot give no-new-privileges, the first program inside takes it on. */
