@@ -1,4 +1,4 @@
-/* The limits that more than one process knows. docs/limits.md lists them with all the others. */
+/* The limits that more than one process knows. Users find theirs in docs/reference/limits.md. */
 #pragma once
 
 #include <stddef.h>

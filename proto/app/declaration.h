@@ -1,4 +1,4 @@
-/* An app's declaration: the content of app.json. docs/bundles.md describes it.
+/* An app's declaration: the content of app.json. docs/reference/bundles.md describes it.
  *
  * In normal form every default is filled in, an optional member without one is left out, and no
  * package, address or suite can add a word to a command or a line to an apt source. */

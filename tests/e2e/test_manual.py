@@ -8,7 +8,7 @@ import sys
 from harness import BUILD, ROOT
 from PIL import Image
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 SOURCE = "\n".join(
     path.read_text()

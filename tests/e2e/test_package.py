@@ -131,7 +131,7 @@ def test_an_install_has_every_part_and_runs_from_any_prefix(servers, tmp_path):
     assert files_in(prefix / "libexec/carrel") == files_in(LIBEXEC)
     assert files_in(prefix / "share") >= {
         "bash-completion/completions/carrelctl",
-        "doc/carrel/docs/install.md",
+        "doc/carrel/docs/guide/install.md",
         "man/man1/carrel.1.gz",
         "man/man1/carrelctl.1.gz",
     }

@@ -1,5 +1,5 @@
 /* carrel-faults: injects faults into the real programs, and checks what must hold whatever happens.
- * docs/faults.md describes it. */
+ * docs/internals/faults.md describes it. */
 #include <getopt.h>
 #include <stdio.h>
 

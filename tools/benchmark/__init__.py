@@ -1,1 +1,1 @@
-"""carrel's benchmark. tools/bench sets it up and runs it; docs/benchmarks.md has the method."""
+"""carrel's benchmark, which tools/bench runs. docs/internals/benchmarks.md has the method."""
