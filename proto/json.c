@@ -83,7 +83,7 @@ json_t *json_or_null(json_t *value)
 json_t *json_number(double number)
 {
     bool exact = number > -0x1p53 && number < 0x1p53 && number == (double)(int64_t)number;
-    return exact ? json_integer((int64_t)number) : json_real(number);
+    return exact ? json_integer((int64_t)number) : json_real(MAX(MIN(number, 1e308), -1e308));
 }
 
 json_t *json_copy_members(json_t *to, const json_t *from, const char *const *keys)

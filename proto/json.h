@@ -46,7 +46,7 @@ json_t *json_member(const json_t *object, const char *key);
 /* Gives the value, or null in place of NULL. */
 json_t *json_or_null(json_t *value);
 
-/* An integer where the number is whole, and else a real. */
+/* An integer where the number is whole, and else a real that can be written and read again. */
 json_t *json_number(double number);
 
 /* Copies those of the members that `from` has, and gives `to`. */

@@ -48,12 +48,14 @@ static json_t *read_outcome(const struct call *call, const struct buf *blob)
     return due && outcome_is_sound(outcome, NULL) ? json_incref(outcome) : NULL;
 }
 
-/* Any other is passed on unread, so it is only seen to be one line, of the right ends and size. */
+/* Any other is passed on unread, so it is only seen to be one line, of the right ends and size.
+ * The error that reports a broken budget may itself pass a small one. */
 static bool is_finished(const struct call *call, const struct buf *blob)
 {
     return call->op->scope != SCOPE_ENDING && text_starts(blob->data, RESULT_OPENING) &&
            blob->data[blob->size - 1] == '}' && !memchr(blob->data, '\n', blob->size) &&
-           (!call->sink.answer || blob->size <= call->sink.style.budget);
+           (!call->sink.answer ||
+            blob->size <= call->sink.style.budget + LIMIT_PLAIN_OUTCOME_BYTES);
 }
 
 static bool on_answer(struct computer *computer, struct msg *msg, struct error *err)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import uuid
 from pathlib import Path
 
@@ -173,6 +174,13 @@ def test_a_call_too_large_for_an_actor_fails_alone(wire):
         computer.batch(*[drag] * 64)
     assert refusal.value.code == "invalid_request"
     assert computer.act("screenshot").image.size == (1280, 800)
+    assert computer.status()["restarts"] == 0
+
+
+def test_the_largest_number_is_refused_like_any_point_off_the_screen(wire):
+    computer = wire.start(apps.MOUSEPAD)
+    with pytest.raises(ToolError, match="out_of_bounds"):
+        computer.act("click", x=sys.float_info.max, y=0)
     assert computer.status()["restarts"] == 0
 
 
