@@ -232,7 +232,7 @@ struct image {
 
 /* Holds the layers from the bottom up. If `mending`, it builds those that are missing or damaged;
  * otherwise it only glances at each, and stops at the first such one. */
-static bool pile_up(const struct image *image, bool mending, struct stack *stack, struct error *err)
+static bool hold_layers(const struct image *image, bool mending, struct stack *stack, struct error *err)
 {
     AUTO_BUF struct buf folder = {0};
     AUTO_FREE char *area = store_path("layers", NULL);
@@ -261,7 +261,7 @@ static bool get_image(const struct plan *plan, const struct image *image, struct
                       struct error *err)
 {
     if (workshop_is_enabled()) {
-        if (pile_up(image, false, stack, err)) {
+        if (hold_layers(image, false, stack, err)) {
             provider_leave_check(check_stack, stack);
             return true;
         }
@@ -271,7 +271,7 @@ static bool get_image(const struct plan *plan, const struct image *image, struct
         if (!workshop_build(&local_provider, plan, key, err))
             return false;
     }
-    return pile_up(image, true, stack, err);
+    return hold_layers(image, true, stack, err);
 }
 
 bool builder_get(const struct plan *plan, struct stack *stack, struct error *err)
