@@ -131,10 +131,12 @@ def test_an_install_has_every_part_and_runs_from_any_prefix(servers, tmp_path):
     assert files_in(prefix / "libexec/carrel") == files_in(LIBEXEC)
     assert files_in(prefix / "share") >= {
         "bash-completion/completions/carrelctl",
-        "doc/carrel/docs/guide/install.md",
+        "doc/carrel/README.md",
         "man/man1/carrel.1.gz",
         "man/man1/carrelctl.1.gz",
     }
+    manual = {name for name in files_in(ROOT / "docs") if not name.startswith("man/")}
+    assert files_in(prefix / "share/doc/carrel/docs") == manual
     assert [path for path in prefix.glob("libexec/**/*") if not path.stat().st_mode & 0o004] == []
     do_the_main_job(servers, prefix)
 
