@@ -3,5 +3,9 @@
 
 #include "proto/json.h"
 
-/* A new list with one key an item: ["ctrl+s"] gives ["Control", "s"]. Unknown names are kept. */
+/* A new list of one or more chords, each a list of keys: ["ctrl+s Return"] gives
+ * [["Control", "s"], ["Enter"]]. Unknown names are kept. */
 json_t *keys_translate(const json_t *spellings);
+
+/* Whether that name, from keys_translate(), is of a keypad or right-hand key. */
+bool keys_is_placed(const char *name);

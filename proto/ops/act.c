@@ -1,5 +1,7 @@
 #include "proto/ops/act.h"
 
+#include <strings.h>
+
 #include "proto/limits.h"
 
 #define LIMIT_KEY_NAME_LENGTH 256
@@ -15,12 +17,18 @@ static char *fold_line_ends(const char *text)
     return folded;
 }
 
+static char *name_button(const char *text)
+{
+    return xstrdup(strcasecmp(text, "wheel") == 0 ? "middle" : text);
+}
+
 const struct field action_members[] = {
     {"action", FIELD_TEXT, "What to do. Give only the arguments of that action.", .required = true},
     {"x", FIELD_NUMBER, "Pixels from the left of the latest image."},
     {"y", FIELD_NUMBER, "Pixels from its top."},
     {"button", FIELD_TEXT, "left (default), middle, right, back or forward.",
-     CHOICES("left", "right", "middle", "back", "forward"), .open_choices = true},
+     CHOICES("left", "right", "middle", "back", "forward"), .open_choices = true,
+     .tidy = name_button},
     {"count", FIELD_INT, "2 for a double click, 3 for a triple one.",
      BETWEEN(1, LIMIT_CLICK_COUNT)},
     {"modifiers", FIELD_LIST, "Keys to hold meanwhile, such as [\"Shift\"].",
@@ -34,7 +42,7 @@ const struct field action_members[] = {
     {"text", FIELD_TEXT, "Any Unicode, up to 10,000 characters. \\n is Enter, \\t is Tab.",
      BETWEEN(1, LIMIT_TEXT_CHARACTERS), .tidy = fold_line_ends},
     {"keys", FIELD_LIST,
-     "One chord, such as [\"Control\", \"s\"] or [\"Enter\"]. A capital adds Shift.",
+     "A chord, such as [\"ctrl+s\"], or several in turn: [\"Down Down Enter\"].",
      BETWEEN(1, LIMIT_CHORD_KEYS), KEY_NAMES},
     {"repeat", FIELD_INT, "How many times to press it.", BETWEEN(1, LIMIT_KEY_REPEAT)},
     {"hold_ms", FIELD_INT, "Release them after this long."},
@@ -46,7 +54,8 @@ const struct field action_members[] = {
     {"format", IMAGE_FORMAT},
     {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
     {"screenshot", FIELD_BOOL, "Also return an image, taken right after the action."},
-    {"settle", FIELD_BOOL, "Wait until the screen stops changing, before any image is taken."},
+    {"settle", FIELD_BOOL, "Wait until the screen stops changing, before any image is taken.",
+     .needs = ABILITY_SETTLE},
     {"settle_ms", FIELD_INT, "The longest that settle waits. Default 2000.",
      BETWEEN(1, LIMIT_SETTLE_MS)},
     {"frame_id", FIELD_TEXT, "An earlier image for the points or region to refer to.", AT_LEAST(1)},
@@ -87,7 +96,10 @@ const struct variant actions[] = {
      "Turns the wheel at the point, or else where the pointer is.", "computer_scroll",
      input_result},
     {"type", "text ", "", AFTER, "Types into the focused window.", "computer_type", input_result},
-    {"key", "keys ", "repeat ", AFTER, "Presses one chord.", "computer_key", input_result},
+    {"key", "keys ", "repeat ", AFTER, "Presses a chord.", "computer_key", input_result,
+     .in_driver = FIELDS(
+         {"then", FIELD_LIST, "More chords, to press in turn.", BETWEEN(0, LIMIT_CHORDS - 1),
+          ITEM(FIELD_LIST, BETWEEN(1, LIMIT_CHORD_KEYS), KEY_NAMES), .needs = ABILITY_KEYS})},
     {"wait", "", "ms ", AFTER, "Waits for a time, or with settle until the screen is still.",
      "computer_wait", FIELDS({"waited_ms", FIELD_INT, "The time that was asked for."}),
      .read_only = true},

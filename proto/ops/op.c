@@ -53,7 +53,16 @@ char *op_explain(const struct op *op)
 
 const char *ability_name(enum ability ability)
 {
-    static const char *const names[] = {"settle", "inspection", "way to copy or save files",
-                                        "record of programs' output"};
+    static const char *const names[] = {
+        "settle",
+        "inspection",
+        "way to copy or save files",
+        "record of programs' output",
+        "keypad, right-hand keys or way to press several chords in one call",
+        "timed presses, modifiers on a move or drags from the pointer",
+        "zoom, scale or drawn pointer",
+        "way to focus a window or set the clipboard",
+        "arguments on a launch, nor stdin, background or max_bytes on a run",
+    };
     return names[__builtin_ctz(ability)];
 }

@@ -38,6 +38,12 @@ enum ability {
     ABILITY_INSPECTION = 2,
     ABILITY_FILES = 4,
     ABILITY_OUTPUT = 8,
+    ABILITY_KEYS = 16,
+    ABILITY_GESTURES = 32,
+    ABILITY_VIEWS = 64,
+    ABILITY_DESKTOP = 128,
+    ABILITY_PROCESSES = 256,
+    ABILITY_ALL = 511,
 };
 
 struct op {
@@ -69,7 +75,7 @@ json_t *op_check(const struct op *op, const json_t *arguments, json_t **details,
 /* What its model is told: the description, and what each variant does. The caller frees it. */
 char *op_explain(const struct op *op);
 
-/* "settle", "inspection" and so on. */
+/* "settle", "inspection" and so on. Of several, the first. */
 const char *ability_name(enum ability ability);
 
 /* Its scope, its callers, and what follows them. */

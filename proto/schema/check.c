@@ -108,7 +108,8 @@ static json_t *check_text(struct check *check, const struct field *parent,
     if (!check_bounds(check, field, (double)utf8_length(text, strlen(text)), "have", " characters"))
         return NULL;
     json_auto_t *choices = schema_choices(parent, field);
-    return choices ? check_choice(check, field, choices, value) : json_string_nocheck(text);
+    json_auto_t *tidied = json_string_nocheck(text);
+    return choices ? check_choice(check, field, choices, tidied) : json_incref(tidied);
 }
 
 static json_t *check_number(struct check *check, const struct field *field, json_t *value)

@@ -40,6 +40,8 @@ struct field {
     const struct field *common, *members;
     const struct variant *variants;
     bool terse; /* the JSON Schema leaves out its members' help, which another tool has */
+
+    unsigned needs; /* the abilities without which it can only be absent or false */
 };
 
 /* One form of an object, such as an action. A list of them ends with a zeroed one. */
@@ -53,6 +55,13 @@ struct variant {
     const struct field *result; /* the members of its result */
     bool read_only;
     bool driver_only; /* no tool offers it */
+    bool gives_image; /* its result is a picture */
+    bool holds;       /* it leaves a key or a button down */
+    unsigned needs;   /* abilities */
+
+    /* Members as this variant takes them, where that differs from the object's. The driver's tool
+     * has the second list too, which may also add members. */
+    const struct field *own, *in_driver;
 };
 
 #define AT_LEAST(low) .bounded = true, .least = (low)
@@ -93,3 +102,10 @@ bool variant_takes(const struct variant *variant, const char *member);
 
 /* Writes those of `members` that the variant takes, as it takes them, and a zeroed one. */
 void variant_narrow(const struct variant *variant, const struct field *members, struct field *out);
+
+/* The same for the driver's tool. */
+void variant_narrow_for_driver(const struct variant *variant, const struct field *members,
+                               struct field *out);
+
+/* The abilities that the members of `object` need. */
+unsigned fields_need(const struct field *members, const json_t *object);

@@ -44,8 +44,34 @@ void variant_narrow(const struct variant *variant, const struct field *members, 
     variant_list_members(variant, &names);
     add_names(&required, variant->required);
     for (size_t i = 0; i < names.count; i++) {
-        *out = *field_named(members, names.items[i]);
+        const struct field *own = field_named(variant->own, names.items[i]);
+        *out = own ? *own : *field_named(members, names.items[i]);
         out++->required = i < required.count;
     }
     *out = (struct field){0};
+}
+
+void variant_narrow_for_driver(const struct variant *variant, const struct field *members,
+                               struct field *out)
+{
+    variant_narrow(variant, members, out);
+    for (const struct field *member = variant->in_driver; member && member->name; member++) {
+        struct field *place = out;
+        while (place->name && !text_is(place->name, member->name))
+            place++;
+        if (!place->name)
+            place[1] = (struct field){0};
+        *place = *member;
+    }
+}
+
+unsigned fields_need(const struct field *members, const json_t *object)
+{
+    unsigned needs = 0;
+    for (; members && members->name; members++) {
+        const json_t *value = json_object_get(object, members->name);
+        if (value && !json_is_false(value))
+            needs |= members->needs | fields_need(members->members, value);
+    }
+    return needs;
 }

@@ -138,6 +138,8 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
 
     lacking = [
         lambda: computer.inspect("windows"),
+        lambda: computer.act("key", keys="KP_0"),
+        lambda: computer.act("key", keys="Down Down"),
         lambda: computer.act("wait", ms=0, settle=True),
         lambda: computer.call("save_build_computer", path=str(tmp_path / "saved")),
         lambda: computer.call(

@@ -34,8 +34,8 @@ def test_arguments_are_taken_as_clients_really_send_them(server):
 
 def test_a_likely_slip_is_not_passed_over_in_silence(server):
     computer = server.start(apps.MOUSEPAD)
-    assert "added Shift" in computer.act("key", keys="Ctrl+S")["result"]["note"]
-    for meant in ("ctrl+s", "ctrl+shift+S", "S"):
+    assert "added Shift" in computer.act("key", keys="ctrl+S")["result"]["note"]
+    for meant in ("ctrl+s", "Ctrl+S", "ctrl+shift+S", "S"):
         assert "note" not in computer.act("key", keys=meant)["result"]
     assert "settled" in computer.act("wait", ms=0, settle_ms=100)["result"]
     assert "settled" not in computer.act("wait", ms=0, settle_ms=100, settle=False)["result"]

@@ -6,6 +6,7 @@ import pytest
 from harness import ToolError, apps, wait_until
 from harness.driver import driver_at
 from harness.eventlog import BUNDLE, EventLog
+from harness.made_bundles import EXAMPLES
 from harness.texts import TEXTS
 
 
@@ -51,6 +52,23 @@ def test_key_spellings(computer, log):
         (["<"], ("less", ["Shift"])),
         (["Control", "é"], ("eacute", ["Control"])),
         (["F13"], ("F13", [])),
+        ("Ctrl+S", ("s", ["Control"])),
+        (["CTRL", "S"], ("s", ["Control"])),
+        ("Control+A", ("a", ["Control"])),
+        ("ctrl a", ("a", ["Control"])),
+        ("ctrl+S", ("S", ["Shift", "Control"])),
+        (["Control", "S"], ("S", ["Shift", "Control"])),
+        ("KP_0", ("KP_0", [])),
+        ("KP_Home", ("KP_Home", [])),
+        ("num7", ("KP_7", [])),
+        ("decimal", ("KP_Decimal", [])),
+        ("add", ("KP_Add", [])),
+        ("KP_Enter", ("KP_Enter", [])),
+        ("Shift_R", ("Shift_R", [])),
+        ("ctrlright", ("Control_R", [])),
+        ("altright+x", ("x", ["Alt"])),
+        ("winleft+x", ("x", ["Super"])),
+        ("apps", ("Menu", [])),
     ]:
         computer.act("key", keys=keys)
         events = log.take()
@@ -59,6 +77,24 @@ def test_key_spellings(computer, log):
     with pytest.raises(ToolError, match="bogus"):
         computer.act("key", keys=["ctrl+bogus"])
     assert log.take() == []
+
+
+def test_chords_with_spaces_between_them_are_pressed_in_turn(computer, log):
+    computer.act("key", keys="Down Ctrl+A Return", repeat=2)
+    assert log.take().of("down").column("key", "held") == 2 * [
+        *(("Down", []), ("Control_L", []), ("a", ["Control"]), ("Return", []))
+    ]
+    with pytest.raises(ToolError, match="bogus"):
+        computer.act("key", keys="Down bogus")
+    assert log.take() == []
+
+
+def test_shortcuts_as_models_write_them_select_and_save(server):
+    computer = server.start(apps.bundle(EXAMPLES / "editor"))
+    computer.act("key", keys="Control+A")
+    computer.act("type", text="all new")
+    computer.act("key", keys=["CTRL", "S"])
+    wait_until(lambda: computer.read("Documents/notes.txt") == "all new", "the saved file")
 
 
 def test_a_chord_goes_down_in_order_and_up_in_reverse(computer, log):
@@ -123,6 +159,7 @@ def test_buttons_and_modifiers_reach_a_window_without_the_focus(computer, log):
         ("right", 3, "second"),
         ("middle", 2, "left"),
         ("back", 8, "second"),
+        ("wheel", 2, "left"),
     ]:
         computer.act("click", **log.at(pane), button=button, modifiers=["ctrl", "shift"])
         assert log.take().of("press", "release").column("in", "at", "button", "held") == 2 * [

@@ -93,6 +93,10 @@ def test_schemas_are_plain_and_small(wire):
         assert "outputSchema" not in tool
 
 
+def test_the_tool_list_costs_an_agent_little_context(wire):
+    assert len(json.dumps(wire.ask("tools/list"))) < 28_000
+
+
 def test_a_batch_gets_one_array(wire):
     call = {"name": "list_build_computers"}
     wire.write(

@@ -11,7 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         AUTO_FREE char *line = fuzz_take_line(&input);
         json_array_append_new(spellings, json_text(line));
     }
-    json_auto_t *keys = keys_translate(spellings);
+    json_auto_t *chords = keys_translate(spellings), *keys = json_array();
+    for (size_t at = 0; at < json_array_size(chords); at++)
+        json_array_extend(keys, json_array_get(chords, at));
     assert(json_array_size(keys) >= json_array_size(spellings)); /* none is dropped in silence */
     size_t i;
     const json_t *key;

@@ -42,7 +42,7 @@ static void read_look(struct response *response, struct reply *reply)
 }
 
 const struct driver own_driver = {
-    .abilities = ABILITY_SETTLE | ABILITY_INSPECTION | ABILITY_FILES | ABILITY_OUTPUT,
+    .abilities = ABILITY_ALL,
     .ask_readiness = ask_readiness,
     .launch = launch,
     .release_input = release_input,

@@ -62,13 +62,14 @@ bool request_greet(const char *what, struct reply *reply)
 
 bool request_needs(enum ability ability, bool may_wait, struct reply *reply)
 {
-    if (may_wait && !request_greet("call", reply))
+    if (ability && may_wait && !request_greet("call", reply))
         return false;
-    return (driver->abilities & ability) ||
+    enum ability lacking = ability & ~driver->abilities;
+    return !lacking ||
            error_set(&reply->err, ERROR_UNAVAILABLE,
                      "This computer's driver, on the provider %s, has no %s. Start the computer on "
                      "local or docker for that.",
-                     json_get_text(helper_address(), "provider", "in use"), ability_name(ability));
+                     json_get_text(helper_address(), "provider", "in use"), ability_name(lacking));
 }
 
 /* The result's own fields for a screenshot, and its member for any other tool. */

@@ -17,7 +17,7 @@ json_t *request_deliver(struct response *response, const json_t *arguments, stru
 /* Makes sure that `driver` is this computer's. It waits. */
 bool request_greet(const char *what, struct reply *reply);
 
-/* False, with an error that says so, where the driver lacks that. */
+/* False, with an error that says so, where the driver lacks any of those. */
 bool request_needs(enum ability ability, bool may_wait, struct reply *reply);
 
 /* Ends the log's entry with the outcome that the reply shows. */

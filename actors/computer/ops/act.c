@@ -15,15 +15,27 @@
 #define TYPING_MS_PER_BYTE 100
 #define LIMIT_BATCH_IMAGE_BYTES (64 * MIB)
 
+/* Chords after the first go in `then`. To hold several in turn is to hold them all. */
+static void put_keys(json_t *sent, const char *name, const json_t *spellings, bool in_turn)
+{
+    json_auto_t *chords = keys_translate(spellings);
+    json_t *keys = json_array();
+    do {
+        json_array_extend(keys, json_array_get(chords, 0));
+        json_array_remove(chords, 0);
+    } while (!in_turn && json_array_size(chords) > 0);
+    JSON_PUT(sent, {name, keys}, {"then", json_array_size(chords) ? json_incref(chords) : NULL});
+}
+
 /* What the driver is sent, as a new object. */
-static json_t *translate(json_t *step)
+static json_t *translate(const struct variant *action, json_t *step)
 {
     json_t *sent = json_object();
     const char *name;
     json_t *value;
     json_object_foreach (step, name, value) {
         if (text_is(name, "keys") || text_is(name, "modifiers"))
-            JSON_PUT(sent, {name, keys_translate(value)});
+            put_keys(sent, name, value, field_named(action->in_driver, "then") != NULL);
         else if (!text_is(name, "action"))
             json_object_set(sent, name, value);
     }
@@ -32,14 +44,27 @@ static json_t *translate(json_t *step)
     return sent;
 }
 
-/* Menus print "Ctrl+S" for the plain letter, so whoever writes that may not have meant Shift. */
+static enum ability list_needs(const struct variant *action, const json_t *sent)
+{
+    struct field members[SCHEMA_MOST_MEMBERS];
+    variant_narrow_for_driver(action, action_members, members);
+    enum ability needs = action->needs | fields_need(members, sent);
+    AUTO_WORDS struct words keys = {0};
+    json_to_words(json_object_get(sent, "keys"), &keys);
+    json_to_words(json_object_get(sent, "modifiers"), &keys);
+    for (size_t i = 0; i < keys.count; i++)
+        needs |= keys_is_placed(keys.items[i]) ? ABILITY_KEYS : 0;
+    return needs;
+}
+
+/* Whoever writes ctrl+S may not have meant Shift, though that spelling has it. */
 static void note_added_shift(const json_t *sent, json_t *result)
 {
     AUTO_WORDS struct words keys = {0};
     json_to_words(json_object_get(sent, "keys"), &keys);
     const char *last = keys.count > 1 ? keys.items[keys.count - 1] : "";
     if (isupper((unsigned char)last[0]) && !last[1] && !words_contain(&keys, "Shift") &&
-        !json_object_get(result, "note"))
+        !words_contain(&keys, "ShiftRight") && !json_object_get(result, "note"))
         JSON_PUT(result,
                  {"note", json_format("The capital %s added Shift to this chord. For the "
                                       "shortcut without Shift, give the letter in lower case.",
@@ -72,10 +97,10 @@ static json_t *call_driver(const struct variant *action, json_t *sent, struct re
 static json_t *run_step(json_t *step, struct reply *reply)
 {
     const struct variant *action = variant_named(actions, json_get_text(step, "action", NULL));
-    json_auto_t *sent = translate(step);
+    json_auto_t *sent = translate(action, step);
     int64_t index = action_log_begin(action->name, action->route, sent, reply->for_operator);
     json_t *result = NULL;
-    if (json_get_bool(sent, "settle") && !request_needs(ABILITY_SETTLE, true, reply))
+    if (!request_needs(list_needs(action, sent), true, reply))
         result = NULL;
     else if (text_is(action->name, "reset"))
         result = apps_reset(sent, reply);

@@ -97,7 +97,9 @@ struct device_state devices_state(void)
     AUTO_FREE xcb_query_pointer_reply_t *reply = X11_REPLY(xcb_query_pointer(x11(), x11_root()));
     if (!reply)
         return (struct device_state){0};
-    struct device_state state = {{reply->root_x, reply->root_y}, reply->mask & XCB_MOD_MASK_LOCK};
+    struct device_state state = {{reply->root_x, reply->root_y},
+                                 reply->mask & XCB_MOD_MASK_LOCK,
+                                 reply->mask & XCB_MOD_MASK_2};
     for (enum button button = BUTTON_LEFT; button <= BUTTON_WHEEL_DOWN; button++)
         if (reply->mask & XCB_BUTTON_MASK_1 << (button - BUTTON_LEFT) && !buttons_down[button])
             state.release_pending = true;

@@ -49,7 +49,7 @@ void devices_release_all(void);
  */
 struct device_state {
     struct point pointer;
-    bool caps_lock;
+    bool caps_lock, num_lock;
     bool release_pending; /* it shows a button down that is not held here */
 };
 struct device_state devices_state(void);

@@ -82,6 +82,41 @@ static const struct named_key {
     {"BrowserRefresh", XKB_KEY_XF86Reload},
     {"BrowserSearch", XKB_KEY_XF86Search},
     {"BrowserStop", XKB_KEY_XF86Stop},
+    {"ControlRight", XKB_KEY_Control_R},
+    {"ShiftRight", XKB_KEY_Shift_R},
+    {"AltRight", XKB_KEY_Alt_R},
+    {"MetaRight", XKB_KEY_Super_R},
+    {"Numpad0", XKB_KEY_KP_0},
+    {"Numpad1", XKB_KEY_KP_1},
+    {"Numpad2", XKB_KEY_KP_2},
+    {"Numpad3", XKB_KEY_KP_3},
+    {"Numpad4", XKB_KEY_KP_4},
+    {"Numpad5", XKB_KEY_KP_5},
+    {"Numpad6", XKB_KEY_KP_6},
+    {"Numpad7", XKB_KEY_KP_7},
+    {"Numpad8", XKB_KEY_KP_8},
+    {"Numpad9", XKB_KEY_KP_9},
+    {"NumpadAdd", XKB_KEY_KP_Add},
+    {"NumpadSubtract", XKB_KEY_KP_Subtract},
+    {"NumpadMultiply", XKB_KEY_KP_Multiply},
+    {"NumpadDivide", XKB_KEY_KP_Divide},
+    {"NumpadDecimal", XKB_KEY_KP_Decimal},
+    {"NumpadComma", XKB_KEY_KP_Separator},
+    {"NumpadEqual", XKB_KEY_KP_Equal},
+    {"NumpadEnter", XKB_KEY_KP_Enter},
+    {"NumpadTab", XKB_KEY_KP_Tab},
+    {"NumpadSpace", XKB_KEY_KP_Space},
+    {"NumpadInsert", XKB_KEY_KP_Insert},
+    {"NumpadDelete", XKB_KEY_KP_Delete},
+    {"NumpadHome", XKB_KEY_KP_Home},
+    {"NumpadEnd", XKB_KEY_KP_End},
+    {"NumpadBegin", XKB_KEY_KP_Begin},
+    {"NumpadPageUp", XKB_KEY_KP_Page_Up},
+    {"NumpadPageDown", XKB_KEY_KP_Page_Down},
+    {"NumpadUp", XKB_KEY_KP_Up},
+    {"NumpadDown", XKB_KEY_KP_Down},
+    {"NumpadLeft", XKB_KEY_KP_Left},
+    {"NumpadRight", XKB_KEY_KP_Right},
     {"Accept", 0},
     {"Fn", 0},
     {"FnLock", 0},
@@ -141,8 +176,18 @@ bool keysym_is_modifier(uint32_t keysym)
            keysym == XKB_KEY_ISO_Level3_Shift;
 }
 
+bool keysym_is_alt(uint32_t keysym)
+{
+    return keysym == XKB_KEY_Alt_L || keysym == XKB_KEY_Alt_R;
+}
+
+bool keysym_is_enter(uint32_t keysym)
+{
+    return keysym == XKB_KEY_Return || keysym == XKB_KEY_KP_Enter;
+}
+
 bool keysym_makes_shortcut(uint32_t keysym)
 {
-    return keysym == XKB_KEY_Control_L || keysym == XKB_KEY_Alt_L ||
+    return keysym == XKB_KEY_Control_L || keysym == XKB_KEY_Control_R || keysym_is_alt(keysym) ||
            (keysym >= XKB_KEY_F1 && keysym < XKB_KEY_F1 + FUNCTION_KEYS);
 }

@@ -2,6 +2,7 @@
 
 #include "actors/guest/driver/input/fence.h"
 #include "actors/guest/driver/input/keymap.h"
+#include "actors/guest/driver/input/keypad.h"
 #include "actors/guest/driver/input/keysyms.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/work.h"
@@ -206,7 +207,7 @@ static bool rebind(void)
 
 static void remember_key(uint32_t keysym)
 {
-    if (keysym != XKB_KEY_Return)
+    if (!keysym_is_enter(keysym))
         past.typed_ms = loop_now_ms();
     if (keysym_makes_shortcut(keysym))
         past.shortcut_ms = loop_now_ms();
@@ -222,13 +223,14 @@ static bool play_key_down(struct step step)
     struct key key = keymap_find(step.keysym);
     if (!key.code)
         return rebind();
-    if (step.keysym == XKB_KEY_Return && chooser_is_reading())
+    if (keysym_is_enter(step.keysym) && chooser_is_reading())
         return wait_for_chooser();
     if (key.spare && !play.borrower_known) {
         past.borrower = window_focused();
         play.borrower_known = true;
     }
     remember_key(step.keysym);
+    keypad_prepare(step.keysym, &key);
     if (keysym_is_modifier(step.keysym) && devices_key_is_down(key.code))
         return true;
 

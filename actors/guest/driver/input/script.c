@@ -138,8 +138,8 @@ bool script_may_activate(const struct script *script)
     for (size_t i = 0; i < script->count; i++) {
         if (script->steps[i].kind == STEP_KEY_DOWN)
             last = script->steps[i].keysym;
-        if (last == XKB_KEY_Alt_L)
+        if (keysym_is_alt(last))
             return true;
     }
-    return last == XKB_KEY_Return || last == XKB_KEY_space;
+    return keysym_is_enter(last) || last == XKB_KEY_space;
 }

@@ -36,17 +36,23 @@ static bool plan_type(struct plan *plan, const json_t *arguments, struct error *
 
 static bool plan_key(struct plan *plan, const json_t *arguments, struct error *err)
 {
-    const json_t *keys = json_object_get(arguments, "keys");
+    json_auto_t *chords = JSON_ARRAY(json_member(arguments, "keys"));
+    json_array_extend(chords, json_object_get(arguments, "then"));
+    size_t count = json_array_size(chords);
     int repeat = (int)json_get_int(arguments, "repeat", 1);
-    for (int i = 0; i < repeat; i++) {
+    for (size_t i = 0; i < count * (size_t)repeat; i++) {
         if (i > 0)
             script_pause(&plan->script, settings.type_delay_ms);
-        if (!plan_keys_down(plan, keys, err))
+        /* As between two calls: the last chord may have been the window manager's. */
+        if (i > 0 && count > 1)
+            script_add(&plan->script, STEP_FENCE);
+        if (!plan_keys_down(plan, json_array_get(chords, i % count), err))
             return false;
         script_pause(&plan->script, settings.tap_hold_ms);
         script_add(&plan->script, STEP_KEYS_UP);
     }
-    summarise(plan, "Pressed", keys);
+    for (size_t i = 0; i < count; i++)
+        summarise(plan, i == 0 ? "Pressed" : ", then", json_array_get(chords, i));
     if (repeat > 1)
         buf_format(&plan->summary, " %d times", repeat);
     return true;

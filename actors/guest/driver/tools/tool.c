@@ -25,7 +25,7 @@ static const struct variant *action_of(const struct tool *tool)
 /* The protocol allows two things that the agent's tool does not: no keys, and no time to settle. */
 static void list_arguments(const struct tool *tool, struct field *members)
 {
-    variant_narrow(action_of(tool), action_members, members);
+    variant_narrow_for_driver(action_of(tool), action_members, members);
     for (; members->name; members++)
         if (!members->required &&
             (text_is(members->name, "keys") || text_is(members->name, "settle_ms")))
