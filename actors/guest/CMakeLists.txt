@@ -56,6 +56,7 @@ add_library(guest_app STATIC
 target_link_libraries(guest_app PUBLIC guest_drawn guest_protocol children)
 
 add_library(guest_init STATIC
+  init/activation.c
   init/prepare.c
   init/glx.c
   init/init.c

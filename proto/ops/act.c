@@ -73,6 +73,8 @@ static const struct field input_result[] = {
     {"applied", FIELD_TEXT, "Always yes."},
     {"delivery", FIELD_TEXT, "Always foreground."},
     {"others_since_frame", FIELD_INT, "Always 0."},
+    {"window", FIELD_OBJECT, "The title and class of the window that had the focus, or null."},
+    {"warning", FIELD_TEXT, "Only if no window had the focus, or an app has ended."},
     {0},
 };
 

@@ -71,6 +71,12 @@ void app_choose(struct process_list *list, bool with_services)
         choose_listed(list, json_object_get(state, "service_pids"));
 }
 
+json_t *app_list_others(void)
+{
+    json_auto_t *answer = link_call("others", NULL, NULL);
+    return json_member(answer, "pids");
+}
+
 void app_hold_services(bool held)
 {
     json_decref(link_call("hold", JSON_OBJECT({"held", json_boolean(held)}), NULL));

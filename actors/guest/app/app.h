@@ -31,6 +31,9 @@ bool app_launch(struct error *err);
 /* Chooses the processes of its launches, and if asked those of its services. */
 void app_choose(struct process_list *list, bool with_services);
 
+/* The pids of the other apps and of their services, as a new array. */
+json_t *app_list_others(void);
+
 /* While its services are held, init does not restart them. */
 void app_hold_services(bool held);
 

@@ -145,12 +145,31 @@ static bool launch_handed_over(void)
     return app.launches > 1;
 }
 
+/* Two apps may be one program, to which the later launch hands over before it ends. Where nothing
+ * describes the window, that program must at least have one for each. */
+static bool is_anothers(const struct window *window, const struct window_list *list,
+                        const json_t *others)
+{
+    pid_t owner = json_array_size(others) > 0 ? window_pid(window->id) : 0;
+    bool foreign = false;
+    for (size_t i = 0; i < json_array_size(others); i++)
+        foreign |= json_integer_value(json_array_get(others, i)) == owner;
+    if (!foreign || app.running || *app.failure)
+        return foreign;
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count += list->items[i].kind == WINDOW_NORMAL && window_pid(list->items[i].id) == owner;
+    return json_object_size(session.match) == 0 && count < 2;
+}
+
 static xcb_window_t pick_window(const struct window_list *list)
 {
+    json_auto_t *others = app_list_others();
     xcb_window_t older = XCB_NONE;
     for (size_t i = list->count; i-- > 0;) {
         const struct window *window = &list->items[i];
-        if (!matches(window) || !(window->visible || session.had_window))
+        if (!matches(window) || !(window->visible || session.had_window) ||
+            is_anothers(window, list, others))
             continue;
         if (!is_older(window->id))
             return window->id;

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "actors/guest/init/activation.h"
 #include "actors/guest/init/glx.h"
 #include "actors/guest/init/prepare.h"
 #include "actors/guest/init/requests.h"
@@ -97,14 +98,14 @@ static bool start_screen(const json_t *apps, struct error *err)
     return program_start(program, err);
 }
 
-static bool start_bus(struct error *err)
+static struct program *add_bus(void)
 {
     struct program *program = program_add(PROGRAM_DESKTOP, "dbus", NULL);
     program->prepare = prepare_announcer;
     words_add(&program->argv, "dbus-daemon", "--session", "--nofork", "--nopidfile", "--nosyslog",
               "--print-address=3");
     words_format(&program->argv, "--address=%s", getenv("DBUS_SESSION_BUS_ADDRESS"));
-    return program_start(program, err);
+    return program;
 }
 
 static bool prepare_driver(struct program *program, struct child_spec *spec, struct error *err)
@@ -152,7 +153,7 @@ static void set_variable(struct words *env, const char *name, const char *value)
     words_format(env, "%s%s", start, value);
 }
 
-static void add_app(const char *name, const json_t *declaration)
+static bool add_app(const char *name, const json_t *declaration, struct error *err)
 {
     AUTO_FREE char *server_name = xformat("app-%s", name);
     struct program *server = add_for_app(PROGRAM_SERVER, server_name, name);
@@ -178,6 +179,7 @@ static void add_app(const char *name, const json_t *declaration)
     json_object_foreach (json_object_get(launch, "env"), variable, item)
         if (json_is_string(item))
             set_variable(&app->env, variable, json_string_value(item));
+    return activation_claim(app, declaration, err);
 }
 
 static void on_program_end(struct program *program)
@@ -236,14 +238,17 @@ bool init_main(UNUSED char **arguments, struct error *err)
 
     /* The X server takes longest, so the rest is done while it starts. */
     const json_t *app, *apps = json_object_get(init.order, "apps");
-    if (!prepare_system(err) || !open_socket(err) || !start_screen(apps, err) || !start_bus(err) ||
-        !prepare_desktop(apps, err) || !prepare_home(apps, STDIN_FILENO, err) ||
-        !requests_keep_seed(err))
+    if (!prepare_system(err) || !open_socket(err) || !start_screen(apps, err))
         return false;
+    struct program *bus = add_bus();
     add_desktop(apps);
     size_t index;
     json_array_foreach (apps, index, app)
-        add_app(json_get_text(app, "name", ""), json_object_get(app, "declaration"));
+        if (!add_app(json_get_text(app, "name", ""), json_object_get(app, "declaration"), err))
+            return false;
+    if (!program_start(bus, err) || !prepare_desktop(apps, err) ||
+        !prepare_home(apps, STDIN_FILENO, err) || !requests_keep_seed(err))
+        return false;
 
     watch_start(&init.lifeline, STDIN_FILENO, EV_READ, on_lifeline, NULL);
     loop_run();

@@ -4,11 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actors/guest/init/activation.h"
 #include "actors/runtime/files/file.h"
 #include "proto/text.h"
-
-/* Set, for each program that is started, to that program's id. Children inherit it. */
-#define PROCESS_MARK "CARREL_PROGRAM"
 
 #define FIRST_PAUSE_MS 50
 #define LONGEST_PAUSE_MS 2000
@@ -54,13 +52,18 @@ static void add_output(struct program *program, const char *bytes, size_t size)
     program->output_offset += (int64_t)size;
 }
 
+void program_read_output(struct program *program, int fd)
+{
+    char bytes[PIPE_BYTES];
+    ssize_t got = read(fd, bytes, sizeof(bytes));
+    if (got > 0)
+        add_output(program, bytes, (size_t)got);
+}
+
 static void read_output(void *arg)
 {
     struct program *program = arg;
-    char bytes[PIPE_BYTES];
-    ssize_t got = read(program->output_fds[0], bytes, sizeof(bytes));
-    if (got > 0)
-        add_output(program, bytes, (size_t)got);
+    program_read_output(program, program->output_fds[0]);
 }
 
 /* One pipe serves all of a program's starts, so that no straggler ever gets SIGPIPE. */
@@ -207,8 +210,8 @@ static struct program *find_owner(pid_t pid)
     TAILQ_FOREACH (program, &programs, link)
         if (program->kind == PROGRAM_APP ? program->pid != 0 && program->pid == session
                                          : program->alive && program->pid == pid)
-            break;
-    return program;
+            return program;
+    return activation_take_end(pid);
 }
 
 void program_reap(void)

@@ -13,6 +13,9 @@
 #define LIMIT_PROGRAM_OUTPUT_BYTES (32 * KIB)
 #define LIMIT_RUNNING_LAUNCHES 64
 
+/* Set, for each program that is started, to that program's id. Children inherit it. */
+#define PROCESS_MARK "CARREL_PROGRAM"
+
 enum program_kind {
     PROGRAM_SCREEN,  /* the X server, whose end is the computer's */
     PROGRAM_DESKTOP, /* restarted; the computer ends if it cannot stay up */
@@ -45,6 +48,7 @@ struct program {
     int64_t started_ms;
     pid_t sessions[LIMIT_RUNNING_LAUNCHES]; /* of the starts that still have a process */
     size_t session_count;
+    pid_t last_seen; /* of an app: one of its processes, when they were last listed */
 
     bool scripted; /* of a server: its app's session scripts have run */
     bool held;     /* not to be restarted for now */
@@ -79,6 +83,9 @@ void program_hold(struct program *program, bool held);
 /* Reaps every child that has ended. An app's status is the failure of any process that init reaps
  * from its latest launch, because launchers such as gtk-launch leave the real app to init. */
 void program_reap(void);
+
+/* Adds what that descriptor has, which must not block, to the program's output. */
+void program_read_output(struct program *program, int fd);
 
 /* Chooses the processes that the program has started, their descendants aside. */
 void program_choose(const struct program *program, struct process_list *list);

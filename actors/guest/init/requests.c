@@ -192,6 +192,45 @@ static json_t *answer_app(struct peer *peer, const json_t *request, struct error
     return answer;
 }
 
+/* It is asked for each input, so the processes are listed only when the last one seen has gone. */
+static bool has_ended(struct program *app)
+{
+    struct process seen;
+    if (app->starts == 0 || app->alive || (app->last_seen && process_read(app->last_seen, &seen)))
+        return false;
+    json_auto_t *pids = list_pids(PROGRAM_APP, app->app);
+    app->last_seen = (pid_t)json_integer_value(json_array_get(pids, 0));
+    return app->last_seen == 0;
+}
+
+static json_t *answer_ended(UNUSED struct peer *peer, UNUSED const json_t *request,
+                            UNUSED struct error *err)
+{
+    json_t *names = json_array();
+    struct program *program;
+    program_reap();
+    TAILQ_FOREACH (program, &programs, link)
+        if (program->kind == PROGRAM_APP && has_ended(program))
+            json_array_append_new(names, json_text(program->name));
+    return JSON_OBJECT({"apps", names});
+}
+
+static json_t *answer_others(struct peer *peer, UNUSED const json_t *request,
+                             UNUSED struct error *err)
+{
+    json_t *pids = json_array();
+    const struct program *program;
+    TAILQ_FOREACH (program, &programs, link) {
+        if (program->kind != PROGRAM_APP || program->app == peer->program->app)
+            continue;
+        json_auto_t *own = list_pids(PROGRAM_APP, program->app);
+        json_auto_t *of_services = list_pids(PROGRAM_SERVICE, program->app);
+        json_array_extend(pids, own);
+        json_array_extend(pids, of_services);
+    }
+    return JSON_OBJECT({"pids", pids});
+}
+
 static const char *state_of(const struct program *program)
 {
     if (program->kind != PROGRAM_APP)
@@ -255,7 +294,7 @@ static const struct {
     {"hello", answer_hello},       {"serving", answer_serving},   {"launch", answer_launch},
     {"app", answer_app},           {"programs", answer_programs}, {"tail", answer_tail},
     {"hold", answer_hold},         {"pause", answer_pause},       {"seed", answer_seed},
-    {"scripted", answer_scripted},
+    {"scripted", answer_scripted}, {"ended", answer_ended},       {"others", answer_others},
 };
 
 static void serve(struct peer *peer, const json_t *request)

@@ -6,6 +6,8 @@
  * launch     server   {pid}
  * app        any      of the server's app, or of {app}: {launches, pid, launched_ms, running,
  *                     failure?, exit_code?, pids, service_pids, server_failures, scripted}
+ * ended      any      {apps}: the names of those that were launched, and have no process now
+ * others     server   {pids} of all the other apps and their services
  * hold       server   {}; given {held}, stops or allows the restarts of its services
  * pause      any      {unbroken}; given {held}, stops the user's processes or lets them go on
  * seed       any      {}, after a byte with the seed's descriptor

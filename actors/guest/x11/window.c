@@ -139,6 +139,31 @@ static bool is_managed(xcb_window_t id)
     return x11_property(id, x11_atom(ATOM_WM_STATE), 4, &state) != XCB_NONE;
 }
 
+void window_list_name(struct window_list *list, xcb_window_t id)
+{
+    window_list_free(list);
+    enum window_kind kind = id ? window_kind(id) : WINDOW_DESKTOP;
+    if (kind == WINDOW_DOCK || kind == WINDOW_DESKTOP)
+        return;
+    xcb_window_t manager = is_managed(id) ? XCB_NONE : window_manager();
+    if (manager && window_pid(manager) == window_pid(id))
+        return;
+    list->items = xalloc(sizeof(*list->items));
+    list->items[list->count++] = (struct window){.id = id, .title = read_title(id), .kind = kind};
+    read_class(list->items);
+}
+
+xcb_window_t window_frame(xcb_window_t id)
+{
+    for (int depth = 0; id && depth < MAX_TREE_DEPTH; depth++) {
+        AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), id));
+        if (tree && tree->parent == x11_root())
+            return id;
+        id = tree ? tree->parent : XCB_NONE;
+    }
+    return XCB_NONE;
+}
+
 static xcb_window_t find_managed(xcb_window_t id, int depth)
 {
     if (is_managed(id))

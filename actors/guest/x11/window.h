@@ -39,6 +39,13 @@ void window_list_free(struct window_list *list);
 
 enum window_kind window_kind(xcb_window_t id);
 
+/* Makes the list one of that window alone, with its names and kind but no place. It stays empty
+ * unless the window is an app's, rather than the desktop's or the window manager's. */
+void window_list_name(struct window_list *list, xcb_window_t id);
+
+/* The child of the root that the window is, or is in. */
+xcb_window_t window_frame(xcb_window_t id);
+
 /* The process that made the window, or 0. It may be in another namespace, or on another host. */
 pid_t window_pid(xcb_window_t id);
 

@@ -229,6 +229,9 @@ static bool play_key_down(struct step step)
         past.borrower = window_focused();
         play.borrower_known = true;
     }
+    if (play.script->before_first_key)
+        play.script->before_first_key(play.script->arg);
+    play.script->before_first_key = NULL;
     remember_key(step.keysym);
     keypad_prepare(step.keysym, &key);
     if (keysym_is_modifier(step.keysym) && devices_key_is_down(key.code))

@@ -41,6 +41,8 @@ struct step {
 struct script {
     struct step *steps;
     size_t count, capacity;
+    loop_fn *before_first_key; /* called when the focus is where that key will go; may be NULL */
+    void *arg;
 };
 
 #define script_add(script, ...)                                                                    \

@@ -3,6 +3,7 @@
 #include "actors/guest/driver/input/queue.h"
 #include "actors/guest/driver/screen/frames.h"
 #include "actors/guest/driver/screen/settle.h"
+#include "actors/guest/driver/tools/receiver.h"
 #include "actors/guest/protocol/reply.h"
 #include "mcp/rpc.h"
 
@@ -12,6 +13,7 @@ struct tool_run {
     const struct tool *tool;
     struct plan plan;
     struct turn turn;
+    struct receiver receiver;
     struct timer wait;
     struct settle *settle;
 };
@@ -22,6 +24,7 @@ static void free_run(struct tool_run *run)
     queue_leave(&run->turn);
     timer_stop(&run->wait);
     settle_free(run->settle);
+    receiver_free(&run->receiver);
     script_free(&run->plan.script);
     buf_free(&run->plan.summary);
     buf_free(&run->plan.image.bytes);
@@ -121,6 +124,7 @@ static void on_played(void *arg, const struct error *err, bool sent)
     }
     JSON_PUT(run->plan.result, {"applied", json_string("yes")},
              {"delivery", json_string("foreground")}, {"others_since_frame", json_integer(0)});
+    receiver_report(&run->receiver, run->plan.result);
     on_acted(run);
 }
 
@@ -152,8 +156,10 @@ void tool_run_start(struct exchange *exchange, json_t *id, const struct tool *to
         return;
     }
     exchange_on_hangup(exchange, on_hangup, run);
-    if (run->plan.script.count > 0)
-        queue_join(&run->turn, &run->plan.script, on_played, run);
-    else
+    if (run->plan.script.count == 0) {
         timer_start(&run->wait, run->plan.wait_ms, on_acted, run);
+        return;
+    }
+    receiver_watch(&run->receiver, &run->plan.script);
+    queue_join(&run->turn, &run->plan.script, on_played, run);
 }

@@ -64,6 +64,11 @@ static json_t *describe_open_object(const struct field *common, const struct fie
     return schema;
 }
 
+static json_t *describe_nullable(const char *type)
+{
+    return JSON_OBJECT({"type", JSON_ARRAY(json_string(type), json_string("null"))});
+}
+
 static json_t *describe(const struct tool *tool, bool whole)
 {
     /* Nothing is required, since some clients check a refusal's fields against this schema too. */
@@ -83,8 +88,8 @@ static json_t *describe(const struct tool *tool, bool whole)
         JSON_PUT(hints, {"destructiveHint", json_false()}, {"idempotentHint", json_false()});
     json_t *result = describe_open_object(any_result, action->result);
     JSON_PUT(
-        json_object_get(result, "properties"),
-        {"changed", JSON_OBJECT({"type", JSON_ARRAY(json_string("array"), json_string("null"))})});
+        json_object_get(result, "properties"), {"changed", describe_nullable("array")},
+        {"window", field_named(action->result, "window") ? describe_nullable("object") : NULL});
     return JSON_PUT(entry, {"outputSchema", result}, {"annotations", hints});
 }
 

@@ -1,0 +1,78 @@
+#include "actors/guest/driver/tools/receiver.h"
+
+#include "actors/guest/system/link.h"
+
+static void note_focus(void *arg)
+{
+    struct receiver *receiver = arg;
+    window_list_name(&receiver->focused, window_focused());
+}
+
+static const struct step *find_step(const struct script *script, enum step_kind kind)
+{
+    for (size_t i = 0; i < script->count; i++)
+        if (script->steps[i].kind == kind)
+            return &script->steps[i];
+    return NULL;
+}
+
+static bool starts_in(const struct script *script, const struct window_list *window)
+{
+    const struct step *move = find_step(script, STEP_MOVE);
+    struct point at = move ? move->point : devices_state().pointer;
+    AUTO_FREE xcb_translate_coordinates_reply_t *under = X11_REPLY(
+        xcb_translate_coordinates(x11(), x11_root(), x11_root(), (int16_t)at.x, (int16_t)at.y));
+    return under && window->count > 0 && under->child == window_frame(window->items->id);
+}
+
+/* The window is named before it gets the input, which may close it. Only a click on another window
+ * pays for a wait until the focus has followed. */
+void receiver_watch(struct receiver *receiver, struct script *script)
+{
+    json_auto_t *answer = link_call("ended", NULL, NULL);
+    receiver->ended = json_member(answer, "apps");
+    const struct step *press = find_step(script, STEP_BUTTON_DOWN);
+    if (!press && find_step(script, STEP_KEY_DOWN)) {
+        script->before_first_key = note_focus;
+        script->arg = receiver;
+        return;
+    }
+    note_focus(receiver);
+    receiver->click_may_move_focus =
+        press && !button_is_wheel(press->button) && !starts_in(script, &receiver->focused);
+    if (receiver->click_may_move_focus)
+        script_add(script, STEP_FENCE);
+}
+
+static json_t *describe_warning(const struct receiver *receiver, bool has_window)
+{
+    AUTO_WORDS struct words sentences = {0}, apps = {0};
+    json_to_words(receiver->ended, &apps);
+    if (!has_window)
+        words_add(&sentences, "No window had the focus.");
+    for (size_t i = 0; i < apps.count; i++)
+        words_format(&sentences, "The app %s has ended.", apps.items[i]);
+    if (apps.count > 0)
+        words_add(&sentences, "Inspect output to see why, or use launch.");
+    AUTO_FREE char *text = words_join(words_list(&sentences), " ");
+    return *text ? json_text(text) : NULL;
+}
+
+void receiver_report(struct receiver *receiver, json_t *result)
+{
+    AUTO_WINDOWS struct window_list now = {0};
+    if (receiver->click_may_move_focus)
+        window_list_name(&now, window_focused());
+    const struct window *window = now.count > 0 ? now.items : receiver->focused.items;
+    JSON_PUT(result,
+             {"window", window ? JSON_OBJECT({"title", json_text(window->title)},
+                                             {"class", json_text(window->class_name)})
+                               : json_null()},
+             {"warning", describe_warning(receiver, window != NULL)});
+}
+
+void receiver_free(struct receiver *receiver)
+{
+    window_list_free(&receiver->focused);
+    json_decref(receiver->ended);
+}
