@@ -131,6 +131,9 @@ static bool on_call(struct msg *msg, struct error *err)
     json_auto_t *given = json_parse(msg->blob.data, msg->blob.size);
     json_auto_t *arguments =
         op ? schema_check(&op->arguments, given, SCHEMA_STRICT, NULL, NULL) : NULL;
+    bool excessive = op && !arguments && op->logs_excess;
+    if (excessive)
+        arguments = schema_check(&op->arguments, given, SCHEMA_UNBOUNDED, NULL, NULL);
     if (!arguments)
         return error_set(err, ERROR_FAILED, "it sent a call that is not valid");
     if (msg->id <= queue.last_id || queue.count > LIMIT_QUEUED_CALLS + 1)
@@ -138,6 +141,9 @@ static bool on_call(struct msg *msg, struct error *err)
     queue.last_id = msg->id;
     struct reply reply;
     reply_init(&reply, op, msg);
+    json_auto_t *details = NULL;
+    json_auto_t *passed = excessive ? op_check(op, given, &details, &reply.err) : NULL;
+    reply.refused = json_object_update(reply.details, details) == 0 && !passed;
     admit(&reply, arguments);
     return true;
 }

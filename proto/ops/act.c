@@ -144,7 +144,7 @@ const struct op op_act = {
            {"result", FIELD_OBJECT,
             "The action's own members and a summary; with screenshot, frame; with settle, settled "
             "and the box that changed."}),
-    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true),
+    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true, .logs_excess = true),
 };
 
 const struct op op_batch = {

@@ -56,6 +56,7 @@ struct op {
     bool read_only;
     bool repeatable;    /* a new actor may begin it again */
     bool drivers_codes; /* a refusal of its arguments has the code that a driver would give */
+    bool logs_excess;   /* a call with too large an argument is refused in its turn, and logged */
     const char *logged_as, *route; /* the action and tool of its entry in the log; may be NULL */
 };
 

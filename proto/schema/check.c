@@ -72,7 +72,8 @@ static json_t *refuse_choice(struct check *check, const char *reason, json_t *ch
 static bool check_bounds(struct check *check, const struct field *field, double amount,
                          const char *verb, const char *unit)
 {
-    if (!field->bounded || (amount >= field->least && (field->most == 0 || amount <= field->most)))
+    bool may_be_large = field->most == 0 || (check->mode == SCHEMA_UNBOUNDED && field->name);
+    if (!field->bounded || (amount >= field->least && (may_be_large || amount <= field->most)))
         return true;
     AUTO_FREE char *range =
         field->most == field->least && field->most > 0 ? xformat("exactly %.15g", field->most)
@@ -276,7 +277,7 @@ static json_t *check_value(struct check *check, const struct field *parent,
         [FIELD_NUMBER] = "a number", [FIELD_BOOL] = "true or false",
         [FIELD_LIST] = "a list",     [FIELD_OBJECT] = "an object",
     };
-    json_auto_t *typed = check->mode == SCHEMA_LENIENT ? unquote(field, value) : json_incref(value);
+    json_auto_t *typed = check->mode >= SCHEMA_LENIENT ? unquote(field, value) : json_incref(value);
     if (!has_type(typed, field->type)) {
         json_auto_t *choices = schema_choices(parent, field);
         const char *form = field->form ? field->form : forms[field->type];

@@ -75,9 +75,10 @@ struct variant {
 #define SCHEMA_MOST_MEMBERS 48
 
 enum schema_mode {
-    SCHEMA_STRICT,   /* as one program sends it to another */
-    SCHEMA_DOCUMENT, /* as people write it: any letter case, 2.0 for 2, and text to be tidied */
-    SCHEMA_LENIENT,  /* as clients send it: also JSON inside strings, and bare items */
+    SCHEMA_STRICT,    /* as one program sends it to another */
+    SCHEMA_DOCUMENT,  /* as people write it: any letter case, 2.0 for 2, and text to be tidied */
+    SCHEMA_LENIENT,   /* as clients send it: also JSON inside strings, and bare items */
+    SCHEMA_UNBOUNDED, /* the same, and nothing is too large */
 };
 
 /* Gives the value in its strict form, as a new reference: nulls are gone, and defaults filled in.

@@ -137,12 +137,17 @@ static supervise_fn *find_handler(const struct op *op)
     return EACH_OP(OP_SKIP, OP_MATCH) computer_submit;
 }
 
-void router_route(struct call *call, const char *computer_id)
+struct computer *router_find(const struct owner *owner, const char *computer_id)
 {
     struct computer *computer;
     TAILQ_FOREACH (computer, &fleet.computers, link)
-        if (computer->owner == call->owner && strcmp(computer->id, computer_id) == 0)
+        if (computer->owner == owner && strcmp(computer->id, computer_id) == 0)
             break;
+    return computer;
+}
+
+void router_route(struct call *call, struct computer *computer)
+{
     enum scope scope = call->op->scope;
     bool takes_room = scope == SCOPE_NEW_COMPUTER || scope == SCOPE_QUEUED;
     if (takes_room && call_kept_bytes() > LIMIT_KEPT_REQUEST_BYTES)

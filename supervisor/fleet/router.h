@@ -6,8 +6,11 @@
 /* Touches nothing on the host. Fails only for a bad setting. */
 bool router_open(struct error *err);
 
-/* Takes the call, and answers it now or later. */
-void router_route(struct call *call, const char *computer_id);
+/* NULL if that owner has none of that id. */
+struct computer *router_find(const struct owner *owner, const char *computer_id);
+
+/* Takes the call, and answers it now or later. `computer` is the one that it names, or NULL. */
+void router_route(struct call *call, struct computer *computer);
 
 /* While an owner is behind in reading, none of its computers begins a call. */
 void router_hold(struct owner *owner, bool behind);

@@ -57,17 +57,22 @@ void session_submit(struct session *session, const struct op *op, const json_t *
                              : NULL;
     json_object_update_missing(bound, (json_t *)arguments);
     struct error err;
-    json_t *details = NULL;
-    json_auto_t *strict = op_check(op, bound ? bound : arguments, &details, &err);
+    json_auto_t *details = NULL;
+    const json_t *given = bound ? bound : arguments;
+    struct computer *computer =
+        router_find(session->owner, json_get_text(given, "computer_id", ""));
+    json_auto_t *strict = op_check(op, given, &details, &err);
+    if (!strict && op->logs_excess && computer)
+        strict = schema_check(&op->arguments, given, SCHEMA_UNBOUNDED, NULL, NULL);
     struct call *call = call_new(op, strict);
     call_await(call, sink, session->owner, &session->calls);
     call->from_operator = bound != NULL;
     if (named)
         *named = call;
     if (strict)
-        router_route(call, json_get_text(strict, "computer_id", ""));
+        router_route(call, computer);
     else
-        call_conclude(call, outcome_of_error(&err, details));
+        call_conclude(call, outcome_of_error(&err, TAKE(details)));
 }
 
 void session_close(struct session *session)

@@ -1,8 +1,13 @@
 #include "actors/computer/driver/connection.h"
 
+#include <errno.h>
+#include <sys/socket.h>
+
 #include "actors/computer/await.h"
 #include "actors/computer/driver/driver.h"
+#include "actors/runtime/files/file.h"
 #include "actors/runtime/http/http_client.h"
+#include "actors/runtime/link/socket.h"
 #include "mcp/client.h"
 #include "mcp/rpc.h"
 #include "proto/limits.h"
@@ -11,8 +16,10 @@
 #define LIMIT_RESPONSE_BYTES (32 * MIB)
 #define CLOSE_WAIT_MS 2000
 
-/* A computer that dies breaks its connections a moment before its helper says why. */
+/* A computer that dies breaks its connections a moment before its helper says why. Once its socket
+ * has gone it is surely being torn down, which on Docker takes a while. */
 #define CAUSE_WAIT_MS 500
+#define TEARDOWN_WAIT_MS 20000
 
 #define SESSION_HEADER "Mcp-Session-Id"
 #define REDACTED "[control token]"
@@ -256,6 +263,13 @@ static void keep_response(void *arg, struct response *response)
     awaited->over = true;
 }
 
+static bool socket_has_gone(void)
+{
+    AUTO_FD int fd =
+        connection.socket_path ? socket_connect_unix(connection.socket_path, SOCK_NONBLOCK) : -1;
+    return connection.socket_path && fd < 0 && errno != EAGAIN;
+}
+
 static bool await_response(struct request *request, struct response *response)
 {
     struct awaited awaited = {.response = response};
@@ -265,8 +279,9 @@ static bool await_response(struct request *request, struct response *response)
     *response = (struct response){.sent = !await_interrupted(NULL)};
     if (!await_flag(&awaited.over, AWAIT_FOREVER, &response->err))
         connection_cancel(request);
-    else if (response->status == 0 && response->err.code == ERROR_FAILED)
-        await_pause(CAUSE_WAIT_MS, &response->err);
+    else if (response->status == 0 && response->err.code == ERROR_FAILED &&
+             await_pause(CAUSE_WAIT_MS, &response->err) && socket_has_gone())
+        await_pause(TEARDOWN_WAIT_MS, &response->err);
     return response->body != NULL;
 }
 

@@ -100,7 +100,9 @@ static json_t *run_step(json_t *step, struct reply *reply)
     json_auto_t *sent = translate(action, step);
     int64_t index = action_log_begin(action->name, action->route, sent, reply->for_operator);
     json_t *result = NULL;
-    if (!request_needs(list_needs(action, sent), true, reply))
+    if (reply->refused)
+        error_fill_prefix(&reply->err, "The computer refused the %s", action->name);
+    else if (!request_needs(list_needs(action, sent), true, reply))
         result = NULL;
     else if (text_is(action->name, "reset"))
         result = apps_reset(sent, reply);

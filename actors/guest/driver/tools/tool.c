@@ -22,13 +22,13 @@ static const struct variant *action_of(const struct tool *tool)
     return action;
 }
 
-/* The protocol allows two things that the agent's tool does not: no keys, and no time to settle. */
+/* The protocol judges these for itself when they are empty, which the agent's tool refuses. */
 static void list_arguments(const struct tool *tool, struct field *members)
 {
+    static const struct variant may_be_empty = {.optional = "keys settle_ms frame_id "};
     variant_narrow_for_driver(action_of(tool), action_members, members);
     for (; members->name; members++)
-        if (!members->required &&
-            (text_is(members->name, "keys") || text_is(members->name, "settle_ms")))
+        if (!members->required && variant_takes(&may_be_empty, members->name))
             members->least = 0;
 }
 
