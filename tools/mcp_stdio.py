@@ -6,9 +6,10 @@ import json
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, TypeVar
 
 Json = dict[str, Any]
+SomeClient = TypeVar("SomeClient", bound="Client")  # Ubuntu 22.04's Python has no typing.Self
 
 HELLO = {
     "protocolVersion": "2025-11-25",
@@ -62,7 +63,7 @@ class Client:
         self.ask("initialize", HELLO)
         self._write({"method": "notifications/initialized"})
 
-    def __enter__(self) -> Self:
+    def __enter__(self: SomeClient) -> SomeClient:
         return self
 
     def __exit__(self, *_: object) -> None:

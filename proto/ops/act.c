@@ -131,6 +131,17 @@ const struct variant actions[] = {
     {0},
 };
 
+static const struct field any_action_result[] = {
+    {"summary", FIELD_TEXT, "What was done, in a sentence."},
+    {"frame", FIELD_OBJECT, "With screenshot: the members of a screenshot's result."},
+    {"screenshot_error", FIELD_TEXT, "Why a reset or a launch has no frame."},
+    {"settled", FIELD_BOOL, "With settle: the screen came to rest in time."},
+    {"changed", FIELD_LIST, "With settle: the box that changed, or null."},
+    {"format", FIELD_TEXT, "jpeg, where a PNG would have been too large."},
+    {"note", FIELD_TEXT, "What its caller may not have expected."},
+    {0},
+};
+
 const struct op op_act = {
     "act_on_build_computer",
     "Act On Build Computer",
@@ -141,9 +152,8 @@ const struct op op_act = {
     "computer run singly, in order.",
     ON_COMPUTER(.members = action_members, .variants = actions),
     FIELDS({"action", FIELD_TEXT, "The action's name."},
-           {"result", FIELD_OBJECT,
-            "The action's own members and a summary; with screenshot, frame; with settle, settled "
-            "and the box that changed."}),
+           {"result", FIELD_OBJECT, "The action's own members, and these.",
+            .members = any_action_result}),
     SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true, .logs_excess = true),
 };
 

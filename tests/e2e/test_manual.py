@@ -214,8 +214,7 @@ class Members:
         of_variant = set(tool["variants"][chosen]["result"]["properties"]) if chosen else set()
         self.undescribed |= set(reply) - set(own) - of_variant - self.ABOUT_A_COMPUTER
         if "result" in own:
-            # What every action may have is named in the description of "result".
-            shared = set(re.findall(r"\w+", own["result"]["description"]))
+            shared = set(own["result"]["properties"])
             self.undescribed |= set(reply["result"]) - of_variant - shared
         return reply
 
@@ -257,7 +256,6 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
     assert members.undescribed == set()
 
 
-@pytest.mark.xfail(strict=True, reason="only calls.md has note, format and screenshot_error")
 def test_the_members_that_an_action_seldom_has_are_described(server, described):
     members = Members(server, described["tools"])
     members.call("start_build_computer", source=apps.MOUSEPAD)
