@@ -232,7 +232,8 @@ struct image {
 
 /* Holds the layers from the bottom up. If `mending`, it builds those that are missing or damaged;
  * otherwise it only glances at each, and stops at the first such one. */
-static bool hold_layers(const struct image *image, bool mending, struct stack *stack, struct error *err)
+static bool hold_layers(const struct image *image, bool mending, struct stack *stack,
+                        struct error *err)
 {
     AUTO_BUF struct buf folder = {0};
     AUTO_FREE char *area = store_path("layers", NULL);
