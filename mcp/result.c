@@ -172,8 +172,9 @@ void result_write(struct buf *out, const char *operation, json_t *outcome, const
         write_success(out, outcome, images ? images : &(struct buf){0}, style);
         if (out->size - start <= style->budget)
             return;
-        outcome = excess =
+        excess =
             describe_excess(outcome, images && images->size > 0, out->size - start, style->budget);
+        outcome = excess;
         buf_truncate(out, start);
     }
     json_t *error = json_object_get(outcome, "error"), *details = json_object_get(error, "details");

@@ -133,6 +133,7 @@ void supervise_list(UNUSED struct computer *none, struct call *call)
 
 static supervise_fn *find_handler(const struct op *op)
 {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): one link of a chain of conditions
 #define OP_MATCH(name) op == &op_##name ? supervise_##name:
     return EACH_OP(OP_SKIP, OP_MATCH) computer_submit;
 }

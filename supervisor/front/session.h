@@ -20,9 +20,9 @@ bool session_configure(struct error *err);
 void session_open(struct session *session);
 
 /* Checks the arguments and routes the call, whose answer goes to the sink, now or later. Until then
- * *call, unless that is NULL, names it. */
+ * *named, unless that is NULL, names it. */
 void session_submit(struct session *session, const struct op *op, const json_t *arguments,
-                    const struct sink *sink, void **call);
+                    const struct sink *sink, void **named);
 
 /* Its calls go on, but their sinks are told that no answer will come. */
 void session_close(struct session *session);

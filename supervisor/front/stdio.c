@@ -75,7 +75,7 @@ static void on_fleet_closed(UNUSED void *arg)
         stream_close(&client.stream, on_flushed);
 }
 
-void stdio_shut_down(UNUSED void *arg)
+void stdio_shut_down(UNUSED void *unused)
 {
     if (client.stream.unread)
         stream_stop_reading(&client.stream);

@@ -26,7 +26,7 @@ void stream_open(struct stream *stream);
 
 /* Queues the bytes, which it takes. stream_flush() sends them. */
 void stream_add(struct stream *stream, struct buf *bytes);
-void stream_flush(void *stream);
+void stream_flush(void *arg); /* takes a stream, as a callback of the loop does */
 
 void stream_stop_reading(struct stream *stream);
 

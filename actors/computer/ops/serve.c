@@ -5,6 +5,7 @@
 
 static serve_fn *find_handler(const struct op *op)
 {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): one link of a chain of conditions
 #define OP_MATCH(name) op == &op_##name ? serve_##name:
     return EACH_OP(OP_MATCH, OP_SKIP) NULL;
 }
