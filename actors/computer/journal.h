@@ -16,7 +16,14 @@ enum unfinished {
     UNFINISHED_TRANSFER,
 };
 
+enum holder {
+    HOLDER_NONE,
+    HOLDER_AGENT,
+    HOLDER_OPERATOR,
+};
+
 struct journal {
+    enum holder holder; /* who may have a key or a button down on purpose */
     enum unfinished unfinished;
     bool input_in_doubt; /* a key or a button may be down, after a call that did not end cleanly */
     uint64_t last_begun; /* calls begin in the order of their ids */

@@ -3,8 +3,9 @@
 #include <bsd/sys/queue.h>
 
 #include "actors/computer/await.h"
-#include "actors/computer/driver/driver.h"
+#include "actors/computer/driver/connection.h"
 #include "actors/computer/helper.h"
+#include "actors/computer/hold.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ops/serve.h"
@@ -13,8 +14,6 @@
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
-
-#define RELEASE_WAIT_MS 5000
 
 struct queued_call {
     TAILQ_ENTRY(queued_call) link;
@@ -153,14 +152,18 @@ static bool on_cancel(struct msg *msg, UNUSED struct error *err)
 {
     struct error why;
     error_fill(&why, ERROR_CANCELLED, "The call was cancelled.");
-    if (queue.current && queue.current->reply.call_id == msg->id && !is_close(queue.current))
+    if (queue.current && queue.current->reply.call_id == msg->id && !is_close(queue.current)) {
         await_interrupt(&why);
+        hold_abandon();
+    }
     struct queued_call *call;
     TAILQ_FOREACH (call, &queue.waiting, link)
         if (call->reply.call_id == msg->id)
             break;
-    if (call)
+    if (call) {
         refuse(call, &why);
+        hold_abandon();
+    }
     return true;
 }
 
@@ -198,16 +201,10 @@ static void serve_next(void)
     struct queued_call *call = queue.current = take_out(TAILQ_FIRST(&queue.waiting));
     if (!call->reply.op->repeatable)
         journal->last_begun = call->reply.call_id;
+    hold_count_silence(false);
     serve(call->arguments, &call->reply);
+    hold_count_silence(true);
     free_call(TAKE(queue.current));
-}
-
-/* Whatever the answers, nothing more could be done: the next call will meet any fault itself. */
-static void release_input(void)
-{
-    journal->input_in_doubt = false;
-    if (connection_greet(RELEASE_WAIT_MS, &(struct error){0}))
-        driver->release_input(RELEASE_WAIT_MS);
 }
 
 /* The next call must not meet the last one's work. */
@@ -232,7 +229,7 @@ void queue_serve(bool first)
         const struct queued_call *next = TAILQ_FIRST(&queue.waiting);
         if (!queue.ended && journal->input_in_doubt) {
             await_clear();
-            release_input();
+            hold_release();
         } else if (!queue.ended && journal->unfinished && connection_is_open()) {
             await_clear();
             see_last_call_out();

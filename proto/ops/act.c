@@ -45,12 +45,10 @@ const struct field action_members[] = {
      "A chord, such as [\"ctrl+s\"], or several in turn: [\"Down Down Enter\"].",
      BETWEEN(1, LIMIT_CHORD_KEYS), KEY_NAMES},
     {"repeat", FIELD_INT, "How many times to press it.", BETWEEN(1, LIMIT_KEY_REPEAT)},
-    {"hold_ms", FIELD_INT, "Release them after this long."},
+    {"window", FIELD_TEXT, "An id from inspect's windows, a title or a class.", AT_LEAST(1)},
     {"ms", FIELD_INT, "Default 1000. Prefer settle.", BETWEEN(0, LIMIT_PAUSE_MS)},
     {"app", FIELD_TEXT, "Which app, where the computer has several.", AT_LEAST(1)},
-    {"region", REGION,
-     .help = "[x0, y0, x1, y1]. Crops the latest image, and takes no new picture. Later points are "
-             "then relative to the crop."},
+    {"region", REGION, .help = "[x0, y0, x1, y1] in the latest image."},
     {"format", IMAGE_FORMAT},
     {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
     {"screenshot", FIELD_BOOL, "Also return an image, taken right after the action."},
@@ -69,11 +67,16 @@ const struct field action_members[] = {
 #define AFTER "screenshot " SETTLE
 #define SPACE "frame_id space norm_scale "
 
+#define WINDOW                                                                                     \
+    "window", FIELD_OBJECT, "The title and class of the window that had the focus, or null."
+#define HELD "held", FIELD_OBJECT, "The keys and buttons that are still down."
+
 static const struct field input_result[] = {
     {"applied", FIELD_TEXT, "Always yes."},
     {"delivery", FIELD_TEXT, "Always foreground."},
     {"others_since_frame", FIELD_INT, "Always 0."},
-    {"window", FIELD_OBJECT, "The title and class of the window that had the focus, or null."},
+    {WINDOW},
+    {HELD},
     {"warning", FIELD_TEXT, "Only if no window had the focus, or an app has ended."},
     {0},
 };
@@ -88,7 +91,7 @@ const struct variant actions[] = {
             {"height", FIELD_INT, "In pixels."}, {"display", FIELD_OBJECT, "The screen's size."},
             {"captured_at", FIELD_TEXT, "The time, in UTC."},
             {"parent_frame_id", FIELD_TEXT, "The image that a crop was cut from."}),
-     .read_only = true},
+     .read_only = true, .gives_image = true},
     {"click", "", "x y button count modifiers ", SPACE AFTER,
      "Clicks at the point, or else where the pointer is.", "computer_click", input_result},
     {"drag", "path ", "button duration_ms modifiers ", SPACE AFTER,
@@ -112,22 +115,39 @@ const struct variant actions[] = {
      "computer-app/launch",
      FIELDS({"app", FIELD_TEXT, "Its name."}, {"pid", FIELD_INT, "Its process id."}, {READY_MS})},
 
-    {"mouse_down", "", "x y button ", SPACE AFTER, "Presses a button, and leaves it down.",
-     "computer_pointer_down", input_result, .driver_only = true},
+    {"mouse_down", "", "x y button ", SPACE AFTER,
+     "Holds a button until mouse_up, a reset, a cancel or 60 s without a call.",
+     "computer_pointer_down", input_result, .holds = true},
     {"mouse_up", "", "x y button ", SPACE AFTER, "Releases a button.", "computer_pointer_up",
-     input_result, .driver_only = true},
+     input_result},
+    {"key_down", "keys ", "", AFTER, "Holds keys likewise, until key_up.", "computer_keyboard_down",
+     input_result, .holds = true,
+     .in_driver = FIELDS({"hold_ms", FIELD_INT, "Release them after this long."})},
+    {"key_up", "", "keys ", AFTER, "Releases those keys, or all.", "computer_keyboard_up",
+     input_result},
     {"pointer", "", "", "frame_id " SETTLE, "Says where the pointer is.",
      "computer_pointer_position",
-     FIELDS({"screen", FIELD_OBJECT}, {"frame_id", FIELD_TEXT}, {"x", FIELD_INT}, {"y", FIELD_INT},
-            {"inside_frame", FIELD_BOOL}),
-     .read_only = true, .driver_only = true},
+     FIELDS({"x", FIELD_INT, "In the image's pixels."}, {"y", FIELD_INT, "Likewise."},
+            {"frame_id", FIELD_TEXT, "The image's name."},
+            {"inside_frame", FIELD_BOOL, "False if the pointer is outside a crop."},
+            {"screen", FIELD_OBJECT, "Its x and y on the screen."}, {HELD}),
+     .read_only = true},
+    {"zoom", "region ", "format quality ", SPACE SETTLE,
+     "Captures the region anew, enlarged. Later points do not refer to it.", "computer_zoom",
+     FIELDS({"width", FIELD_INT, "In pixels."}, {"height", FIELD_INT, "In pixels."},
+            {"screen_region", FIELD_LIST, "What it shows, in the screen's pixels."},
+            {"captured_at", FIELD_TEXT, "The time, in UTC."}),
+     .read_only = true, .gives_image = true, .needs = ABILITY_VIEWS},
+    {"focus", "window ", "", AFTER, "Raises a window and gives it the focus.", "computer_focus",
+     FIELDS({WINDOW}), .needs = ABILITY_DESKTOP},
+    {"set_clipboard", "text ", "", AFTER, "Puts the text on the clipboard.",
+     "computer_set_clipboard", FIELDS({"characters", FIELD_INT, "The text's length."}),
+     .needs = ABILITY_DESKTOP,
+     .own =
+         FIELDS({"text", FIELD_TEXT, "It is kept as it is.", BETWEEN(0, LIMIT_TEXT_CHARACTERS)})},
+
     {"pointers", "", "", SETTLE, "Lists the pointers.", "computer_pointer_list",
      FIELDS({"pointers", FIELD_LIST}), .read_only = true, .driver_only = true},
-    {"key_down", "keys ", "hold_ms ", AFTER,
-     "Holds keys down, for hold_ms or until they are released.", "computer_keyboard_down",
-     input_result, .driver_only = true},
-    {"key_up", "", "keys ", AFTER, "Releases held keys: those named, or all.",
-     "computer_keyboard_up", input_result, .driver_only = true},
     {0},
 };
 
@@ -138,6 +158,7 @@ static const struct field any_action_result[] = {
     {"settled", FIELD_BOOL, "With settle: the screen came to rest in time."},
     {"changed", FIELD_LIST, "With settle: the box that changed, or null."},
     {"format", FIELD_TEXT, "jpeg, where a PNG would have been too large."},
+    {"held", FIELD_OBJECT, "While anything is held: its keys and buttons."},
     {"note", FIELD_TEXT, "What its caller may not have expected."},
     {0},
 };
@@ -147,7 +168,8 @@ const struct op op_act = {
     "Act On Build Computer",
     "Does one thing on a computer's desktop. To see an action's effect in the same call, add "
     "settle: true and screenshot: true; without settle the image may come before a menu or dialog "
-    "is drawn. Points are pixels of the latest image. A region crops that image and becomes the "
+    "is drawn. Points are pixels of the latest image. A screenshot's region crops that image and "
+    "becomes the "
     "image for later points, so take a whole screenshot before you click outside it. Calls on one "
     "computer run singly, in order.",
     ON_COMPUTER(.members = action_members, .variants = actions),

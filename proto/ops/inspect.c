@@ -4,7 +4,7 @@
 #define TRUNCATED "truncated", FIELD_BOOL, "A limit cut it short."
 
 static const struct variant subjects[] = {
-    {"windows", .help = "Each one's title, class, box and focus.",
+    {"windows", .help = "Each one's id, title, class, box and focus.",
      .result = FIELDS({"windows", FIELD_LIST, "Topmost first."}, {FRAME})},
     {"elements", "", "query ",
      .help =

@@ -13,7 +13,8 @@
     BY_ACTOR(start) BY_ACTOR(act) BY_ACTOR(batch) BY_ACTOR(inspect) BY_ACTOR(run) BY_ACTOR(copy) \
     BY_ACTOR(save) BY_SUPERVISOR(list) BY_ACTOR(close) \
     BY_SUPERVISOR(status) BY_SUPERVISOR(restart) \
-    BY_ACTOR(readiness) BY_ACTOR(look) BY_ACTOR(log) BY_ACTOR(tail) BY_ACTOR(record)
+    BY_ACTOR(readiness) BY_ACTOR(look) BY_ACTOR(log) BY_ACTOR(tail) BY_ACTOR(record) \
+    BY_ACTOR(release)
 /* clang-format on */
 #define OP_SKIP(name)
 

@@ -23,3 +23,5 @@ const struct op op_tail = {"tail", ON_COMPUTER(MEMBERS({"program", FIELD_TEXT}, 
 
 const struct op op_record = {"record", ON_COMPUTER(MEMBERS({"on", FIELD_BOOL, .required = true})),
                              SERVED(SCOPE_QUEUED, CALLER_OPERATOR)};
+
+const struct op op_release = {"release", ON_COMPUTER(), SERVED(SCOPE_QUEUED, CALLER_OPERATOR)};

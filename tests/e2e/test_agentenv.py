@@ -136,8 +136,21 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
     computer.act("click", x=7, y=8)
     assert reference.received() == "107 108"
 
+    computer.batch(
+        {"action": "key_down", "keys": "z"},
+        {"action": "key_up"},
+        {"action": "mouse_down", "x": 9, "y": 10},
+        {"action": "mouse_up"},
+    )
+    assert [reference.received() for _ in range(2)] == ["z", "109 110"]
+    at = computer.act("pointer")["result"]
+    assert (at["x"], at["y"]) == (9, 10)
+
     lacking = [
         lambda: computer.inspect("windows"),
+        lambda: computer.act("zoom", region=[0, 0, 9, 9]),
+        lambda: computer.act("focus", window="a"),
+        lambda: computer.act("set_clipboard", text="a"),
         lambda: computer.act("key", keys="KP_0"),
         lambda: computer.act("key", keys="Down Down"),
         lambda: computer.act("wait", ms=0, settle=True),

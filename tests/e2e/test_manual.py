@@ -229,6 +229,8 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
     members.call("start_build_computer", source=source, record=True)
     members.act("screenshot", settle=True)
     members.act("screenshot", region=[0, 0, 600, 600])
+    members.act("zoom", region=[0, 0, 60, 60])
+    members.act("pointer")
     point = {"x": 300, "y": 300}
     for action, arguments in {
         "click": point,
@@ -237,7 +239,13 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
         "scroll": {"direction": "down"},
         "type": {"text": "a"},
         "key": {"keys": "ctrl+s"},
+        "key_down": {"keys": "shift"},
+        "mouse_down": {},
         "wait": {"ms": 0},
+        "mouse_up": {},
+        "key_up": {},
+        "focus": {"window": "Mousepad"},
+        "set_clipboard": {"text": "a"},
         "reset": {},
         "launch": {},
     }.items():

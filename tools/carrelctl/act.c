@@ -85,14 +85,16 @@ bool act_keep_frame(json_t *arguments, struct error *err)
     const struct variant *action = find_action(json_get_text(arguments, "action", ""), err);
     if (!action)
         return false;
-    if (text_is(action->name, "screenshot") || json_object_get(arguments, "screenshot"))
-        return error_set(err, ERROR_INVALID_REQUEST,
-                         "That would change the frame that the agent's points refer to. Use "
-                         "`carrelctl screenshot`, which does not.");
+    if (action->gives_image || json_object_get(arguments, "screenshot"))
+        return error_set(
+            err, ERROR_INVALID_REQUEST,
+            "An action's image is the agent's, and may change the frame that its points "
+            "refer to. Use `carrelctl screenshot`, which does not.");
     if (json_object_get(arguments, "frame_id"))
         return error_set(err, ERROR_INVALID_REQUEST,
                          "An operator's points are pixels of the screen. Leave out frame_id.");
-    bool has_points = json_object_get(arguments, "x") || json_object_get(arguments, "path");
+    bool has_points = json_object_get(arguments, "x") || json_object_get(arguments, "path") ||
+                      field_named(action->result, "x");
     if (has_points && variant_takes(action, "frame_id"))
         JSON_PUT(arguments, {"frame_id", json_string("screen")});
     return true;
@@ -120,7 +122,7 @@ void act_print_help(void)
     struct table table = {TABLE_OF(columns), .indent = 2};
     terminal_print(TONE_STRONG, "\nActions:\n");
     for (const struct variant *action = actions; action->name; action++) {
-        if (text_is(action->name, "screenshot") || action->driver_only)
+        if (action->gives_image || action->driver_only)
             continue;
         AUTO_FREE char *positions = describe_positions(action);
         table_add(&table, TONE_PLAIN, "%s", action->name);

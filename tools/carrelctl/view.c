@@ -129,12 +129,20 @@ static bool has_hand(const struct exchange *exchange)
            text_starts_with_secret(exchange_header(exchange, "Carrel-Hand"), view.hand);
 }
 
+static void on_released(UNUSED void *arg, struct outcome *outcome)
+{
+    view.open_calls--;
+    outcome_free(outcome);
+}
+
 static void serve_take_over(struct exchange *exchange)
 {
     if (view.view_only) {
         refuse(exchange, HTTP_FORBIDDEN, "This view was started with --view-only.");
         return;
     }
+    if (view.open_calls < LIMIT_VIEW_CALLS) /* else the first action lets go of what is held */
+        begin_call(exchange, &op_release, NULL, on_released);
     text_random_hex(view.hand, SECRET_DIGITS);
     exchange_reply_json(exchange, HTTP_OK, JSON_OBJECT({"hand", json_text(view.hand)}));
 }

@@ -6,6 +6,7 @@
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ready.h"
 #include "actors/runtime/loop/loop.h"
+#include "proto/ops/act.h"
 #include "proto/text.h"
 
 static bool ask_readiness(UNUSED int64_t hold_ms, struct response *response)
@@ -51,15 +52,23 @@ static void release_input(int64_t timeout_ms)
 {
     connection_tell(
         (struct request_spec){.tool = "computer_keyboard_up", .timeout_ms = timeout_ms});
-    connection_tell((struct request_spec){.tool = "computer_pointer_up", .timeout_ms = timeout_ms});
+    for (const char *const *button = field_named(action_members, "button")->choices; *button;
+         button++) {
+        json_auto_t *body = JSON_OBJECT({"button", json_string(*button)});
+        AUTO_RESPONSE struct response response = {0};
+        connection_ask(&(struct request_spec){.tool = "computer_pointer_up",
+                                              .body = body,
+                                              .timeout_ms = timeout_ms},
+                       &response);
+    }
 }
 
-static void pin_frame(json_t *arguments)
+static void pin_frame(const struct variant *action, json_t *arguments)
 {
     const char *given = json_get_text(arguments, "frame_id", NULL);
     const char *meant = text_is(given, "screen") ? journal->operator_frame : journal->agent_frame;
     bool has_points = json_object_get(arguments, "x") || json_object_get(arguments, "path") ||
-                      json_object_get(arguments, "region");
+                      json_object_get(arguments, "region") || field_named(action->result, "x");
     if (!has_points || (given && !text_is(given, "screen")))
         return;
     if (*journal->operator_frame && *meant)

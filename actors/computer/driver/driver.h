@@ -13,11 +13,12 @@ struct driver {
     bool (*ask_readiness)(int64_t hold_ms, struct response *response);
     bool (*launch)(json_t *arguments, struct response *response, struct reply *reply);
     void (*release_input)(int64_t timeout_ms);
+    void (*drop_clipboard)(void); /* the text that set_clipboard left; may be NULL */
 
     /* Where an operator's look makes a frame, points must name the frame that they mean. The first
      * changes an action's arguments so, and the second is told of the agent's frames. Either may be
      * NULL. */
-    void (*pin_frame)(json_t *arguments);
+    void (*pin_frame)(const struct variant *action, json_t *arguments);
     void (*note_frame)(const char *frame_id);
 
     /* The request for an operator's look, whose arguments it may change. From a response with a

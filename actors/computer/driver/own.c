@@ -25,6 +25,11 @@ static void release_input(int64_t timeout_ms)
     connection_tell((struct request_spec){.path = CARREL_OP("release"), .timeout_ms = timeout_ms});
 }
 
+static void drop_clipboard(void)
+{
+    connection_tell((struct request_spec){.path = CARREL_OP("drop_clipboard")});
+}
+
 static struct request_spec plan_look(json_t *arguments)
 {
     return (struct request_spec){.path = CARREL_OP("look"), .body = arguments, .has_image = true};
@@ -46,6 +51,7 @@ const struct driver own_driver = {
     .ask_readiness = ask_readiness,
     .launch = launch,
     .release_input = release_input,
+    .drop_clipboard = drop_clipboard,
     .plan_look = plan_look,
     .read_look = read_look,
 };

@@ -87,21 +87,27 @@ static size_t find_image(const json_t *blocks)
     return at;
 }
 
-/* A crop of the whole frame is how the protocol gives the same pixels again. */
-static bool ask_for_jpeg(const json_t *frame, int quality, struct response *jpeg)
+/* A crop of the whole frame is how the protocol gives the same pixels again. A zoom makes no frame,
+ * and is taken anew. */
+static bool ask_for_jpeg(const json_t *frame, const json_t *asked, int quality,
+                         struct response *jpeg)
 {
-    json_t *whole = JSON_ARRAY(json_integer(0), json_integer(0), json_member(frame, "width"),
-                               json_member(frame, "height"));
-    json_auto_t *arguments = JSON_OBJECT(
-        JSON_COPY(frame, "frame_id"), {"region", whole}, {"space", json_string("frame")},
-        {"format", json_string("jpeg")}, {"quality", json_integer(quality)});
-    return json_object_get(arguments, "frame_id") &&
-           connection_ask(&(struct request_spec){.tool = "computer_screenshot", .body = arguments},
-                          jpeg) &&
+    bool is_zoom = json_object_get(frame, "screen_region");
+    json_auto_t *arguments =
+        is_zoom ? json_deep_copy(asked)
+                : JSON_OBJECT(JSON_COPY(frame, "frame_id"), {"space", json_string("frame")},
+                              {"region", JSON_ARRAY(json_integer(0), json_integer(0),
+                                                    json_member(frame, "width"),
+                                                    json_member(frame, "height"))});
+    JSON_PUT(arguments, {"format", json_string("jpeg")}, {"quality", json_integer(quality)},
+             {"settle", is_zoom ? json_false() : NULL});
+    const char *tool = is_zoom ? "computer_zoom" : "computer_screenshot";
+    return (is_zoom || json_object_get(arguments, "frame_id")) &&
+           connection_ask(&(struct request_spec){.tool = tool, .body = arguments}, jpeg) &&
            !json_get_bool(jpeg->body, "isError") && jpeg->images.size > 0;
 }
 
-static void shrink_image(struct response *response, size_t room)
+static void shrink_image(struct response *response, const json_t *arguments, size_t room)
 {
     static const int qualities[] = {85, 60, 35, 10};
     json_t *structured = json_object_get(response->body, "structuredContent");
@@ -111,7 +117,7 @@ static void shrink_image(struct response *response, size_t room)
         return;
     for (size_t i = 0; i < COUNT_OF(qualities) && response->images.size > room; i++) {
         AUTO_RESPONSE struct response jpeg = {0};
-        if (!ask_for_jpeg(frame_of(structured), qualities[i], &jpeg))
+        if (!ask_for_jpeg(frame_of(structured), arguments, qualities[i], &jpeg))
             return;
         const json_t *content = json_object_get(jpeg.body, "content");
         json_t *block = json_array_get(content, find_image(content));
@@ -132,7 +138,7 @@ json_t *request_deliver(struct response *response, const json_t *arguments, stru
 {
     size_t room = LIMIT_DEFAULT_IMAGE_BYTES - MIN(reply->images.size, LIMIT_DEFAULT_IMAGE_BYTES);
     if (response->images.size > room && !json_object_get(arguments, "format"))
-        shrink_image(response, room);
+        shrink_image(response, arguments, room);
     reply_add_content(reply, json_object_get(response->body, "content"), &response->images);
 
     json_t *structured = json_object_get(response->body, "structuredContent");

@@ -5,6 +5,7 @@
 #include "actors/computer/await.h"
 #include "actors/computer/driver/driver.h"
 #include "actors/computer/driver/request.h"
+#include "actors/computer/hold.h"
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ops/serve.h"
 #include "proto/keys.h"
@@ -85,7 +86,7 @@ static json_t *call_driver(const struct variant *action, json_t *sent, struct re
 {
     AUTO_RESPONSE struct response response = {0};
     if (driver->pin_frame)
-        driver->pin_frame(sent);
+        driver->pin_frame(action, sent);
     const struct request_spec spec = {
         .tool = action->route, .body = sent, .timeout_ms = allowed_ms(sent)};
     return request_make(action->name, &spec, &response, reply)
@@ -102,7 +103,8 @@ static json_t *run_step(json_t *step, struct reply *reply)
     json_t *result = NULL;
     if (reply->refused)
         error_fill_prefix(&reply->err, "The computer refused the %s", action->name);
-    else if (!request_needs(list_needs(action, sent), true, reply))
+    else if (!request_needs(list_needs(action, sent), true, reply) ||
+             !hold_prepare(action, sent, reply))
         result = NULL;
     else if (text_is(action->name, "reset"))
         result = apps_reset(sent, reply);

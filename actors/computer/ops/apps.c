@@ -3,6 +3,7 @@
 #include "actors/computer/await.h"
 #include "actors/computer/driver/driver.h"
 #include "actors/computer/driver/request.h"
+#include "actors/computer/hold.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ready.h"
 #include "actors/runtime/loop/loop.h"
@@ -48,6 +49,9 @@ static bool reset_app(const json_t *app, struct reply *reply)
     AUTO_RESPONSE struct response response = {0};
     const struct request_spec spec = {
         .path = path, .body = request, .timeout_ms = LIMIT_DATA_CALL_MS};
+    hold_release();
+    if (driver->drop_clipboard)
+        driver->drop_clipboard();
     journal->unfinished = UNFINISHED_RESET;
     if (!request_make("reset", &spec, &response, reply))
         return false;

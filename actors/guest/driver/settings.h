@@ -5,7 +5,6 @@
 #include "proto/json.h"
 
 #define LIMIT_KEY_DELAY_MS 1000
-#define LIMIT_HOLD_MS 600000
 
 struct settings {
     bool default_space_is_norm;

@@ -8,6 +8,8 @@
 #define LIMIT_WINDOWS 256
 #define LIMIT_WINDOW_TEXT_BYTES 1024
 
+#define WINDOW_ID_FORMAT "0x%x" /* as results give it */
+
 enum window_kind {
     WINDOW_NORMAL,
     WINDOW_DIALOG,

@@ -7,6 +7,8 @@
 static const char *const atom_names[ATOM_COUNT] = {
     [ATOM_CLIPBOARD] = "CLIPBOARD",
     [ATOM_INCR] = "INCR",
+    [ATOM_PLAIN_UTF8] = "text/plain;charset=utf-8",
+    [ATOM_TARGETS] = "TARGETS",
     [ATOM_UTF8_STRING] = "UTF8_STRING",
     [ATOM_WM_PROTOCOLS] = "WM_PROTOCOLS",
     [ATOM_WM_STATE] = "WM_STATE",
@@ -18,6 +20,8 @@ static const char *const atom_names[ATOM_COUNT] = {
     [ATOM_NET_WM_NAME] = "_NET_WM_NAME",
     [ATOM_NET_WM_PID] = "_NET_WM_PID",
     [ATOM_NET_WM_PING] = "_NET_WM_PING",
+    [ATOM_NET_WM_STATE] = "_NET_WM_STATE",
+    [ATOM_NET_WM_STATE_MODAL] = "_NET_WM_STATE_MODAL",
     [ATOM_NET_WM_WINDOW_TYPE] = "_NET_WM_WINDOW_TYPE",
     [ATOM_NET_WM_WINDOW_TYPE_DESKTOP] = "_NET_WM_WINDOW_TYPE_DESKTOP",
     [ATOM_NET_WM_WINDOW_TYPE_DIALOG] = "_NET_WM_WINDOW_TYPE_DIALOG",

@@ -40,6 +40,16 @@ void devices_key(xcb_keycode_t code, bool down)
     keys_down_until_ms[code] = down ? NEVER : 0;
 }
 
+bool devices_button_is_down(enum button button)
+{
+    return buttons_down[button];
+}
+
+bool devices_any_button_is_down(void)
+{
+    return memchr(buttons_down, true, sizeof(buttons_down)) != NULL;
+}
+
 bool devices_key_is_down(xcb_keycode_t code)
 {
     return keys_down_until_ms[code] != 0;

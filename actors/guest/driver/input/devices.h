@@ -34,6 +34,8 @@ void devices_move(struct point point);
 void devices_button(enum button button, bool down);
 void devices_key(xcb_keycode_t code, bool down);
 
+bool devices_button_is_down(enum button button);
+bool devices_any_button_is_down(void);
 bool devices_key_is_down(xcb_keycode_t code);
 bool devices_any_key_is_down(void);
 

@@ -86,8 +86,7 @@ static void add_landing(struct script *script, const struct point *leg)
     }
 }
 
-void script_drag(struct script *script, enum button button, const struct point *path, size_t count,
-                 int duration_ms)
+void script_glide(struct script *script, const struct point *path, size_t count, int duration_ms)
 {
     while (count > 2 && distance(path[count - 2], path[count - 1]) == 0)
         count--;
@@ -95,7 +94,6 @@ void script_drag(struct script *script, enum button button, const struct point *
     for (size_t leg = 0; leg + 1 < count; leg++)
         total += moves_of_leg(&path[leg]);
 
-    script_add(script, STEP_BUTTON_DOWN, .button = button);
     for (size_t leg = 0; leg + 1 < count; leg++) {
         int moves = moves_of_leg(&path[leg]);
         for (int move = 1; move <= moves; move++, done++) {
@@ -106,6 +104,13 @@ void script_drag(struct script *script, enum button button, const struct point *
         }
     }
     add_landing(script, &path[count - 2]);
+}
+
+void script_drag(struct script *script, enum button button, const struct point *path, size_t count,
+                 int duration_ms)
+{
+    script_add(script, STEP_BUTTON_DOWN, .button = button);
+    script_glide(script, path, count, duration_ms);
     script_add(script, STEP_BUTTON_UP, .button = button);
 }
 

@@ -59,6 +59,9 @@ void script_click(struct script *script, enum button button, int count);
 void script_drag(struct script *script, enum button button, const struct point *path, size_t count,
                  int duration_ms);
 
+/* The motions of a drag, for a button that is down already. */
+void script_glide(struct script *script, const struct point *path, size_t count, int duration_ms);
+
 /* The text must be UTF-8. Control characters other than newline and tab are refused. */
 bool script_type(struct script *script, const char *text, size_t size, struct error *err);
 

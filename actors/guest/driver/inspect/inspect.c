@@ -32,14 +32,14 @@ static json_t *in_latest_frame(json_t *result, const char *list_name)
 
 static json_t *describe_window(const struct window *window, xcb_window_t focused)
 {
-    return JSON_OBJECT({"title", json_text(window->title)},
-                       {"class", json_text(window->class_name)},
-                       {"instance", json_text(window->instance)},
-                       {"box", JSON_ARRAY(json_integer(window->x), json_integer(window->y),
-                                          json_integer(window->x + window->width),
-                                          json_integer(window->y + window->height))},
-                       {"focused", json_boolean(window->id == focused)},
-                       {"visible", json_boolean(window->visible)});
+    return JSON_OBJECT(
+        {"id", json_format(WINDOW_ID_FORMAT, window->id)}, {"title", json_text(window->title)},
+        {"class", json_text(window->class_name)}, {"instance", json_text(window->instance)},
+        {"box", JSON_ARRAY(json_integer(window->x), json_integer(window->y),
+                           json_integer(window->x + window->width),
+                           json_integer(window->y + window->height))},
+        {"focused", json_boolean(window->id == focused)},
+        {"visible", json_boolean(window->visible)});
 }
 
 static json_t *answer_windows(UNUSED const json_t *params, struct error *err)

@@ -135,14 +135,19 @@ const struct frame *frames_crop(const struct frame *parent, struct box region, s
             parent->id);
     struct frame frame = *parent;
     memcpy(frame.parent_id, parent->id, sizeof(frame.parent_id));
-    frame.box = (struct box){parent->box.x0 + region.x0, parent->box.y0 + region.y0,
-                             parent->box.x0 + region.x1, parent->box.y0 + region.y1};
+    frame.box = frame_box_to_screen(parent, region);
     AUTO_BUF struct buf rows = {0};
     png_cut(&rows, &frame.pixels->png, frame.box);
     image_encode(image,
                  &(struct picture){(const uint8_t *)rows.data, PIXEL_RGB, frame_width(&frame),
                                    frame_height(&frame), (size_t)frame_width(&frame) * PIXEL_RGB});
     return add_frame(frame);
+}
+
+struct box frame_box_to_screen(const struct frame *frame, struct box box)
+{
+    return (struct box){frame->box.x0 + box.x0, frame->box.y0 + box.y0, frame->box.x0 + box.x1,
+                        frame->box.y0 + box.y1};
 }
 
 json_t *frame_describe(const struct frame *frame)

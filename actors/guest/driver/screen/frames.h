@@ -31,6 +31,9 @@ const struct frame *frames_capture(struct image *image, struct error *err);
 const struct frame *frames_crop(const struct frame *parent, struct box region, struct image *image,
                                 struct error *err);
 
+/* The part of the screen that a box of the frame shows. */
+struct box frame_box_to_screen(const struct frame *frame, struct box box);
+
 /* The protocol's frame fields, as a new object. */
 json_t *frame_describe(const struct frame *frame);
 

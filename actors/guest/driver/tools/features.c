@@ -5,6 +5,7 @@
 #include "actors/guest/driver/input/player.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/settings.h"
+#include "actors/guest/driver/tools/clipboard_owner.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/runtime/files/release.h"
@@ -111,7 +112,14 @@ static json_t *release(UNUSED const json_t *params, struct error *err)
     return json_object();
 }
 
-static const struct method own[] = {{"release", .answer = release}, {0}};
+static json_t *drop_clipboard(UNUSED const json_t *params, UNUSED struct error *err)
+{
+    clipboard_owner_drop();
+    return json_object();
+}
+
+static const struct method own[] = {
+    {"release", .answer = release}, {"drop_clipboard", .answer = drop_clipboard}, {0}};
 
 static const struct extension extensions[] = {
     {

@@ -70,6 +70,7 @@ static bool plan_down(struct plan *plan, const json_t *arguments, struct error *
         return false;
     script_pause(&plan->script, (int)hold_ms);
     script_add(&plan->script, timed ? STEP_KEYS_UP : STEP_KEEP);
+    plan->kept_keys = keys;
     summarise(plan, timed ? "Held" : "Holding", keys);
     return true;
 }

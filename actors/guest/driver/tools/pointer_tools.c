@@ -1,5 +1,6 @@
 #include "actors/guest/driver/screen/space.h"
 #include "actors/guest/driver/settings.h"
+#include "actors/guest/driver/tools/held.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "proto/text.h"
 
@@ -21,9 +22,25 @@ static enum button choose(const char *member, const char *choice, const enum but
 
 static enum button read_button(const json_t *arguments)
 {
-    static const enum button buttons[] = {BUTTON_LEFT, BUTTON_RIGHT, BUTTON_MIDDLE, BUTTON_BACK,
-                                          BUTTON_FORWARD};
-    return choose("button", button_name(arguments), buttons);
+    return held_button_named(button_name(arguments));
+}
+
+/* The X server would drop the press, and the release would end the hold. */
+static bool check_button_is_up(const json_t *arguments, struct error *err)
+{
+    return !devices_button_is_down(read_button(arguments)) ||
+           error_set(err, ERROR_INVALID_ARGUMENT, "the %s button is held; release it first",
+                     button_name(arguments));
+}
+
+/* With a button down, a jump would be no drag to most apps. */
+static void plan_motion(struct plan *plan, struct point to)
+{
+    struct point from = devices_any_button_is_down() ? devices_state().pointer : to;
+    if (from.x == to.x && from.y == to.y)
+        script_add(&plan->script, STEP_MOVE, .point = to);
+    else
+        script_glide(&plan->script, (const struct point[]){from, to}, 2, 0);
 }
 
 /* Moves to x and y, where they are given, and ends the summary with the place. */
@@ -42,7 +59,7 @@ static bool plan_place(struct plan *plan, const json_t *arguments, struct error 
     if (!space_choose(&space, arguments, err) ||
         !space_point(&space, json_number_value(x), json_number_value(y), &point, err))
         return false;
-    script_add(&plan->script, STEP_MOVE, .point = point);
+    plan_motion(plan, point);
     buf_format(&plan->summary, " at (%g, %g) in %s", json_number_value(x), json_number_value(y),
                space.frame->id);
     return true;
@@ -55,7 +72,7 @@ static bool plan_click(struct plan *plan, const json_t *arguments, struct error 
     enum button button = read_button(arguments);
     int count = (int)json_get_int(arguments, "count", 1);
     buf_format(&plan->summary, "%s %s", verbs[count - 1], button_name(arguments));
-    if (!plan_place(plan, arguments, err))
+    if (!check_button_is_up(arguments, err) || !plan_place(plan, arguments, err))
         return false;
     script_add(&plan->script, STEP_NEW_CLICK, .button = button);
     if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
@@ -85,7 +102,7 @@ static bool plan_drag(struct plan *plan, const json_t *arguments, struct error *
     struct point points[LIMIT_DRAG_POINTS] = {0};
     size_t count = json_array_size(json_object_get(arguments, "path"));
     enum button button = read_button(arguments);
-    if (!read_path(arguments, points, err))
+    if (!check_button_is_up(arguments, err) || !read_path(arguments, points, err))
         return false;
     script_add(&plan->script, STEP_MOVE, .point = points[0]);
     script_add(&plan->script, STEP_NEW_CLICK, .button = button);
@@ -127,6 +144,9 @@ static bool plan_half_click(struct plan *plan, const json_t *arguments, enum ste
                button_name(arguments));
     if (!plan_place(plan, arguments, err))
         return false;
+    if (devices_button_is_down(button) == (half == STEP_BUTTON_DOWN))
+        buf_format(&plan->summary, ", but it was %s already",
+                   half == STEP_BUTTON_DOWN ? "down" : "up");
     script_add(&plan->script, half, .button = button);
     script_add(&plan->script, STEP_KEEP);
     return true;

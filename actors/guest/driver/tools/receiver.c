@@ -58,16 +58,20 @@ static json_t *describe_warning(const struct receiver *receiver, bool has_window
     return *text ? json_text(text) : NULL;
 }
 
+json_t *receiver_describe(const struct window *window)
+{
+    return window ? JSON_OBJECT({"title", json_text(window->title)},
+                                {"class", json_text(window->class_name)})
+                  : json_null();
+}
+
 void receiver_report(struct receiver *receiver, json_t *result)
 {
     AUTO_WINDOWS struct window_list now = {0};
     if (receiver->click_may_move_focus)
         window_list_name(&now, window_focused());
     const struct window *window = now.count > 0 ? now.items : receiver->focused.items;
-    JSON_PUT(result,
-             {"window", window ? JSON_OBJECT({"title", json_text(window->title)},
-                                             {"class", json_text(window->class_name)})
-                               : json_null()},
+    JSON_PUT(result, {"window", receiver_describe(window)},
              {"warning", describe_warning(receiver, window != NULL)});
 }
 

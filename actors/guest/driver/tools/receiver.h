@@ -19,4 +19,7 @@ void receiver_watch(struct receiver *receiver, struct script *script);
 /* Once the script has played: puts `window` in the result, and perhaps `warning`. */
 void receiver_report(struct receiver *receiver, json_t *result);
 
+/* {title, class} as a new object, or null for NULL. */
+json_t *receiver_describe(const struct window *window);
+
 void receiver_free(struct receiver *receiver);

@@ -3,9 +3,13 @@
 #include "actors/guest/driver/input/queue.h"
 #include "actors/guest/driver/screen/frames.h"
 #include "actors/guest/driver/screen/settle.h"
+#include "actors/guest/driver/tools/held.h"
 #include "actors/guest/driver/tools/receiver.h"
 #include "actors/guest/protocol/reply.h"
 #include "mcp/rpc.h"
+
+#define LIMIT_CONFIRM_MS 3000
+#define CONFIRM_EVERY_MS 2
 
 struct tool_run {
     struct exchange *exchange;
@@ -15,6 +19,7 @@ struct tool_run {
     struct turn turn;
     struct receiver receiver;
     struct timer wait;
+    int64_t changed_ms;
     struct settle *settle;
 };
 
@@ -64,6 +69,8 @@ static void reply_success(struct tool_run *run)
 {
     static const char closing[] = "]}}";
     struct plan *plan = &run->plan;
+    if (held_anything() || field_named(tool_action(run->tool)->result, "held"))
+        JSON_PUT(plan->result, {"held", held_describe()});
     json_t *summary = json_text(buf_text(&plan->summary));
     json_object_set(plan->result, "summary", summary);
     json_auto_t *reply = new_reply(run, false, summary, json_incref(plan->result));
@@ -124,8 +131,21 @@ static void on_played(void *arg, const struct error *err, bool sent)
     }
     JSON_PUT(run->plan.result, {"applied", json_string("yes")},
              {"delivery", json_string("foreground")}, {"others_since_frame", json_integer(0)});
+    held_name_keys(run->plan.kept_keys);
     receiver_report(&run->receiver, run->plan.result);
     on_acted(run);
+}
+
+static void confirm_change(void *arg)
+{
+    struct tool_run *run = arg;
+    struct error err;
+    if (run->tool->confirm(&run->plan, &err))
+        on_acted(run);
+    else if (loop_now_ms() - run->changed_ms < LIMIT_CONFIRM_MS)
+        timer_start(&run->wait, CONFIRM_EVERY_MS, confirm_change, run);
+    else
+        reply_failure(run, &err, true);
 }
 
 static bool prepare(struct tool_run *run, const json_t *given, struct error *err)
@@ -156,10 +176,14 @@ void tool_run_start(struct exchange *exchange, json_t *id, const struct tool *to
         return;
     }
     exchange_on_hangup(exchange, on_hangup, run);
-    if (run->plan.script.count == 0) {
+    if (run->plan.script.count > 0) {
+        receiver_watch(&run->receiver, &run->plan.script);
+        queue_join(&run->turn, &run->plan.script, on_played, run);
+    } else if (tool->change) {
+        tool->change(&run->plan, run->arguments);
+        run->changed_ms = loop_now_ms();
+        timer_start(&run->wait, 0, confirm_change, run);
+    } else {
         timer_start(&run->wait, run->plan.wait_ms, on_acted, run);
-        return;
     }
-    receiver_watch(&run->receiver, &run->plan.script);
-    queue_join(&run->turn, &run->plan.script, on_played, run);
 }

@@ -1,6 +1,11 @@
 /* The tools that only look or wait. */
+#include <math.h>
+
+#include "actors/guest/driver/screen/capture.h"
+#include "actors/guest/driver/screen/resize.h"
 #include "actors/guest/driver/screen/space.h"
 #include "actors/guest/driver/tools/tool.h"
+#include "proto/text.h"
 
 #define DEFAULT_WAIT_MS 1000
 
@@ -37,6 +42,37 @@ static bool take_screenshot(struct plan *plan, const json_t *arguments, struct e
     return true;
 }
 
+static bool plan_zoom(struct plan *plan, const json_t *arguments, struct error *err)
+{
+    return image_choose_format(&plan->image, arguments, err);
+}
+
+static bool take_zoom(struct plan *plan, const json_t *arguments, struct error *err)
+{
+    struct space space;
+    struct box box;
+    struct picture screen;
+    if (!space_choose(&space, arguments, err) ||
+        !space_region(&space, json_object_get(arguments, "region"), &box, err) ||
+        !capture_screen(&screen, err))
+        return false;
+    box = frame_box_to_screen(space.frame, box);
+    int width = box.x1 - box.x0, height = box.y1 - box.y0;
+    double factor = MIN((double)screen.width / width, (double)screen.height / height);
+    AUTO_BUF struct buf store = {0};
+    struct picture zoomed = resize_picture(&store, &screen, box, (int)lround(width * factor),
+                                           (int)lround(height * factor));
+    image_encode(&plan->image, &zoomed);
+    buf_format(&plan->summary, "Enlarged %.3g times; points still refer to the frame before",
+               factor);
+    JSON_PUT(plan->result, {"width", json_integer(zoomed.width)},
+             {"height", json_integer(zoomed.height)},
+             {"screen_region", JSON_ARRAY(json_integer(box.x0), json_integer(box.y0),
+                                          json_integer(box.x1), json_integer(box.y1))},
+             {"captured_at", json_text(text_timestamp(loop_epoch_us(), 6).text)});
+    return true;
+}
+
 static bool plan_wait(struct plan *plan, const json_t *arguments, UNUSED struct error *err)
 {
     plan->wait_ms = (int)json_get_int(arguments, "ms", DEFAULT_WAIT_MS);
@@ -47,6 +83,7 @@ static bool plan_wait(struct plan *plan, const json_t *arguments, UNUSED struct 
 
 const struct tool screen_tools[] = {
     {"computer_screenshot", plan_screenshot, take_screenshot},
+    {"computer_zoom", plan_zoom, take_zoom},
     {"computer_wait", plan_wait},
     {0},
 };

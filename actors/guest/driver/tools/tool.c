@@ -3,7 +3,8 @@
 #include "actors/guest/driver/settings.h"
 #include "proto/text.h"
 
-static const struct tool *const groups[] = {screen_tools, pointer_tools, keyboard_tools};
+static const struct tool *const groups[] = {screen_tools, pointer_tools, keyboard_tools,
+                                            window_tools};
 
 const struct tool *tool_find(const char *name)
 {
@@ -14,7 +15,7 @@ const struct tool *tool_find(const char *name)
     return NULL;
 }
 
-static const struct variant *action_of(const struct tool *tool)
+const struct variant *tool_action(const struct tool *tool)
 {
     const struct variant *action = actions;
     while (!text_is(action->route, tool->name))
@@ -26,7 +27,7 @@ static const struct variant *action_of(const struct tool *tool)
 static void list_arguments(const struct tool *tool, struct field *members)
 {
     static const struct variant may_be_empty = {.optional = "keys settle_ms frame_id "};
-    variant_narrow_for_driver(action_of(tool), action_members, members);
+    variant_narrow_for_driver(tool_action(tool), action_members, members);
     for (; members->name; members++)
         if (!members->required && variant_takes(&may_be_empty, members->name))
             members->least = 0;
@@ -74,7 +75,7 @@ static json_t *describe(const struct tool *tool, bool whole)
     /* Nothing is required, since some clients check a refusal's fields against this schema too. */
     static const struct field any_result[] = {
         {"summary", FIELD_TEXT}, {"settled", FIELD_BOOL}, {"frame", FIELD_OBJECT}, {0}};
-    const struct variant *action = action_of(tool);
+    const struct variant *action = tool_action(tool);
     struct field members[SCHEMA_MOST_MEMBERS];
     list_arguments(tool, members);
     json_t *entry =

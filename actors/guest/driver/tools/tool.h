@@ -1,4 +1,4 @@
-/* The computer_* tools, as data. A call goes: plan, input or wait, settle, picture. */
+/* The computer_* tools, as data. A call goes: plan, input or wait or change, settle, picture. */
 #pragma once
 
 #include "actors/guest/driver/input/script.h"
@@ -7,7 +7,9 @@
 
 /* What a call is to do, and what it will answer. */
 struct plan {
-    struct script script; /* input to send, unless it is empty */
+    struct script script;    /* input to send, unless it is empty */
+    const json_t *kept_keys; /* that the script leaves down; may be NULL */
+    xcb_window_t window;     /* that is to get the focus */
     int wait_ms;
     struct buf summary;
     json_t *result; /* the structured content so far */
@@ -22,13 +24,20 @@ struct tool {
 
     /* Makes the frame that is this tool's result; may be NULL. */
     bool (*picture)(struct plan *plan, const json_t *arguments, struct error *err);
+
+    /* Of a tool that changes the desktop by other means than input. The second is asked again and
+     * again whether the change has come about, and says why not. */
+    void (*change)(const struct plan *plan, const json_t *arguments);
+    bool (*confirm)(struct plan *plan, struct error *err);
 };
 
 /* Each list ends with a zeroed one. */
-extern const struct tool screen_tools[], pointer_tools[], keyboard_tools[];
+extern const struct tool screen_tools[], pointer_tools[], keyboard_tools[], window_tools[];
 
 /* NULL if there is none of that name. */
 const struct tool *tool_find(const char *name);
+
+const struct variant *tool_action(const struct tool *tool);
 
 /* The arguments in their strict form, as a new object, or NULL. As the protocol says, those that
  * the tool does not take are ignored. */
