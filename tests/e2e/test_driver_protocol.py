@@ -102,6 +102,18 @@ def test_keys_wait_for_a_slow_window_manager_to_move_the_focus(driver, log):
     assert log.take().of("down").column("key", "in") == [("a", "other")]
 
 
+def test_a_click_waits_until_the_app_has_handled_the_one_before(driver, log):
+    app = driver.run("pgrep", "-f", "^python3 .*eventlog")["stdout"].strip()
+    driver.run("kill", "-STOP", app)
+    driver.act("click", **log.at("left"))
+    second = driver.begin("click", **log.at("right"))
+    driver.act("wait", ms=20)  # by its answer, the driver has begun that call
+    assert driver.act("pointer_position")["screen"] == log.at("left")
+    driver.end(second)  # an app that hangs holds nothing up for good
+    driver.run("kill", "-CONT", app)
+    assert log.take().of("press").column("in") == ["left", "right"]
+
+
 def test_a_forgotten_key_is_released(driver, log):
     assert driver.extension("computer-keyboard/set", {"max_hold_ms": 20})["max_hold_ms"] == 20
     driver.act("keyboard_down", keys=["Control"])

@@ -1,33 +1,69 @@
 #include "actors/guest/x11/idle.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
 #include "actors/guest/x11/window.h"
 #include "actors/runtime/files/file.h"
+#include "proto/text.h"
 
 #define POLL_MS 1
 #define QUIET_POLLS 2
 #define BLIND_WAIT_MS 100 /* for an app that can be neither pinged nor watched */
 
-enum activity {
-    ACTIVITY_UNKNOWN,
-    ACTIVITY_BUSY,
-    ACTIVITY_ASLEEP
+#define JAVA_THREADS "AWT-"
+#define JAVA_READER "AWT-XAWT"
+
+/* Of the watched threads. `switches` counts the times that they have gone to sleep. */
+struct activity {
+    bool known, busy;
+    int64_t switches;
 };
 
-/* `switches` counts the times that the process has gone to sleep. */
-static enum activity read_activity(pid_t pid, int64_t *switches)
+static const char *read_thread_file(pid_t pid, pid_t thread, const char *name, struct buf *out)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/task/%d/%s", (int)pid, (int)thread, name);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    buf_truncate(out, 0);
+    if (fd >= 0)
+        fd_read_some(fd, out, 8192);
+    return buf_text(out);
+}
+
+/* The first thread, except in Java, where that one only waits for the others to end. */
+static void choose_threads(struct idle_wait *wait)
+{
+    AUTO_FREE char *folder = xformat("/proc/%d/task", (int)wait->pid);
+    AUTO_WORDS struct words threads = {0};
+    AUTO_BUF struct buf file = {0};
+    file_list(AT_FDCWD, folder, &threads, NULL);
+    wait->threads[wait->thread_count++] = wait->pid;
+    for (size_t i = 0; i < threads.count && wait->thread_count < IDLE_THREADS; i++) {
+        pid_t thread = (pid_t)strtol(threads.items[i], NULL, 10);
+        const char *name = read_thread_file(wait->pid, thread, "comm", &file);
+        if (text_starts(name, JAVA_THREADS))
+            wait->threads[wait->thread_count++] = thread;
+        if (text_starts(name, JAVA_READER))
+            wait->java_reader = thread;
+    }
+}
+
+static struct activity read_activity(const struct idle_wait *wait)
 {
     static const char counter[] = "\nvoluntary_ctxt_switches:";
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/%d/status", (int)pid);
-    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    AUTO_BUF struct buf status = {0};
-    if (fd < 0 || fd_read_some(fd, &status, 8192) <= 0)
-        return ACTIVITY_UNKNOWN;
-    const char *count = strstr(status.data, counter);
-    *switches = count ? strtoll(count + strlen(counter), NULL, 10) : 0;
-    return strstr(status.data, "\nState:\tS") ? ACTIVITY_ASLEEP : ACTIVITY_BUSY;
+    struct activity activity = {0};
+    AUTO_BUF struct buf file = {0};
+    for (int i = 0; i < wait->thread_count; i++) {
+        const char *status = read_thread_file(wait->pid, wait->threads[i], "status", &file);
+        const char *count = strstr(status, counter);
+        activity.known |= *status != '\0';
+        activity.busy |= *status && !strstr(status, "\nState:\tS");
+        activity.switches += count ? strtoll(count + strlen(counter), NULL, 10) : 0;
+    }
+    /* While it waits for a lock or the garbage collector it sleeps, but not for want of events. */
+    if (wait->java_reader &&
+        strstr(read_thread_file(wait->pid, wait->java_reader, "wchan", &file), "futex"))
+        activity.busy = true;
+    return activity;
 }
 
 static void on_idle(void *arg)
@@ -40,13 +76,12 @@ static void on_idle(void *arg)
 static void on_poll(void *arg)
 {
     struct idle_wait *wait = arg;
-    int64_t switches = 0;
     x11_sync();
-    enum activity activity = read_activity(wait->pid, &switches);
-    bool quiet = activity == ACTIVITY_ASLEEP && switches == wait->switches;
-    wait->switches = switches;
+    struct activity activity = read_activity(wait);
+    bool quiet = !activity.busy && activity.switches == wait->switches;
+    wait->switches = activity.switches;
     wait->quiet_polls = quiet ? wait->quiet_polls + 1 : 0;
-    if (activity == ACTIVITY_UNKNOWN)
+    if (!activity.known)
         timer_start(&wait->poll, BLIND_WAIT_MS, on_idle, wait);
     else if (wait->quiet_polls == QUIET_POLLS)
         wait->fn(wait->arg, true);
@@ -74,7 +109,8 @@ void idle_wait_start(struct idle_wait *wait, xcb_window_t window, int64_t timeou
         ping_start(&wait->ping, window, timeout_ms, on_ping, wait);
     } else {
         wait->pid = window_pid(window);
-        timer_start(&wait->poll, 0, on_poll, wait);
+        choose_threads(wait);
+        timer_start(&wait->poll, 0, wait->pid == getpid() ? on_idle : on_poll, wait);
     }
 }
 

@@ -1,18 +1,22 @@
 /* Waiting until a window's app has handled all that it was sent. That is a ping where the app
- * answers one. Otherwise its process is watched until it sleeps and is not woken. */
+ * answers one. Otherwise the threads that handle its events are watched until they sleep and are
+ * not woken. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "actors/guest/x11/ping.h"
 
+#define IDLE_THREADS 8
+
 /* Lives inside its owner, like a timer. */
 struct idle_wait {
     struct ping ping;
     struct timer poll;
     int64_t deadline_ms, switches;
-    pid_t pid;
-    int quiet_polls;
+    pid_t pid, threads[IDLE_THREADS];
+    pid_t java_reader; /* the one among them that reads the events, or 0 */
+    int thread_count, quiet_polls;
     ping_fn *fn;
     void *arg;
 };

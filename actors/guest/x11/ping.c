@@ -2,17 +2,11 @@
 
 #include <unistd.h>
 
-#define MAX_PROTOCOLS 32
+#include "actors/guest/x11/window.h"
 
 bool ping_supported(xcb_window_t window)
 {
-    AUTO_BUF struct buf protocols = {0};
-    x11_property(window, x11_atom(ATOM_WM_PROTOCOLS), MAX_PROTOCOLS * sizeof(xcb_atom_t),
-                 &protocols);
-    for (size_t i = 0; i < protocols.size / sizeof(xcb_atom_t); i++)
-        if (((const xcb_atom_t *)protocols.data)[i] == x11_atom(ATOM_NET_WM_PING))
-            return true;
-    return false;
+    return window_has_protocol(window, ATOM_NET_WM_PING);
 }
 
 static void finish(struct ping *ping, bool answered)
@@ -65,14 +59,7 @@ void ping_start(struct ping *ping, xcb_window_t window, int64_t timeout_ms, ping
         AUTO_FREE void *still_there = X11_REPLY(xcb_get_geometry(x11(), window));
         exists = still_there != NULL;
     }
-    const xcb_client_message_event_t message = {
-        .response_type = XCB_CLIENT_MESSAGE,
-        .format = 32,
-        .window = window,
-        .type = x11_atom(ATOM_WM_PROTOCOLS),
-        .data.data32 = {x11_atom(ATOM_NET_WM_PING), ping->stamp, window},
-    };
-    xcb_send_event(x11(), false, window, XCB_EVENT_MASK_NO_EVENT, (const char *)&message);
+    window_send_protocol(window, ATOM_NET_WM_PING, ping->stamp);
     x11_listen(&ping->listener, on_event, ping);
     timer_start(&ping->deadline, exists ? timeout_ms : 0, on_deadline, ping);
 }

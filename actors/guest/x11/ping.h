@@ -15,7 +15,7 @@ struct ping {
     void *arg;
 };
 
-/* GTK, Qt and Chromium answer pings. xterm and Tk do not. */
+/* GTK, Qt, SDL and Chromium answer pings. xterm, Tk and Java do not. */
 bool ping_supported(xcb_window_t window);
 
 /* Calls fn once, later: on the answer, when the window goes, or at the timeout. */

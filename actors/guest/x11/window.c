@@ -6,6 +6,7 @@
 
 #define FRAME_DEPTH 3 /* how far below its frame a window manager may put a window */
 #define MAX_TREE_DEPTH 64
+#define MAX_PROTOCOLS 32
 
 static char *text_from(const char *bytes, size_t size, bool latin1)
 {
@@ -191,9 +192,8 @@ xcb_window_t window_focused(void)
     if (!focus || focus->focus == XCB_NONE)
         return XCB_NONE;
     if (focus->focus == XCB_INPUT_FOCUS_POINTER_ROOT || focus->focus == x11_root()) {
-        AUTO_FREE xcb_query_pointer_reply_t *pointer =
-            X11_REPLY(xcb_query_pointer(x11(), x11_root()));
-        return pointer && pointer->child ? window_in_frame(pointer->child) : XCB_NONE;
+        xcb_window_t frame = window_frame_at_pointer();
+        return frame ? window_in_frame(frame) : XCB_NONE;
     }
     /* Toolkits give the focus to a hidden child of their top-level window. */
     xcb_window_t id = focus->focus;
@@ -206,6 +206,41 @@ xcb_window_t window_focused(void)
         id = tree->parent;
     }
     return id;
+}
+
+xcb_window_t window_frame_at_pointer(void)
+{
+    AUTO_FREE xcb_query_pointer_reply_t *pointer = X11_REPLY(xcb_query_pointer(x11(), x11_root()));
+    return pointer ? pointer->child : XCB_NONE;
+}
+
+bool window_has_protocol(xcb_window_t id, enum atom protocol)
+{
+    AUTO_BUF struct buf protocols = {0};
+    x11_property(id, x11_atom(ATOM_WM_PROTOCOLS), MAX_PROTOCOLS * sizeof(xcb_atom_t), &protocols);
+    for (size_t i = 0; i < protocols.size / sizeof(xcb_atom_t); i++)
+        if (((const xcb_atom_t *)protocols.data)[i] == x11_atom(protocol))
+            return true;
+    return false;
+}
+
+void window_send_protocol(xcb_window_t id, enum atom protocol, uint32_t time)
+{
+    const xcb_client_message_event_t message = {
+        .response_type = XCB_CLIENT_MESSAGE,
+        .format = 32,
+        .window = id,
+        .type = x11_atom(ATOM_WM_PROTOCOLS),
+        .data.data32 = {x11_atom(protocol), time, protocol == ATOM_NET_WM_PING ? id : 0},
+    };
+    xcb_send_event(x11(), false, id, XCB_EVENT_MASK_NO_EVENT, (const char *)&message);
+}
+
+/* GTK and Qt pace their resizing too, but they also name a leader for their windows. */
+bool window_is_chromium(xcb_window_t id)
+{
+    return !x11_property_number(id, x11_atom(ATOM_WM_CLIENT_LEADER)) &&
+           window_has_protocol(id, ATOM_NET_WM_SYNC_REQUEST);
 }
 
 xcb_window_t window_manager(void)

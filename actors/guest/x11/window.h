@@ -57,5 +57,15 @@ xcb_window_t window_focused(void);
 /* The app's window inside a child of the root; that child itself where it is no frame. */
 xcb_window_t window_in_frame(xcb_window_t frame);
 
+/* The child of the root that is under the pointer, or XCB_NONE. */
+xcb_window_t window_frame_at_pointer(void);
+
+/* Whether its WM_PROTOCOLS list that one, and a message of such a protocol. */
+bool window_has_protocol(xcb_window_t id, enum atom protocol);
+void window_send_protocol(xcb_window_t id, enum atom protocol, uint32_t time);
+
+/* Whether it is Chromium's, or of an app that is built on it, as Electron's are. */
+bool window_is_chromium(xcb_window_t id);
+
 /* A window of the window manager's own, or XCB_NONE where none runs. */
 xcb_window_t window_manager(void);

@@ -128,3 +128,20 @@ bool process_busy(pid_t pid)
     }
     return false;
 }
+
+bool process_has_library(pid_t pid, const char *name_start)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/maps", (int)pid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return false;
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getline(&line, &capacity, maps) > 0) {
+        const char *slash = strrchr(line, '/');
+        found = slash && strncmp(slash + 1, name_start, strlen(name_start)) == 0;
+    }
+    fclose(maps);
+    return found;
+}

@@ -43,3 +43,6 @@ size_t process_choose_descendants(struct process_list *list);
 
 /* Whether its environment has that NAME=value. */
 bool process_has_variable(pid_t pid, const char *assignment);
+
+/* Whether it has loaded a file whose name starts so. */
+bool process_has_library(pid_t pid, const char *name_start);

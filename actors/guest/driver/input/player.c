@@ -1,9 +1,12 @@
 #include "actors/guest/driver/input/player.h"
 
+#include "actors/guest/driver/input/catch_up.h"
 #include "actors/guest/driver/input/fence.h"
+#include "actors/guest/driver/input/focus.h"
 #include "actors/guest/driver/input/keymap.h"
 #include "actors/guest/driver/input/keypad.h"
 #include "actors/guest/driver/input/keysyms.h"
+#include "actors/guest/driver/input/poller.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/work.h"
 #include "actors/guest/x11/idle.h"
@@ -30,10 +33,15 @@ static struct play {
     struct timer pause;
     struct idle_wait idle;
     struct work_wait rest;
+    struct poller_wait frame;
     xcb_keycode_t keys[KEYCODE_COUNT]; /* that it has down, in the order of their presses */
     size_t key_count;
     enum button button; /* that it has down, or 0 */
-    bool sent, clicked, keymap_read, borrower_known, caps_was_on;
+    bool sent, keyed, clicked, in_text, aimed, keymap_read, borrower_known, caps_was_on;
+    xcb_window_t poller; /* that got its last press, or XCB_NONE */
+    struct unseen {      /* what that app may not have had a look at */
+        bool press, button_release, key_releases[KEYCODE_COUNT];
+    } unseen;
 } play;
 
 /* What earlier input leaves for later input to mind. */
@@ -45,7 +53,7 @@ static struct {
         int count;
         int64_t ended_ms;
     } click;
-    bool focus_may_move;   /* the window manager may not have handled a click or a shortcut yet */
+    bool focus_may_move;   /* the window manager may not have handled a click yet */
     bool shift_asked;      /* Shift is down for its own sake, not for another key's */
     xcb_window_t borrower; /* the last that was sent a spare key */
     int64_t typed_ms;      /* of the last key since an Enter or a click, or 0 */
@@ -56,8 +64,10 @@ static void resume(void *arg);
 
 static void release_keys(void)
 {
-    while (play.key_count > 0)
+    while (play.key_count > 0) {
         devices_key(play.keys[--play.key_count], false);
+        play.unseen.key_releases[play.keys[play.key_count]] = true;
+    }
 }
 
 static void tap_caps_lock(void)
@@ -73,7 +83,9 @@ static bool end_play(void)
     timer_stop(&play.pause);
     idle_wait_stop(&play.idle);
     work_wait_stop(&play.rest);
+    poller_wait_stop(&play.frame);
     fence_stop();
+    catch_up_abandon();
     if (play.button)
         devices_button(play.button, false);
     release_keys();
@@ -82,7 +94,8 @@ static bool end_play(void)
     bool taken = x11_sync();
     if (play.clicked)
         past.click.ended_ms = loop_now_ms();
-    past.focus_may_move |= play.sent;
+    if (play.keyed || play.clicked)
+        catch_up_soon(play.clicked);
     play.script = NULL;
     return taken;
 }
@@ -143,8 +156,15 @@ static bool wait_for_chooser(void)
                   {STEP_PACE, .ms = LIMIT_DRAIN_MS});
 }
 
+static bool must_show(bool unseen)
+{
+    return unseen && play.poller;
+}
+
 static bool play_move(struct step step)
 {
+    if (must_show(play.unseen.press || play.unseen.button_release))
+        return detour({STEP_SHOW});
     devices_move(step.point);
     past.pointer = step.point;
     play.sent = true;
@@ -172,12 +192,18 @@ static bool play_new_click(struct step step)
 static bool play_button(struct step step)
 {
     bool down = step.kind == STEP_BUTTON_DOWN;
+    if (must_show(down ? play.unseen.button_release : play.unseen.press))
+        return detour({STEP_SHOW});
+    if (down && !button_is_wheel(step.button))
+        play.poller = poller_at_pointer();
     devices_button(step.button, down);
     play.button = down ? step.button : 0;
     play.sent = past.focus_may_move = true;
     if (button_is_wheel(step.button))
         return true;
     play.clicked = true;
+    play.unseen.press = down;
+    play.unseen.button_release = !down;
     if (down) {
         past.click.button = step.button;
         past.click.point = past.pointer;
@@ -190,7 +216,7 @@ static void press(xcb_keycode_t code)
 {
     devices_key(code, true);
     play.keys[play.key_count++] = code;
-    play.sent = true;
+    play.sent = play.keyed = true;
 }
 
 /* An app looks a key up when it handles it, not when it is sent. So those that were sent spare keys
@@ -214,10 +240,25 @@ static void remember_key(uint32_t keysym)
     past.shift_asked |= keysym == XKB_KEY_Shift_L;
 }
 
+/* The focus may have been lost with a dialog that closed long after the last input. */
+static bool aim(void)
+{
+    play.aimed = true;
+    return focus_heir() ? detour({STEP_CATCH_UP}, {STEP_AIM}) : detour({STEP_AIM});
+}
+
+static bool play_aim(UNUSED struct step step)
+{
+    play.poller = poller_focused();
+    return true;
+}
+
 static bool play_key_down(struct step step)
 {
     if (past.focus_may_move)
         return detour({STEP_FENCE});
+    if (!play.aimed)
+        return aim();
     if (!need_keymap())
         return false;
     struct key key = keymap_find(step.keysym);
@@ -225,6 +266,9 @@ static bool play_key_down(struct step step)
         return rebind();
     if (keysym_is_enter(step.keysym) && chooser_is_reading())
         return wait_for_chooser();
+    bool polled = !(key.spare && play.in_text); /* no game looks for such a character's key */
+    if (polled && must_show(play.unseen.key_releases[key.code]))
+        return detour({STEP_SHOW});
     if (key.spare && !play.borrower_known) {
         past.borrower = window_focused();
         play.borrower_known = true;
@@ -244,6 +288,7 @@ static bool play_key_down(struct step step)
     }
     devices_key(key.code, false); /* a key that is held cannot be pressed */
     press(key.code);
+    play.unseen.press |= polled;
     return true;
 }
 
@@ -252,6 +297,8 @@ static bool play_keys_up(UNUSED struct step step)
 {
     if (past.focus_may_move && play.key_count > 0)
         return detour({STEP_FENCE});
+    if (play.key_count > 0 && must_show(play.unseen.press || play.unseen.button_release))
+        return detour({STEP_SHOW});
     release_keys();
     return true;
 }
@@ -270,7 +317,7 @@ static bool play_let_go(struct step step)
         return detour({STEP_FENCE});
     if (!need_keymap())
         return false;
-    play.sent = true;
+    play.sent = play.keyed = true;
     if (!step.keysym) {
         devices_release_keys();
         return true;
@@ -291,6 +338,7 @@ static bool play_begin_text(UNUSED struct step step)
         return detour({STEP_FENCE}, {STEP_REST}, {STEP_FENCE});
     if (!need_keymap())
         return false;
+    play.in_text = true;
     play.caps_was_on = devices_state().caps_lock;
     if (play.caps_was_on)
         tap_caps_lock();
@@ -313,6 +361,21 @@ static void on_paced(void *arg, UNUSED bool idle)
 static bool play_pace(struct step step)
 {
     idle_wait_start(&play.idle, window_focused(), step.ms, on_paced, NULL);
+    return false;
+}
+
+/* A key that is held meanwhile must not begin to repeat. */
+static bool play_catch_up(UNUSED struct step step)
+{
+    catch_up_await(devices_any_key_is_down() ? LIMIT_FRAME_WAIT_MS : LIMIT_CATCH_UP_MS, resume,
+                   NULL);
+    return false;
+}
+
+static bool play_show(UNUSED struct step step)
+{
+    play.unseen = (struct unseen){0};
+    poller_wait_start(&play.frame, play.poller, play.in_text ? 0 : POLLER_HOLD_MS, resume, NULL);
     return false;
 }
 
@@ -390,7 +453,10 @@ static bool (*const players[STEP_KIND_COUNT])(struct step step) = {
     [STEP_REST] = play_rest,
     [STEP_PAUSE] = play_pause,
     [STEP_PACE] = play_pace,
+    [STEP_CATCH_UP] = play_catch_up,
     [STEP_FENCE] = play_fence,
+    [STEP_AIM] = play_aim,
+    [STEP_SHOW] = play_show,
     [STEP_DRAIN] = play_drain,
     [STEP_BIND] = play_bind,
 };
@@ -408,6 +474,8 @@ static void resume(UNUSED void *arg)
 void player_start(struct script *script, player_fn *fn, void *arg)
 {
     play = (struct play){.script = script, .fn = fn, .arg = arg};
+    if (catch_up_pending())
+        script_insert(script, 0, &(struct step){STEP_CATCH_UP}, 1);
     resume(NULL);
 }
 

@@ -16,9 +16,12 @@ enum step_kind {
     STEP_BEGIN_TEXT,  /* Caps Lock is off from here to the script's end */
     STEP_PAUSE,       /* ms */
     STEP_PACE,        /* ms: lets the focused app catch up, for that long at most */
+    STEP_CATCH_UP,    /* the app and the window manager must have handled the presses so far */
 
     /* The player adds these where it finds that they are needed. */
     STEP_FENCE,
+    STEP_AIM,   /* minds which app the coming keys go to */
+    STEP_SHOW,  /* an app that polls must have had a look at the keys and buttons */
     STEP_REST,  /* the focused app's processes must have gone to sleep */
     STEP_DRAIN, /* window: its app must have handled all that it was sent */
     STEP_BIND,  /* binds the coming keysyms that have no key */

@@ -45,7 +45,7 @@ static bool plan_key(struct plan *plan, const json_t *arguments, struct error *e
             script_pause(&plan->script, settings.type_delay_ms);
         /* As between two calls: the last chord may have been the window manager's. */
         if (i > 0 && count > 1)
-            script_add(&plan->script, STEP_FENCE);
+            script_add(&plan->script, STEP_CATCH_UP);
         if (!plan_keys_down(plan, json_array_get(chords, i % count), err))
             return false;
         script_pause(&plan->script, settings.tap_hold_ms);

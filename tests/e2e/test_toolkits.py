@@ -1,0 +1,210 @@
+"""The matrix of exact input: each toolkit, in one long-used computer, by the app's own record."""
+
+import json
+import random
+from dataclasses import dataclass
+
+import pytest
+from harness import probes, wait_until
+from harness.probes import Probe, settle
+from harness.texts import SCRIPTS, random_text
+
+BASES = ["debian-12", "debian-13"]
+IN_CI = ["gtk3", "tk", "sdl", "xterm", "chromium"]  # other tests need Chromium's image anyway
+CHARACTERS_A_CELL, CELLS_A_CALL = 25, 10
+PAIRS_A_BATCH = 25
+CHORDS = ["ctrl+y", "alt+y", "ctrl+alt+y", "F8"]
+
+
+
+@dataclass
+class Size:
+    characters: int
+    click_pairs: int
+    rounds: int  # of each other check
+    busy: bool
+
+
+SIZES = {"small": Size(500, 10, 2, busy=False), "full": Size(10_000, 500, 20, busy=True)}
+
+
+def cells(toolkits):
+    for toolkit in toolkits:
+        for base in BASES:
+            for size in SIZES:
+                quick = toolkit in IN_CI and (base, size) == (BASES[0], "small")
+                marks = [] if quick else [pytest.mark.slow, pytest.mark.timeout(3600)]
+                yield pytest.param(toolkit, base, size, marks=marks)
+
+
+def start(server, folder, toolkit, base, size):
+    computer = probes.start(server, folder, toolkit, base=base)
+    if size.busy:
+        computer.run("sh", "-c", "for core in $(seq $(nproc)); do yes >/dev/null 2>&1 & done")
+    return computer
+
+
+def click(point):
+    return {"action": "click", **point}
+
+
+def key(keys):
+    return {"action": "key", "keys": [keys]}
+
+
+def typing(text):
+    return {"action": "type", "text": text}
+
+
+def check_chords(probe, size, dice):
+    for _ in range(size.rounds):
+        chords = dice.sample(CHORDS * 3, 12)
+        probe.batch(*map(key, chords))
+        assert probe.take() == ([f"key {chord}" for chord in chords], "")
+
+
+def check_repeated_keys(probe, size, _dice):
+    for _ in range(size.rounds):
+        probe.act("key", keys=["F8"], repeat=10)
+        probe.act("key", keys=["z"], repeat=10)
+        assert probe.take() == (["key F8"] * 10, "z" * 10)
+
+
+def random_pair(dice):
+    return [(left + dice.randrange(200), 10 + dice.randrange(180)) for left in (10, 300)]
+
+
+def check_clicks(probe, size, dice):
+    for done in range(0, size.click_pairs, PAIRS_A_BATCH):
+        pairs = min(PAIRS_A_BATCH, size.click_pairs - done)
+        points = [point for _ in range(pairs) for point in random_pair(dice)]
+        probe.batch(*[click(probe.at(*point)) for point in points])
+        lines = [f"{kind} {x} {y}" for x, y in points for kind in ("press", "release")]
+        assert probe.take() == (lines, "")
+
+
+def check_drags(probe, size, dice):
+    for _ in range(size.rounds):
+        ends = random_pair(dice)
+        probe.act("drag", path=[list(probe.at(*end).values()) for end in ends], duration_ms=100)
+        assert probe.take() == (
+            ["press {} {}".format(*ends[0]), "release {} {}".format(*ends[1])],
+            "",
+        )
+
+
+def check_dialogs(probe, size, _dice):
+    for _ in range(size.rounds):
+        probe.act("key", keys=["F2"])
+        wait_until(lambda: probe.peek() == ["opened"], "the dialog")
+        settle(probe.computer)
+        probe.batch(key("Escape"), typing("after"))
+        assert probe.take() == (["opened", "closed"], "after")
+
+
+CHECKS = [
+    check_chords,
+    check_repeated_keys,
+    check_clicks,
+    check_drags,
+    check_dialogs,
+]
+
+
+@pytest.mark.parametrize(
+    ("toolkit", "base", "size"), list(cells(name for name in probes.TOOLKITS if name != "calc"))
+)
+def test_input_is_exact(server, tmp_path, toolkit, base, size):
+    probe = Probe(start(server, tmp_path, toolkit, base, SIZES[size]))
+    dice = random.Random(f"{toolkit} {base}")
+    for check in CHECKS:
+        if (check, toolkit) != (check_dialogs, "xterm"):
+            check(probe, SIZES[size], dice)
+
+
+class Sheet:
+    """Calc is its own probe: a script asks it what its cells hold."""
+
+    def __init__(self, computer):
+        self.computer, self.act, self.batch = computer, computer.act, computer.batch
+        wait_until(lambda: any("Calc" in title for title in computer.titles()), "Calc", timeout=180)
+        settle(computer)
+        menus = wait_until(lambda: computer.inspect("elements", query="menu data")["elements"])
+        x0, y0, x1, y1 = menus[0]["box"]
+        self.menu = {"x": (x0 + x1) // 2, "y": (y0 + y1) // 2}
+        self._below_menu = (x0 + 10, y1 + 200, x0 + 100, y1 + 300)
+
+    def read(self, cell="A1") -> dict:
+        return json.loads(self.computer.run("python3", "calc_state.py", cell)["stdout"])
+
+    def expect(self, member, value, cell="A1"):
+        settle(self.computer)
+        assert self.read(cell)[member] == value
+
+    def below_menu(self) -> bytes:
+        return self.act("screenshot").image.crop(self._below_menu).tobytes()
+
+
+def check_cell_text(sheet, size, dice):
+    """Calc corrects words and punctuation, and completes from above: so one word, with no ASCII."""
+    ranges = list(SCRIPTS.values())
+    for first in range(1, size.characters // CHARACTERS_A_CELL, CELLS_A_CALL):
+        rows = range(first, first + CELLS_A_CALL)
+        text = "\n".join(f"{row}x" + random_text(dice, CHARACTERS_A_CELL, ranges) for row in rows)
+        sheet.act("type", text=text + "\n")
+        sheet.expect("text", text, f"A{rows[0]}:A{rows[-1]}")
+    sheet.batch(key("ctrl+a"), key("Delete"), key("ctrl+Home"))
+    sheet.expect("text", "")
+
+
+def check_cell_keys(sheet, size, _dice):
+    for _ in range(size.rounds):
+        sheet.act("key", keys=["ctrl+Home"])
+        sheet.act("key", keys=["ArrowDown"], repeat=10)
+        sheet.act("key", keys=["shift+ArrowRight"], repeat=3)
+        sheet.expect("selected", "A11:D11")
+
+
+def check_menu_clicks(sheet, size, dice):
+    shut = sheet.below_menu()
+    for _ in range(size.click_pairs):
+        cell = {"x": 700 + dice.randrange(300), "y": 300 + dice.randrange(300)}
+        sheet.batch(click(cell), click(sheet.menu))
+        wait_until(lambda: sheet.below_menu() != shut, "the Data menu")
+        sheet.act("key", keys=["Escape"])
+        wait_until(lambda: sheet.below_menu() == shut, "the menu's end")
+
+
+def check_cell_drag(sheet, _size, _dice):
+    path, corners = [[200, 300], [500, 500]], []
+    for x, y in path:
+        sheet.act("click", x=x, y=y, settle=True, settle_ms=20_000)
+        corners.append(sheet.read()["selected"])
+    sheet.act("drag", path=path)
+    sheet.expect("selected", ":".join(corners))
+
+
+def check_cell_dialog(sheet, size, _dice):
+    for run in range(size.rounds):
+        sheet.batch(key("ctrl+Home"), key("ctrl+1"))
+        wait_until(lambda: "Format Cells" in sheet.computer.titles(), "the dialog")
+        settle(sheet.computer)
+        sheet.batch(key("Escape"), typing(f"{run}after\n"))
+        sheet.expect("text", f"{run}after")
+
+
+CELL_CHECKS = [
+    check_cell_text,
+    check_cell_keys,
+    check_menu_clicks,
+    check_cell_drag,
+    check_cell_dialog,
+]
+
+
+@pytest.mark.parametrize(("toolkit", "base", "size"), list(cells(["calc"])))
+def test_input_is_exact_in_calc(server, tmp_path, toolkit, base, size):
+    sheet = Sheet(start(server, tmp_path, toolkit, base, SIZES[size]))
+    dice = random.Random(base)
+    for check in CELL_CHECKS:
+        check(sheet, SIZES[size], dice)
