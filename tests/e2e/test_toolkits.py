@@ -5,16 +5,22 @@ import random
 from dataclasses import dataclass
 
 import pytest
-from harness import probes, wait_until
+from harness import ToolError, probes, wait_until
 from harness.probes import Probe, settle
-from harness.texts import SCRIPTS, random_text
+from harness.texts import ASCII, SCRIPTS, cjk, random_text
 
 BASES = ["debian-12", "debian-13"]
 IN_CI = ["gtk3", "tk", "sdl", "xterm", "chromium"]  # other tests need Chromium's image anyway
+CHARACTERS_A_CALL = 250
 CHARACTERS_A_CELL, CELLS_A_CALL = 25, 10
 PAIRS_A_BATCH = 25
 CHORDS = ["ctrl+y", "alt+y", "ctrl+alt+y", "F8"]
 
+# Spaces, joiners, marks, private use, and letters whose case is irregular.
+ODD_BUT_TAKEN = (
+    "a\xa0\xad\xb5\u0130\u0131\u0301\u200b\u200d\u200e\u3000\ue000\ufe0f\ufffd\U000e0067b"
+)
+ODD = "\u0378\u17ff\ufdd0\ufefb\ufeff\uffff\U0010ffff"
 
 
 @dataclass
@@ -54,6 +60,32 @@ def key(keys):
 
 def typing(text):
     return {"action": "type", "text": text}
+
+
+def check_text(probe, size, dice):
+    probe.act("type", text="x")  # Chromium reads the keyboard's map at its first key
+    assert probe.take() == ([], "x")
+    ranges = [*SCRIPTS.values(), *[ASCII] * 4]
+    for _ in range(size.characters // CHARACTERS_A_CALL):
+        text = random_text(dice, CHARACTERS_A_CALL - 1, ranges) + "\n"
+        probe.act("type", text=text)
+        assert probe.take() == ([], text)
+    probe.act("type", text=cjk(300))
+    assert probe.take() == ([], cjk(300))
+
+
+def check_odd_characters(probe, _size, _dice):
+    """Each arrives as it is, or the call is refused and nothing arrives."""
+    probe.act("type", text=ODD_BUT_TAKEN)
+    assert probe.take() == ([], ODD_BUT_TAKEN)
+    for character in ODD:
+        text = f"a{character}b"
+        try:
+            probe.act("type", text=text)
+        except ToolError as error:
+            assert f"character 2 is U+{ord(character):04X}" in error.message
+            text = ""
+        assert probe.take() == ([], text)
 
 
 def check_chords(probe, size, dice):
@@ -103,6 +135,8 @@ def check_dialogs(probe, size, _dice):
 
 
 CHECKS = [
+    check_text,
+    check_odd_characters,
     check_chords,
     check_repeated_keys,
     check_clicks,

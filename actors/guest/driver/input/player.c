@@ -2,6 +2,7 @@
 
 #include "actors/guest/driver/input/catch_up.h"
 #include "actors/guest/driver/input/fence.h"
+#include "actors/guest/driver/input/fit.h"
 #include "actors/guest/driver/input/focus.h"
 #include "actors/guest/driver/input/keymap.h"
 #include "actors/guest/driver/input/keypad.h"
@@ -249,8 +250,9 @@ static bool aim(void)
 
 static bool play_aim(UNUSED struct step step)
 {
+    struct error err;
     play.poller = poller_focused();
-    return true;
+    return fit_to_focus(play.script, play.next, &err) || finish(&err);
 }
 
 static bool play_key_down(struct step step)
@@ -272,6 +274,10 @@ static bool play_key_down(struct step step)
     if (key.spare && !play.borrower_known) {
         past.borrower = window_focused();
         play.borrower_known = true;
+        if (keymap_is_stale_in(past.borrower)) {
+            keymap_announce();
+            return detour({STEP_DRAIN, .window = past.borrower});
+        }
     }
     if (play.script->before_first_key)
         play.script->before_first_key(play.script->arg);
