@@ -7,6 +7,14 @@
 #define LIMIT_KEY_NAME_LENGTH 256
 #define KEY_NAMES .bare_item = true, ITEM(FIELD_TEXT, BETWEEN(1, LIMIT_KEY_NAME_LENGTH))
 
+#define POINTS ITEM(FIELD_LIST, BETWEEN(2, 2), ITEM(FIELD_NUMBER))
+#define DURATION                                                                                   \
+    "duration_ms", FIELD_INT, "How long a drag takes, or a key or a click stays down.",            \
+        BETWEEN(0, LIMIT_DRAG_MS)
+#define MODIFIERS                                                                                  \
+    "modifiers", FIELD_LIST, "Keys to hold meanwhile, such as [\"Shift\"].",                       \
+        BETWEEN(0, LIMIT_CHORD_KEYS), KEY_NAMES
+
 static char *fold_line_ends(const char *text)
 {
     char *folded = xstrdup(text), *end = folded;
@@ -31,11 +39,11 @@ const struct field action_members[] = {
      .tidy = name_button},
     {"count", FIELD_INT, "2 for a double click, 3 for a triple one.",
      BETWEEN(1, LIMIT_CLICK_COUNT)},
-    {"modifiers", FIELD_LIST, "Keys to hold meanwhile, such as [\"Shift\"].",
-     BETWEEN(0, LIMIT_CHORD_KEYS), KEY_NAMES},
-    {"path", FIELD_LIST, "Points, [[x, y], ...]. The two ends are enough.",
-     BETWEEN(2, LIMIT_DRAG_POINTS), ITEM(FIELD_LIST, BETWEEN(2, 2), ITEM(FIELD_NUMBER))},
-    {"duration_ms", FIELD_INT, "How long it takes.", BETWEEN(0, LIMIT_DRAG_MS)},
+    {MODIFIERS},
+    {"path", FIELD_LIST,
+     "Points, [[x, y], ...]. The two ends are enough; with one, it starts at the pointer.",
+     BETWEEN(1, LIMIT_DRAG_POINTS), POINTS},
+    {DURATION},
     {"direction", FIELD_TEXT, "down shows what lies below.",
      CHOICES("up", "down", "left", "right")},
     {"amount", FIELD_INT, "Wheel notches. Default 3.", BETWEEN(1, LIMIT_SCROLL_AMOUNT)},
@@ -92,16 +100,23 @@ const struct variant actions[] = {
             {"captured_at", FIELD_TEXT, "The time, in UTC."},
             {"parent_frame_id", FIELD_TEXT, "The image that a crop was cut from."}),
      .read_only = true, .gives_image = true},
-    {"click", "", "x y button count modifiers ", SPACE AFTER,
-     "Clicks at the point, or else where the pointer is.", "computer_click", input_result},
+    {"click", "", "x y button count modifiers duration_ms ", SPACE AFTER,
+     "Clicks at the point, or else where the pointer is.", "computer_click", input_result,
+     .own = FIELDS({DURATION, .needs = ABILITY_GESTURES})},
     {"drag", "path ", "button duration_ms modifiers ", SPACE AFTER,
      "Presses at the first point, moves along the path, and lets go.", "computer_drag",
-     input_result},
+     input_result,
+     .in_driver =
+         FIELDS({"path", FIELD_LIST, "Points, [[x, y], ...].", .required = true,
+                 BETWEEN(2, LIMIT_DRAG_POINTS), POINTS},
+                {"from_pointer", FIELD_BOOL, "The pointer's place stands for the first point.",
+                 .needs = ABILITY_GESTURES})},
     {"scroll", "direction ", "x y amount modifiers ", SPACE AFTER,
      "Turns the wheel at the point, or else where the pointer is.", "computer_scroll",
      input_result},
     {"type", "text ", "", AFTER, "Types into the focused window.", "computer_type", input_result},
-    {"key", "keys ", "repeat ", AFTER, "Presses a chord.", "computer_key", input_result,
+    {"key", "keys ", "repeat duration_ms ", AFTER, "Presses a chord.", "computer_key", input_result,
+     .own = FIELDS({DURATION, .needs = ABILITY_GESTURES}),
      .in_driver = FIELDS(
          {"then", FIELD_LIST, "More chords, to press in turn.", BETWEEN(0, LIMIT_CHORDS - 1),
           ITEM(FIELD_LIST, BETWEEN(1, LIMIT_CHORD_KEYS), KEY_NAMES), .needs = ABILITY_KEYS})},
@@ -110,7 +125,8 @@ const struct variant actions[] = {
      .read_only = true},
     {"reset", "", "", AFTER, "Puts a bundle's apps and files back as they started.", "data/reset",
      FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS})},
-    {"move", "x y ", "", SPACE AFTER, "Moves the pointer.", "computer_pointer_move", input_result},
+    {"move", "x y ", "modifiers ", SPACE AFTER, "Moves the pointer.", "computer_pointer_move",
+     input_result, .own = FIELDS({MODIFIERS, .needs = ABILITY_GESTURES})},
     {"launch", "", "app ", AFTER, "Opens the app, and waits until it is ready.",
      "computer-app/launch",
      FIELDS({"app", FIELD_TEXT, "Its name."}, {"pid", FIELD_INT, "Its process id."}, {READY_MS})},

@@ -41,7 +41,7 @@ struct field {
     const struct variant *variants;
     bool terse; /* the JSON Schema leaves out its members' help, which another tool has */
 
-    unsigned needs; /* the abilities without which it can only be absent or false */
+    unsigned needs; /* the abilities without which it can only be absent, false or [] */
 };
 
 /* One form of an object, such as an action. A list of them ends with a zeroed one. */

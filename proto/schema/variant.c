@@ -70,7 +70,8 @@ unsigned fields_need(const struct field *members, const json_t *object)
     unsigned needs = 0;
     for (; members && members->name; members++) {
         const json_t *value = json_object_get(object, members->name);
-        if (value && !json_is_false(value))
+        bool is_empty = json_is_false(value) || (json_is_array(value) && !json_array_size(value));
+        if (value && !is_empty)
             needs |= members->needs | fields_need(members->members, value);
     }
     return needs;

@@ -148,6 +148,9 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
 
     lacking = [
         lambda: computer.inspect("windows"),
+        lambda: computer.act("key", keys="a", duration_ms=10),
+        lambda: computer.act("move", x=1, y=1, modifiers="shift"),
+        lambda: computer.act("drag", path=[[1, 1]]),
         lambda: computer.act("zoom", region=[0, 0, 9, 9]),
         lambda: computer.act("focus", window="a"),
         lambda: computer.act("set_clipboard", text="a"),

@@ -191,6 +191,27 @@ def test_a_drag_keeps_to_its_path(computer, log):
     assert len(events.of("move")) >= 4
 
 
+def test_a_drag_of_one_point_starts_at_the_pointer(computer, log):
+    computer.act("move", **log.at("left", 10, 10), modifiers="shift")
+    assert log.take().of("move").column("held") == [["Shift"]]
+    computer.act("drag", path=[log.pair("right")], duration_ms=0)
+    assert log.take().of("press", "release").column("at", "held") == [
+        *((log.pair("left", 10, 10), []), (log.pair("right"), []))
+    ]
+
+
+def test_a_press_lasts_as_long_as_was_asked(computer, log):
+    """The times are the X server's, whose clock has whole milliseconds."""
+    computer.act("key", keys="a", duration_ms=300)
+    down, *_, up = log.take().of("down", "up").column("ms")
+    assert up - down >= 299
+    computer.act("click", **log.at("right"), count=2, duration_ms=300)
+    events = log.take()
+    assert events.of("press").column("count") == [1, 2]
+    *_, down, up = events.of("press", "release").column("ms")
+    assert up - down >= 299
+
+
 def test_points_off_the_frame_are_refused(computer, log):
     for x, y in [(-1, 100), (1280, 100), (100, -1), (100, 800)]:
         for action, arguments in [

@@ -79,8 +79,15 @@ def test_tools_take_all_that_they_took(release, wire):
     assert_none(broken_tools(read(release, "tools"), tools, read(release, "calls")))
 
 
+def has_gained_a_meaning(step):
+    """A drag of one point, which 0.1.0 refused, now starts at the pointer."""
+    arguments = play.expand(step["arguments"])
+    is_short_drag = arguments.get("action") == "drag" and len(arguments["path"]) == 1
+    return is_short_drag and "refused" in step["outcome"]
+
+
 def test_calls_succeed_and_are_refused_as_they_were(release, wire, scratch):
-    steps = read(release, "calls")
+    steps = [step for step in read(release, "calls") if not has_gained_a_meaning(step)]
     assert_none(differences(steps, play.calls(wire, steps, scratch)))
 
 

@@ -111,7 +111,7 @@ static char *describe_positions(const struct variant *action)
              is_path = text_is(name, "path");
         for (char *letter = name; *letter; letter++)
             *letter = (char)toupper(*letter);
-        buf_format(&text, needed ? "%s%s" : "%s[%s]", i ? " " : "", is_path ? "X,Y X,Y..." : name);
+        buf_format(&text, needed ? "%s%s" : "%s[%s]", i ? " " : "", is_path ? "X,Y..." : name);
     }
     return buf_take(&text);
 }

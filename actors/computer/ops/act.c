@@ -42,6 +42,11 @@ static json_t *translate(const struct variant *action, json_t *step)
     }
     if (json_object_get(sent, "settle_ms") && !json_object_get(sent, "settle"))
         JSON_PUT(sent, {"settle", json_true()});
+    json_t *path = json_object_get(sent, "path");
+    if (json_array_size(path) == 1) /* the protocol's paths have two ends */
+        JSON_PUT(sent, {"from_pointer", json_true()},
+                 {"path", JSON_ARRAY(json_incref(json_array_get(path, 0)),
+                                     json_incref(json_array_get(path, 0)))});
     return sent;
 }
 
@@ -74,12 +79,14 @@ static void note_added_shift(const json_t *sent, json_t *result)
 
 static int64_t allowed_ms(const json_t *sent)
 {
-    static const char *const waits[] = {"ms", "duration_ms", "settle_ms"};
+    static const char *const waits[] = {"ms", "settle_ms"};
+    int64_t presses = json_get_int(sent, "repeat", 1) *
+                      (1 + (int64_t)json_array_size(json_object_get(sent, "then")));
     int64_t extra_ms =
         (int64_t)json_string_length(json_object_get(sent, "text")) * TYPING_MS_PER_BYTE;
     for (size_t i = 0; i < COUNT_OF(waits); i++)
         extra_ms += json_get_int(sent, waits[i], 0);
-    return LIMIT_DRIVER_CALL_MS + extra_ms;
+    return LIMIT_DRIVER_CALL_MS + extra_ms + presses * json_get_int(sent, "duration_ms", 0);
 }
 
 static json_t *call_driver(const struct variant *action, json_t *sent, struct reply *reply)

@@ -48,7 +48,8 @@ static bool plan_key(struct plan *plan, const json_t *arguments, struct error *e
             script_add(&plan->script, STEP_CATCH_UP);
         if (!plan_keys_down(plan, json_array_get(chords, i % count), err))
             return false;
-        script_pause(&plan->script, settings.tap_hold_ms);
+        script_pause(&plan->script,
+                     (int)json_get_int(arguments, "duration_ms", settings.tap_hold_ms));
         script_add(&plan->script, STEP_KEYS_UP);
     }
     for (size_t i = 0; i < count; i++)

@@ -65,6 +65,16 @@ static bool plan_place(struct plan *plan, const json_t *arguments, struct error 
     return true;
 }
 
+/* Only the last, or the presses of a double click would be too far apart to count as one. */
+static void prolong_last_press(struct script *script, int ms)
+{
+    size_t at = script->count - 1;
+    while (script->steps[at].kind != STEP_BUTTON_UP)
+        at--;
+    if (ms > 0)
+        script_insert(script, at, &(struct step){STEP_PAUSE, .ms = ms}, 1);
+}
+
 static bool plan_click(struct plan *plan, const json_t *arguments, struct error *err)
 {
     static const char *const verbs[LIMIT_CLICK_COUNT] = {"Clicked", "Double-clicked",
@@ -78,6 +88,7 @@ static bool plan_click(struct plan *plan, const json_t *arguments, struct error 
     if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
         return false;
     script_click(&plan->script, button, count);
+    prolong_last_press(&plan->script, (int)json_get_int(arguments, "duration_ms", 0));
     script_add(&plan->script, STEP_KEYS_UP);
     return true;
 }
@@ -104,6 +115,8 @@ static bool plan_drag(struct plan *plan, const json_t *arguments, struct error *
     enum button button = read_button(arguments);
     if (!check_button_is_up(arguments, err) || !read_path(arguments, points, err))
         return false;
+    if (json_get_bool(arguments, "from_pointer"))
+        points[0] = devices_state().pointer;
     script_add(&plan->script, STEP_MOVE, .point = points[0]);
     script_add(&plan->script, STEP_NEW_CLICK, .button = button);
     if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err))
@@ -133,7 +146,11 @@ static bool plan_scroll(struct plan *plan, const json_t *arguments, struct error
 static bool plan_move(struct plan *plan, const json_t *arguments, struct error *err)
 {
     buf_add_text(&plan->summary, "Put the pointer");
-    return plan_place(plan, arguments, err);
+    if (!plan_keys_down(plan, json_object_get(arguments, "modifiers"), err) ||
+        !plan_place(plan, arguments, err))
+        return false;
+    script_add(&plan->script, STEP_KEYS_UP);
+    return true;
 }
 
 static bool plan_half_click(struct plan *plan, const json_t *arguments, enum step_kind half,
