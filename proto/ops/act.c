@@ -59,6 +59,8 @@ const struct field action_members[] = {
     {"region", REGION, .help = "[x0, y0, x1, y1] in the latest image."},
     {"format", IMAGE_FORMAT},
     {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
+    {"scale", IMAGE_SCALE},
+    {"pointer", IMAGE_POINTER},
     {"screenshot", FIELD_BOOL, "Also return an image, taken right after the action."},
     {"settle", FIELD_BOOL, "Wait until the screen stops changing, before any image is taken.",
      .needs = ABILITY_SETTLE},
@@ -72,7 +74,8 @@ const struct field action_members[] = {
 };
 
 #define SETTLE "settle settle_ms "
-#define AFTER "screenshot " SETTLE
+#define VIEW "scale pointer "
+#define AFTER "screenshot " VIEW SETTLE
 #define SPACE "frame_id space norm_scale "
 
 #define WINDOW                                                                                     \
@@ -92,7 +95,7 @@ static const struct field input_result[] = {
 #define READY_MS "ready_ms", FIELD_INT, "How long it took until the app was ready."
 
 const struct variant actions[] = {
-    {"screenshot", "", "region format quality ", SPACE SETTLE,
+    {"screenshot", "", "region format quality ", VIEW SPACE SETTLE,
      "Captures the screen, or crops an earlier image. Later points refer to the result.",
      "computer_screenshot",
      FIELDS({"frame_id", FIELD_TEXT, "The image's name."}, {"width", FIELD_INT, "In pixels."},
@@ -148,7 +151,7 @@ const struct variant actions[] = {
             {"inside_frame", FIELD_BOOL, "False if the pointer is outside a crop."},
             {"screen", FIELD_OBJECT, "Its x and y on the screen."}, {HELD}),
      .read_only = true},
-    {"zoom", "region ", "format quality ", SPACE SETTLE,
+    {"zoom", "region ", "format quality ", VIEW SPACE SETTLE,
      "Captures the region anew, enlarged. Later points do not refer to it.", "computer_zoom",
      FIELDS({"width", FIELD_INT, "In pixels."}, {"height", FIELD_INT, "In pixels."},
             {"screen_region", FIELD_LIST, "What it shows, in the screen's pixels."},

@@ -25,3 +25,7 @@ extern const struct field action_members[];
     FIELD_TEXT, "Default png, or jpeg where a PNG would pass 1 MB.", CHOICES("png", "jpeg")
 #define IMAGE_QUALITY(most)                                                                        \
     FIELD_INT, "With format jpeg only. Up to 95; default 85.", BETWEEN(1, most)
+#define IMAGE_SCALE                                                                                \
+    FIELD_NUMBER, "Shrinks the image. Points are then its pixels.", BETWEEN(0.1, 1),               \
+        .needs = ABILITY_VIEWS
+#define IMAGE_POINTER FIELD_BOOL, "Draws the pointer in the image.", .needs = ABILITY_VIEWS

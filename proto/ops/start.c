@@ -26,7 +26,7 @@ static const struct field members[] = {
     /* A quality that the driver refuses costs the image, and not the start. */
     {"screenshot", FIELD_OBJECT, "Options for the first screenshot.",
      MEMBERS({"region", REGION, .help = "[x0, y0, x1, y1] to crop to."}, {"format", IMAGE_FORMAT},
-             {"quality", IMAGE_QUALITY(100)})},
+             {"quality", IMAGE_QUALITY(100)}, {"scale", IMAGE_SCALE}, {"pointer", IMAGE_POINTER})},
     {"provider", FIELD_TEXT, "What runs the computer. Default auto.",
      CHOICES("auto", "local", "docker", "agentenv")},
     {"base", FIELD_TEXT, "ubuntu-24.04, debian-12 or debian-13. Default: the host's release.",

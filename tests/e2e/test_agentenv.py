@@ -148,6 +148,8 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
 
     lacking = [
         lambda: computer.inspect("windows"),
+        lambda: computer.act("screenshot", scale=0.5),
+        lambda: computer.act("wait", ms=0, pointer=True),
         lambda: computer.act("key", keys="a", duration_ms=10),
         lambda: computer.act("move", x=1, y=1, modifiers="shift"),
         lambda: computer.act("drag", path=[[1, 1]]),

@@ -3,6 +3,8 @@
 import pytest
 from harness import ToolError, apps
 from harness.eventlog import BUNDLE, EventLog
+from harness.made_bundles import EXAMPLES
+from PIL import ImageChops
 
 LEFT, RIGHT, RED = (0x33, 0x66, 0x99), (0xCC, 0x99, 0x33), (255, 0, 0)
 
@@ -106,3 +108,45 @@ def test_a_caret_does_not_count_and_a_video_never_settles(computer, log):
     log.take()
     video = computer.act("wait", ms=0, settle=True, settle_ms=400)["result"]
     assert video["settled"] is False
+
+
+def test_points_and_boxes_are_in_a_scaled_frames_pixels(computer, log):
+    x, y = (value // 4 * 2 for value in log.pair("right"))
+    [full, *_] = computer.inspect("windows")["windows"]
+    half = computer.act("screenshot", scale=0.5)
+    assert (half.image.size, half.image.getpixel((x, y))) == ((640, 400), RIGHT)
+    [window, *_] = computer.inspect("windows")["windows"]
+    assert window["box"] == pytest.approx([side / 2 for side in full["box"]], abs=0.5)
+    computer.act("move", x=x, y=y)
+    at = computer.act("pointer")["result"]
+    assert (at["x"], at["y"]) == (x, y)
+    with pytest.raises(ToolError, match="640x400"):
+        computer.act("click", x=640, y=0)
+
+    crop = computer.act("screenshot", region=[x, y, x + 40, y + 20])
+    assert crop.image.tobytes() == half.image.crop((x, y, x + 40, y + 20)).tobytes()
+    computer.act("move", x=3, y=4)
+    assert computer.act("screenshot", region=[0, 0, 40, 20], scale=0.5).image.size == (20, 10)
+    assert computer.act("move", x=3, y=4, scale=0.1).image.size == (128, 80)
+    assert log.take().of("move").column("at") == [
+        *([2 * x, 2 * y], [2 * x + 6, 2 * y + 8], [2 * x + 13, 2 * y + 17])
+    ]
+    zoom = computer.act("zoom", region=[10, 10, 20, 20], scale=0.5)
+    assert (zoom.image.size, zoom["result"]["screen_region"]) == ((400, 400), [100, 100, 200, 200])
+
+
+def test_the_pointer_is_drawn_where_it_is_and_only_on_request(computer, log):
+    x, y = log.pair("right")
+    computer.act("move", x=x, y=y, settle=True)
+    for scale in (1, 0.5):
+        plain = computer.act("screenshot", scale=scale).image
+        drawn = computer.act("wait", ms=0, scale=scale, pointer=True).image
+        x0, y0, x1, y1 = ImageChops.difference(plain, drawn).getbbox()
+        assert x0 - 2 <= x * scale <= x1 and y0 - 2 <= y * scale <= y1
+        assert max(x1 - x0, y1 - y0) <= 64
+
+
+def test_a_start_and_a_reset_scale_their_images(server):
+    computer = server.start(apps.bundle(EXAMPLES / "editor"), screenshot={"scale": 0.25})
+    assert computer.started.image.size == (320, 200)
+    assert computer.act("reset", screenshot=True, scale=0.5, pointer=True).image.size == (640, 400)

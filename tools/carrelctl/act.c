@@ -85,7 +85,8 @@ bool act_keep_frame(json_t *arguments, struct error *err)
     const struct variant *action = find_action(json_get_text(arguments, "action", ""), err);
     if (!action)
         return false;
-    if (action->gives_image || json_object_get(arguments, "screenshot"))
+    if (action->gives_image || json_object_get(arguments, "screenshot") ||
+        json_object_get(arguments, "scale") || json_object_get(arguments, "pointer"))
         return error_set(
             err, ERROR_INVALID_REQUEST,
             "An action's image is the agent's, and may change the frame that its points "

@@ -42,6 +42,9 @@ static json_t *translate(const struct variant *action, json_t *step)
     }
     if (json_object_get(sent, "settle_ms") && !json_object_get(sent, "settle"))
         JSON_PUT(sent, {"settle", json_true()});
+    bool shapes_image = json_get_bool(sent, "pointer") || json_get_number(sent, "scale", 1) < 1;
+    if (shapes_image && !action->gives_image && !json_object_get(sent, "screenshot"))
+        JSON_PUT(sent, {"screenshot", json_true()});
     json_t *path = json_object_get(sent, "path");
     if (json_array_size(path) == 1) /* the protocol's paths have two ends */
         JSON_PUT(sent, {"from_pointer", json_true()},

@@ -123,7 +123,7 @@ static json_t *add_picture(json_t *result, const json_t *arguments, struct reply
     if (!wants_image && !json_get_bool(arguments, "settle"))
         return result;
     json_auto_t *sent = wants_image ? json_object() : JSON_OBJECT({"ms", json_integer(0)});
-    JSON_COPY_MEMBERS(sent, arguments, "settle", "settle_ms");
+    JSON_COPY_MEMBERS(sent, arguments, "settle", "settle_ms", "scale", "pointer");
     AUTO_RESPONSE struct response response = {0};
     const struct request_spec spec = {.tool = wants_image ? "computer_screenshot" : "computer_wait",
                                       .body = sent};

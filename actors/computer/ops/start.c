@@ -80,7 +80,8 @@ static bool make_usable(json_t *arguments, struct reply *reply)
     uplink_set_phase("waiting for the computer's driver");
     if (!connection_greet(ready_limit_ms(), err))
         return error_set(err, ERROR_FAILED, "its driver failed: %s", err->text);
-    if (!ready_await(deadline_ms, err) ||
+    if (!request_needs(fields_need(op_start.arguments.members, arguments), false, reply) ||
+        !ready_await(deadline_ms, err) ||
         (json_get_bool(arguments, "record") && !recorder_start(err)) ||
         !await_drawing(&shot, err) || !apply_options(options, &shot, err))
         return false;

@@ -4,7 +4,7 @@
 
 #define REFUSED (-1)
 
-static const struct frame crop = {.id = "f2", .box = {100, 50, 300, 150}};
+static const struct frame crop = {.id = "f2", .box = {100, 50, 300, 150}, .place = {100, 50, 1, 1}};
 
 static void points_reach_the_screen_or_are_refused(UNUSED void **state)
 {
@@ -33,6 +33,21 @@ static void points_reach_the_screen_or_are_refused(UNUSED void **state)
         if (got.x != cases[i].want.x || got.y != cases[i].want.y ||
             (!ok && err.code != ERROR_OUT_OF_BOUNDS))
             fail_msg("%s: got (%d, %d) %s", cases[i].name, got.x, got.y, err.text);
+    }
+}
+
+static void a_shrunken_frames_pixel_is_found_again_from_the_screen(UNUSED void **state)
+{
+    const int side = 1279;
+    for (int width = side / 10; width <= side; width += 7) {
+        const struct frame frame = {.box = {0, 0, width, 1},
+                                    .place = {0, 0, (double)side / width, 1}};
+        for (int x = 0; x < width; x++) {
+            struct point got;
+            assert_true(space_point(&(struct space){&frame}, x, 0, &got, NULL));
+            assert_in_range(got.x, 0, side - 1);
+            assert_int_equal(placement_find(frame.place, got).x, x);
+        }
     }
 }
 
@@ -68,6 +83,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(points_reach_the_screen_or_are_refused),
+        cmocka_unit_test(a_shrunken_frames_pixel_is_found_again_from_the_screen),
         cmocka_unit_test(regions_round_outwards_or_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "actors/guest/driver/inspect/inspect.h"
 
+#include <math.h>
+
 #include "actors/guest/driver/inspect/clipboard.h"
 #include "actors/guest/driver/screen/frames.h"
 #include "actors/guest/protocol/extension.h"
@@ -23,8 +25,9 @@ static json_t *in_latest_frame(json_t *result, const char *list_name)
         const json_t *box = json_object_get(json_array_get(list, i), "box");
         for (size_t side = 0; side < json_array_size(box); side++) {
             json_t *number = json_array_get(box, side);
-            json_integer_set(number, json_integer_value(number) -
-                                         (side % 2 ? frame->box.y0 : frame->box.x0));
+            double origin = side % 2 ? frame->place.y : frame->place.x;
+            double step = side % 2 ? frame->place.step_y : frame->place.step_x;
+            json_integer_set(number, lround((json_number_value(number) - origin) / step));
         }
     }
     return result;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <math.h>
 #include <stdio.h>
 
 #include <bsd/sys/queue.h>
@@ -11,7 +12,7 @@
 #include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
 
-/* One picture of the whole screen, shared by its crops and by equal captures that follow it. */
+/* One picture, shared by its crops and by equal captures that follow it. */
 struct pixels {
     TAILQ_ENTRY(pixels) link;
     struct buf png;
@@ -70,6 +71,7 @@ static struct frame whole_screen(void)
     return (struct frame){
         .id = FRAME_ID_SCREEN,
         .box = {0, 0, capture_width(), capture_height()},
+        .place = PLACEMENT_WHOLE_SCREEN,
         .screen_width = capture_width(),
         .screen_height = capture_height(),
     };
@@ -108,20 +110,34 @@ const struct frame *frames_find(const char *id, struct error *err)
     return NULL;
 }
 
-const struct frame *frames_capture(struct image *image, struct error *err)
+/* The view has the frame's pixels. They are kept as they are shown, so that a crop is a part of
+ * that. */
+static const struct frame *add_with_own_pixels(struct frame frame, struct view *view,
+                                               struct image *image, struct error *err)
 {
-    struct picture picture;
-    if (!capture_screen(&picture, err))
+    const struct picture *picture = &view->picture;
+    if (!view_is_plain(image) &&
+        !view_shape(view, (struct box){0, 0, picture->width, picture->height}, 1, image, err))
         return NULL;
-    struct frame frame = whole_screen();
-    frame.captured_us = loop_epoch_us();
-    image_encode(image, &picture);
+    frame.box = (struct box){0, 0, picture->width, picture->height};
+    frame.place = view->place;
+    image_encode(image, picture);
 
     AUTO_BUF struct buf lossless = {0};
     if (image->jpeg_quality)
-        png_encode(&lossless, &picture);
+        png_encode(&lossless, picture);
     frame.pixels = keep_pixels(image->jpeg_quality ? &lossless : &image->bytes);
     return add_frame(frame);
+}
+
+const struct frame *frames_capture(struct image *image, struct error *err)
+{
+    AUTO_VIEW struct view view = {.place = PLACEMENT_WHOLE_SCREEN};
+    if (!capture_screen(&view.picture, err))
+        return NULL;
+    struct frame frame = whole_screen();
+    frame.captured_us = loop_epoch_us();
+    return add_with_own_pixels(frame, &view, image, err);
 }
 
 const struct frame *frames_crop(const struct frame *parent, struct box region, struct image *image,
@@ -135,19 +151,26 @@ const struct frame *frames_crop(const struct frame *parent, struct box region, s
             parent->id);
     struct frame frame = *parent;
     memcpy(frame.parent_id, parent->id, sizeof(frame.parent_id));
-    frame.box = frame_box_to_screen(parent, region);
-    AUTO_BUF struct buf rows = {0};
-    png_cut(&rows, &frame.pixels->png, frame.box);
-    image_encode(image,
-                 &(struct picture){(const uint8_t *)rows.data, PIXEL_RGB, frame_width(&frame),
-                                   frame_height(&frame), (size_t)frame_width(&frame) * PIXEL_RGB});
+    frame.box = (struct box){parent->box.x0 + region.x0, parent->box.y0 + region.y0,
+                             parent->box.x0 + region.x1, parent->box.y0 + region.y1};
+    frame.place = placement_of_part(parent->place, region);
+    AUTO_VIEW struct view view = {.place = frame.place};
+    png_cut(&view.store, &frame.pixels->png, frame.box);
+    view.picture =
+        (struct picture){(const uint8_t *)view.store.data, PIXEL_RGB, frame_width(&frame),
+                         frame_height(&frame), (size_t)frame_width(&frame) * PIXEL_RGB};
+    if (!view_is_plain(image))
+        return add_with_own_pixels(frame, &view, image, err);
+    image_encode(image, &view.picture);
     return add_frame(frame);
 }
 
 struct box frame_box_to_screen(const struct frame *frame, struct box box)
 {
-    return (struct box){frame->box.x0 + box.x0, frame->box.y0 + box.y0, frame->box.x0 + box.x1,
-                        frame->box.y0 + box.y1};
+    struct placement place = frame->place;
+    return (struct box){
+        (int)lround(place.x + box.x0 * place.step_x), (int)lround(place.y + box.y0 * place.step_y),
+        (int)lround(place.x + box.x1 * place.step_x), (int)lround(place.y + box.y1 * place.step_y)};
 }
 
 json_t *frame_describe(const struct frame *frame)

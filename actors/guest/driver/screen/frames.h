@@ -2,7 +2,7 @@
  * A frame that is returned here is lent until the next one is made. */
 #pragma once
 
-#include "actors/guest/driver/screen/image.h"
+#include "actors/guest/driver/screen/view.h"
 #include "proto/limits.h"
 
 #define LIMIT_FRAMES 64
@@ -16,7 +16,8 @@
 struct frame {
     char id[24];
     char parent_id[24]; /* empty unless it is a crop */
-    struct box box;     /* on the screen; a frame is never scaled */
+    struct box box;     /* its part of `pixels` */
+    struct placement place;
     int screen_width, screen_height;
     int64_t captured_us;
     struct pixels *pixels; /* private */

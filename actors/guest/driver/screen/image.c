@@ -17,6 +17,12 @@ bool image_choose_format(struct image *image, const json_t *arguments, struct er
     return true;
 }
 
+void image_choose_view(struct image *image, const json_t *arguments)
+{
+    image->scale = json_get_number(arguments, "scale", 1);
+    image->pointer = json_get_bool(arguments, "pointer");
+}
+
 void image_encode(struct image *image, const struct picture *picture)
 {
     if (image->jpeg_quality)

@@ -23,6 +23,16 @@ static double to_pixels(const struct space *space, double value, int side)
     return space->norm_scale ? value * side / space->norm_scale : value;
 }
 
+/* A pixel of a shrunken frame stands for the screen's pixel at its middle. A norm value is finer.
+ */
+static int to_screen(const struct space *space, double value, int side, double origin, double step)
+{
+    if (!space->norm_scale)
+        return (int)ceil(origin + (floor(value) + 0.5) * step) - 1;
+    return MIN((int)(origin + to_pixels(space, value, side) * step),
+               (int)lround(origin + side * step) - 1);
+}
+
 static bool is_inside(const struct space *space, double value, int side)
 {
     return value >= 0 && (space->norm_scale ? value <= space->norm_scale : value < side);
@@ -49,8 +59,9 @@ bool space_point(const struct space *space, double x, double y, struct point *po
         AUTO_FREE char *what = xformat("the point (%g, %g)", x, y);
         return refuse(space, what, err);
     }
-    point->x = space->frame->box.x0 + MIN((int)to_pixels(space, x, width), width - 1);
-    point->y = space->frame->box.y0 + MIN((int)to_pixels(space, y, height), height - 1);
+    struct placement place = space->frame->place;
+    point->x = to_screen(space, x, width, place.x, place.step_x);
+    point->y = to_screen(space, y, height, place.y, place.step_y);
     return true;
 }
 

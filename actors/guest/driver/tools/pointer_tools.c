@@ -191,10 +191,10 @@ static bool plan_position(struct plan *plan, const json_t *arguments, struct err
              {"screen", JSON_OBJECT({"x", json_integer(at.x)}, {"y", json_integer(at.y)})});
     if (!frame)
         return true;
-    struct box box = frame->box;
-    bool inside = at.x >= box.x0 && at.x < box.x1 && at.y >= box.y0 && at.y < box.y1;
-    JSON_PUT(plan->result, {"frame_id", json_text(frame->id)}, {"x", json_integer(at.x - box.x0)},
-             {"y", json_integer(at.y - box.y0)}, {"inside_frame", json_boolean(inside)});
+    at = placement_find(frame->place, at);
+    bool inside = at.x >= 0 && at.x < frame_width(frame) && at.y >= 0 && at.y < frame_height(frame);
+    JSON_PUT(plan->result, {"frame_id", json_text(frame->id)}, {"x", json_integer(at.x)},
+             {"y", json_integer(at.y)}, {"inside_frame", json_boolean(inside)});
     return true;
 }
 

@@ -156,6 +156,7 @@ static bool prepare(struct tool_run *run, const json_t *given, struct error *err
     run->arguments = tool_check(tool, given, err);
     if (!run->arguments || !tool->plan(&run->plan, run->arguments, err))
         return false;
+    image_choose_view(&run->plan.image, run->arguments);
     if (run->plan.script.count > 0 && !devices_check(err))
         return false;
     if (!json_get_bool(run->arguments, "settle"))

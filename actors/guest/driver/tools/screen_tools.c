@@ -1,8 +1,5 @@
 /* The tools that only look or wait. */
-#include <math.h>
-
 #include "actors/guest/driver/screen/capture.h"
-#include "actors/guest/driver/screen/resize.h"
 #include "actors/guest/driver/screen/space.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "proto/text.h"
@@ -51,22 +48,21 @@ static bool take_zoom(struct plan *plan, const json_t *arguments, struct error *
 {
     struct space space;
     struct box box;
-    struct picture screen;
+    AUTO_VIEW struct view view = {.place = PLACEMENT_WHOLE_SCREEN};
     if (!space_choose(&space, arguments, err) ||
         !space_region(&space, json_object_get(arguments, "region"), &box, err) ||
-        !capture_screen(&screen, err))
+        !capture_screen(&view.picture, err))
         return false;
     box = frame_box_to_screen(space.frame, box);
-    int width = box.x1 - box.x0, height = box.y1 - box.y0;
-    double factor = MIN((double)screen.width / width, (double)screen.height / height);
-    AUTO_BUF struct buf store = {0};
-    struct picture zoomed = resize_picture(&store, &screen, box, (int)lround(width * factor),
-                                           (int)lround(height * factor));
-    image_encode(&plan->image, &zoomed);
+    double factor = MIN((double)view.picture.width / (box.x1 - box.x0),
+                        (double)view.picture.height / (box.y1 - box.y0));
+    if (!view_shape(&view, box, factor, &plan->image, err))
+        return false;
+    image_encode(&plan->image, &view.picture);
     buf_format(&plan->summary, "Enlarged %.3g times; points still refer to the frame before",
-               factor);
-    JSON_PUT(plan->result, {"width", json_integer(zoomed.width)},
-             {"height", json_integer(zoomed.height)},
+               1 / view.place.step_x);
+    JSON_PUT(plan->result, {"width", json_integer(view.picture.width)},
+             {"height", json_integer(view.picture.height)},
              {"screen_region", JSON_ARRAY(json_integer(box.x0), json_integer(box.y0),
                                           json_integer(box.x1), json_integer(box.y1))},
              {"captured_at", json_text(text_timestamp(loop_epoch_us(), 6).text)});
