@@ -56,6 +56,8 @@ const struct field action_members[] = {
     {"window", FIELD_TEXT, "An id from inspect's windows, a title or a class.", AT_LEAST(1)},
     {"ms", FIELD_INT, "Default 1000. Prefer settle.", BETWEEN(0, LIMIT_PAUSE_MS)},
     {"app", FIELD_TEXT, "Which app, where the computer has several.", AT_LEAST(1)},
+    {"arguments", FIELD_LIST, "Added to its command, such as files to open.", ITEM(FIELD_TEXT),
+     .bare_item = true, .needs = ABILITY_PROCESSES},
     {"region", REGION, .help = "[x0, y0, x1, y1] in the latest image."},
     {"format", IMAGE_FORMAT},
     {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
@@ -130,7 +132,7 @@ const struct variant actions[] = {
      FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS})},
     {"move", "x y ", "modifiers ", SPACE AFTER, "Moves the pointer.", "computer_pointer_move",
      input_result, .own = FIELDS({MODIFIERS, .needs = ABILITY_GESTURES})},
-    {"launch", "", "app ", AFTER, "Opens the app, and waits until it is ready.",
+    {"launch", "", "app arguments ", AFTER, "Opens the app, and waits until it is ready.",
      "computer-app/launch",
      FIELDS({"app", FIELD_TEXT, "Its name."}, {"pid", FIELD_INT, "Its process id."}, {READY_MS})},
 

@@ -123,6 +123,7 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
     computer.act("type", text="hi")
     assert [reference.received() for _ in range(3)] == ["30 40", "h", "i"]
     assert computer.run("echo", "ran")["stdout"] == "ran\n"
+    assert computer.run("printenv", "A", env={"A": "b"}, background=False)["stdout"] == "b\n"
     with pytest.raises(ToolError, match="refused the click: out_of_bounds"):
         computer.act("click", x=800, y=0)
 
@@ -148,6 +149,9 @@ def test_drive_the_reference_driver_and_have_agentenv_tear_down(
 
     lacking = [
         lambda: computer.inspect("windows"),
+        lambda: computer.act("launch", arguments=["a"]),
+        lambda: computer.run("cat", stdin="a"),
+        lambda: computer.run("true", background=True),
         lambda: computer.act("screenshot", scale=0.5),
         lambda: computer.act("wait", ms=0, pointer=True),
         lambda: computer.act("key", keys="a", duration_ms=10),

@@ -13,7 +13,7 @@ static bool ask_readiness(int64_t hold_ms, struct response *response)
 
 static bool launch(json_t *arguments, struct response *response, struct reply *reply)
 {
-    json_auto_t *sent = JSON_OBJECT(JSON_COPY(arguments, "app"));
+    json_auto_t *sent = JSON_OBJECT(JSON_COPY(arguments, "app"), JSON_COPY(arguments, "arguments"));
     const struct request_spec spec = {.path = CARREL_OP("launch"),
                                       .body = sent,
                                       .timeout_ms = ready_limit_ms() + LIMIT_DRIVER_CALL_MS};

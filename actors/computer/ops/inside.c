@@ -24,6 +24,11 @@ bool serve_inspect(json_t *arguments, struct reply *reply)
 
 bool serve_run(json_t *arguments, struct reply *reply)
 {
+    if (!request_needs(fields_need(op_run.arguments.members, arguments), true, reply))
+        return false;
+    for (const struct field *member = op_run.arguments.members; member->name; member++)
+        if (member->needs && json_is_false(json_object_get(arguments, member->name)))
+            json_object_del(arguments, member->name); /* another driver would refuse even that */
     char id[33];
     text_random_hex(id, sizeof(id) - 1);
     JSON_PUT(arguments, {"request_id", json_string(id)});

@@ -42,9 +42,10 @@ void app_refresh(void)
         app.clock_ms = json_get_int(state, "launched_ms", 0);
 }
 
-bool app_launch(struct error *err)
+bool app_launch(json_t *arguments, struct error *err)
 {
-    json_auto_t *answer = link_call("launch", NULL, err);
+    json_auto_t *answer =
+        link_call("launch", JSON_OBJECT({"arguments", json_incref(arguments)}), err);
     if (!answer)
         return false;
     app_refresh();

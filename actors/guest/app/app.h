@@ -25,8 +25,8 @@ extern struct app app;
 bool app_open(const char *name, const json_t *hello, struct error *err);
 void app_refresh(void);
 
-/* Starts a copy, and leaves its marks. */
-bool app_launch(struct error *err);
+/* Starts a copy, and leaves its marks. `arguments`, which may be NULL, are for this copy alone. */
+bool app_launch(json_t *arguments, struct error *err);
 
 /* Chooses the processes of its launches, and if asked those of its services. */
 void app_choose(struct process_list *list, bool with_services);

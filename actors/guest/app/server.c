@@ -23,7 +23,8 @@
 
 static void serve_launch(struct exchange *exchange, const json_t *params)
 {
-    tasks_serve_launch(exchange, json_get_int(params, "wait_ms", 0));
+    tasks_serve_launch(exchange, json_get_int(params, "wait_ms", 0),
+                       json_object_get(params, "arguments"));
 }
 
 static void serve_ready(struct exchange *exchange, UNUSED const json_t *params)
@@ -54,7 +55,9 @@ static const struct extension carrel_extension = {
     .uri = EXTENSION_CARREL,
     .description = "The same, with answers that are held until the app is ready.",
     .methods =
-        METHODS({"launch", .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
+        METHODS({"launch",
+                 .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)},
+                                  {"arguments", FIELD_LIST, ITEM(FIELD_TEXT)}),
                  .serve = serve_launch},
                 {"status", .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
                  .serve = serve_status},
@@ -127,7 +130,7 @@ static bool set_up(struct error *err)
         return true;
     bool due = app.launches == 0 && text_is(json_get_text(app.launch, "at", "boot"), "boot");
     return session_add_launcher(err) &&
-           (!due || session_launch(err) || error_prefix(err, "its launch failed"));
+           (!due || session_launch(NULL, err) || error_prefix(err, "its launch failed"));
 }
 
 static bool start(const char *name, struct error *err)

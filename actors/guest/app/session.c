@@ -92,11 +92,11 @@ static bool matches(const struct window *window)
     return is_of_an_app(window);
 }
 
-bool session_launch(struct error *err)
+bool session_launch(json_t *arguments, struct error *err)
 {
     AUTO_WINDOWS struct window_list list = {0};
     window_list_read(&list);
-    if (!app_launch(err))
+    if (!app_launch(arguments, err))
         return false;
     drawn_wait_stop(&session.drawn);
     session.opening = session.ready = XCB_NONE;

@@ -4,7 +4,7 @@
 
 #include "actors/runtime/loop/loop.h"
 #include "actors/runtime/process/process.h"
-#include "proto/error.h"
+#include "proto/json.h"
 
 /* Turns the loop until a window manager runs. From then on `on_change` is called whenever
  * session_look() might answer differently. */
@@ -13,7 +13,7 @@ bool session_open(loop_fn *on_change, struct error *err);
 bool session_add_launcher(struct error *err);
 
 /* Starts a copy of the app. The windows that are open now will not pass for its new one. */
-bool session_launch(struct error *err);
+bool session_launch(json_t *arguments, struct error *err);
 
 enum session_window {
     SESSION_NO_WINDOW,

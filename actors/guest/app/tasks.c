@@ -17,6 +17,7 @@ struct task {
     bool only_waits;
     struct exchange *exchange;
     int64_t wait_ms;
+    json_t *arguments; /* of a launch; may be NULL */
 };
 
 static STAILQ_HEAD(, task) queue = STAILQ_HEAD_INITIALIZER(queue);
@@ -28,7 +29,8 @@ static void launch(const struct task *task)
 {
     struct error err = {0};
     ready_pause();
-    bool launched = session_launch(&err);
+    bool launched = session_launch(task->arguments, &err);
+    json_decref(task->arguments);
     ready_resume();
     if (!launched)
         reply_error(task->exchange, &err);
@@ -60,7 +62,7 @@ static void on_stopped(void *arg)
     struct error err = {0};
     bool changed = change_files(call, &err);
     app_hold_services(false);
-    bool launched = app.launches == 0 || session_launch(changed ? &err : NULL);
+    bool launched = app.launches == 0 || session_launch(NULL, changed ? &err : NULL);
     if (changed && launched)
         data_succeed(call);
     else
@@ -102,9 +104,10 @@ static void submit(struct task wanted)
     run_queue();
 }
 
-void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms)
+void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms, json_t *arguments)
 {
-    submit((struct task){.exchange = exchange, .wait_ms = wait_ms});
+    submit((struct task){
+        .exchange = exchange, .wait_ms = wait_ms, .arguments = json_incref(arguments)});
 }
 
 void tasks_serve_rest(struct exchange *exchange, UNUSED const json_t *params)

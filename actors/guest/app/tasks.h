@@ -4,7 +4,7 @@
 #include "actors/runtime/http/http_server.h"
 
 /* Answers {pid} at once; or with a `wait_ms` above 0, as ready_serve() does. */
-void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms);
+void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms, json_t *arguments);
 
 void tasks_serve_data(struct exchange *exchange);
 

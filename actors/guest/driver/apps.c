@@ -73,14 +73,22 @@ static struct fetch *send_to(const char *name, struct fetch_request request, fet
     return fetch_start(&request, done, arg);
 }
 
-struct fetch *apps_ask(const char *name, const char *method, int64_t wait_ms, fetch_done_fn *done,
-                       void *arg)
+/* Takes the reference of `more`, an object. */
+static struct fetch *ask_with(const char *name, const char *method, int64_t wait_ms, json_t *more,
+                              fetch_done_fn *done, void *arg)
 {
+    json_auto_t *params = JSON_PUT(more, {"wait_ms", json_integer(wait_ms)});
     AUTO_FREE char *target = xformat(CARREL_OP("%s"), method);
-    AUTO_FREE char *body = xformat("{\"wait_ms\":%lld}", (long long)wait_ms);
+    AUTO_FREE char *body = json_show(params);
     const struct fetch_request request = {
         NULL, "POST", target, body, strlen(body), .timeout_ms = wait_ms + LIMIT_ANSWER_MS};
     return send_to(name, request, done, arg);
+}
+
+struct fetch *apps_ask(const char *name, const char *method, int64_t wait_ms, fetch_done_fn *done,
+                       void *arg)
+{
+    return ask_with(name, method, wait_ms, json_object(), done, arg);
 }
 
 char *apps_explain(const json_t *status)
@@ -248,7 +256,8 @@ static void serve_launch(struct exchange *exchange, const json_t *params)
                                    DEFAULT_LAUNCH_TIMEOUT_S);
     int64_t wait_ms = json_get_int(params, "timeout_ms", (int64_t)(own_s * 1000));
     struct relay *relay = new_relay(exchange, index);
-    relay->fetch = apps_ask(relay->app, "launch", MAX(wait_ms, 1), on_launched, relay);
+    relay->fetch = ask_with(relay->app, "launch", MAX(wait_ms, 1),
+                            JSON_OBJECT(JSON_COPY(params, "arguments")), on_launched, relay);
 }
 
 static json_t *describe_output(const char *name)
@@ -289,7 +298,8 @@ static json_t *answer_tail(const json_t *params, struct error *err)
 
 static const struct method methods[] = {
     {"launch",
-     .params = FIELDS({"app", FIELD_TEXT}, {"timeout_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
+     .params = FIELDS({"app", FIELD_TEXT}, {"timeout_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)},
+                      {"arguments", FIELD_LIST, ITEM(FIELD_TEXT)}),
      .serve = serve_launch},
     {"output", .params = FIELDS({"app", FIELD_TEXT}), .answer = answer_output},
     {"tail", .params = FIELDS({"program", FIELD_TEXT}, {"from", FIELD_INT, BETWEEN(0, 1e18)}),

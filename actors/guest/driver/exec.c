@@ -8,16 +8,17 @@
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
+#include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/process/job.h"
-#include "proto/limits.h"
+#include "proto/ops/run.h"
 #include "proto/text.h"
 
 #define LIMIT_KEPT_RESULTS 256
 #define LIMIT_KEPT_BYTES (4 * MIB) /* the newest is kept whatever its size */
 
-struct caller {
-    LIST_ENTRY(caller) link;
+struct waiter {
+    LIST_ENTRY(waiter) link;
     struct exchange *exchange;
     struct run *run;
 };
@@ -26,7 +27,7 @@ struct run {
     TAILQ_ENTRY(run) link;
     char *request_id;
     struct job *job; /* until there is a result */
-    LIST_HEAD(, caller) callers;
+    LIST_HEAD(, waiter) waiters;
     json_t *result;
     size_t result_bytes;
 };
@@ -73,19 +74,19 @@ static void on_done(void *arg, struct job_result *result)
                               {"stderr", json_bytes(buf_text(&result->err), result->err.size)},
                               {"truncated", json_boolean(result->truncated)},
                               {"timed_out", json_boolean(result->timed_out)});
-    for (struct caller *caller = LIST_FIRST(&run->callers), *next; caller; caller = next) {
-        next = LIST_NEXT(caller, link);
-        exchange_reply_json(caller->exchange, HTTP_OK, json_incref(run->result));
-        free(caller);
+    for (struct waiter *waiter = LIST_FIRST(&run->waiters), *next; waiter; waiter = next) {
+        next = LIST_NEXT(waiter, link);
+        exchange_reply_json(waiter->exchange, HTTP_OK, json_incref(run->result));
+        free(waiter);
     }
     forget_old_results();
 }
 
-static void dismiss(struct caller *caller)
+static void dismiss(struct waiter *waiter)
 {
-    LIST_REMOVE(caller, link);
-    reply_refusal(caller->exchange, ERROR_DELIVERY_FAILED, "the caller has gone");
-    free(caller);
+    LIST_REMOVE(waiter, link);
+    reply_refusal(waiter->exchange, ERROR_DELIVERY_FAILED, "the caller has gone");
+    free(waiter);
 }
 
 static void cancel_run(struct run *run)
@@ -97,9 +98,9 @@ static void cancel_run(struct run *run)
 /* A command that nobody waits for any more is killed. */
 static void on_hangup(void *arg)
 {
-    struct run *run = ((struct caller *)arg)->run;
+    struct run *run = ((struct waiter *)arg)->run;
     dismiss(arg);
-    if (LIST_EMPTY(&run->callers))
+    if (LIST_EMPTY(&run->waiters))
         cancel_run(run);
 }
 
@@ -108,19 +109,48 @@ static json_t *answer_end_commands(UNUSED const json_t *params, UNUSED struct er
 {
     struct run *run, *next;
     TAILQ_FOREACH_SAFE (run, &runs, link, next) {
-        struct caller *caller, *later;
+        struct waiter *waiter, *later;
         if (!run->job)
             continue;
-        LIST_FOREACH_SAFE (caller, &run->callers, link, later)
-            dismiss(caller);
+        LIST_FOREACH_SAFE (waiter, &run->waiters, link, later)
+            dismiss(waiter);
         cancel_run(run);
     }
     return json_object();
 }
 
-static bool is_variable(const char *name)
+/* A command that nobody waits for. It outlives the driver, so its output has no pipe to break. */
+struct background {
+    struct child_watch child;
+    struct timer deadline;
+};
+
+static void on_background_end(void *arg, UNUSED int status)
 {
-    return *name && !strchr(name, '=');
+    AUTO_FREE struct background *background = arg;
+    timer_stop(&background->deadline);
+}
+
+static void on_background_deadline(void *arg)
+{
+    struct background *background = arg;
+    kill(-background->child.pid, SIGKILL);
+}
+
+/* Gives its result as a new object, or NULL. */
+static json_t *start_in_background(struct child_spec spec, int64_t timeout_ms, struct error *err)
+{
+    spec.new_session = true;
+    spec.death_signal = 0;
+    pid_t pid = child_spawn(&spec, err);
+    if (pid < 0)
+        return NULL;
+    struct background *background = xalloc(sizeof(*background));
+    if (!child_watch(&background->child, pid, on_background_end, background))
+        free(background);
+    else if (timeout_ms > 0)
+        timer_start(&background->deadline, timeout_ms, on_background_deadline, background);
+    return JSON_OBJECT({"pid", json_integer(pid)});
 }
 
 static struct run *start_run(const json_t *params, struct error *err)
@@ -134,20 +164,32 @@ static struct run *start_run(const json_t *params, struct error *err)
     const char *given = json_get_text(params, "cwd", "");
     given += text_is(given, "~") ? 1 : text_starts(given, "~/") ? 2 : 0;
     AUTO_FREE char *cwd = *given == '/' ? xstrdup(given) : xformat("%s/%s", places_home(), given);
+    const char *input = json_get_text(params, "stdin", NULL);
+    AUTO_FD int input_fd = input ? fd_from_bytes(input, strlen(input)) : -1;
+    if (input && input_fd < 0)
+        return error_errno_null(err, "hold the command's input");
     double timeout_s =
         json_get_number(params, "timeout_s", (double)settings.exec_timeout_ms / 1000);
     const struct job_spec spec = {.child = {.argv = words_list(&argv),
                                             .env = words_list(&env),
                                             .cwd = cwd,
+                                            .fds = {input_fd},
+                                            .fd_count = 1,
                                             .death_signal = SIGKILL},
                                   .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),
-                                  .output_limit = settings.exec_output_bytes};
+                                  .output_limit = (size_t)json_get_int(
+                                      params, "max_bytes", (int64_t)settings.exec_output_bytes)};
     AUTO_FREE struct run *run = xalloc(sizeof(*run));
-    run->job = job_start(&spec, on_done, run, err);
-    if (!run->job) {
+    if (json_get_bool(params, "background"))
+        run->result = start_in_background(
+            spec.child, json_object_get(params, "timeout_s") ? spec.timeout_ms : 0, err);
+    else
+        run->job = job_start(&spec, on_done, run, err);
+    if (!run->job && !run->result) {
         err->code = ERROR_INVALID_ARGUMENT;
         return NULL;
     }
+    forget_old_results();
     run->request_id = xstrdup(json_get_text(params, "request_id", ""));
     TAILQ_INSERT_HEAD(&runs, run, link);
     return TAKE(run);
@@ -165,10 +207,10 @@ static void serve_run(struct exchange *exchange, const json_t *params)
         reply_outcome(exchange, run ? json_incref(run->result) : NULL, &err);
         return;
     }
-    struct caller *caller = xalloc(sizeof(*caller));
-    *caller = (struct caller){.exchange = exchange, .run = run};
-    LIST_INSERT_HEAD(&run->callers, caller, link);
-    exchange_on_hangup(exchange, on_hangup, caller);
+    struct waiter *waiter = xalloc(sizeof(*waiter));
+    *waiter = (struct waiter){.exchange = exchange, .run = run};
+    LIST_INSERT_HEAD(&run->waiters, waiter, link);
+    exchange_on_hangup(exchange, on_hangup, waiter);
 }
 
 static json_t *describe(void)
@@ -180,9 +222,8 @@ static json_t *describe(void)
 static const struct method methods[] = {
     {"run",
      .params = FIELDS({"argv", FIELD_LIST, .required = true, AT_LEAST(1), ITEM(FIELD_TEXT)},
-                      {"request_id", FIELD_TEXT, .required = true}, {"cwd", FIELD_TEXT},
-                      {"env", FIELD_OBJECT, ITEM(FIELD_TEXT), .accepts = is_variable,
-                       .form = "an object whose names have no ="},
+                      {"request_id", FIELD_TEXT, .required = true}, {"cwd", FIELD_TEXT}, {RUN_ENV},
+                      {RUN_STDIN}, {RUN_BACKGROUND}, {RUN_MAX_BYTES},
                       {"timeout_s", FIELD_NUMBER, BETWEEN(0.001, LIMIT_RUN_TIMEOUT_S)}),
      .serve = serve_run},
     {0}};

@@ -12,6 +12,7 @@
 #include "actors/guest/system/seed.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/link/socket.h"
+#include "proto/app/command.h"
 #include "proto/text.h"
 
 struct peer {
@@ -76,14 +77,23 @@ static json_t *answer_serving(UNUSED struct peer *peer, UNUSED const json_t *req
     return json_object();
 }
 
-static json_t *answer_launch(struct peer *peer, UNUSED const json_t *request, struct error *err)
+static json_t *answer_launch(struct peer *peer, const json_t *request, struct error *err)
 {
     struct program *app = program_find(PROGRAM_APP, peer->program->app);
     if (app->argv.count == 0)
-        error_fill(err, ERROR_INVALID_ARGUMENT, "%s declares no launch", app->name);
-    else if (program_start(app, err))
-        return JSON_OBJECT({"pid", json_integer(app->pid)});
-    return NULL;
+        return error_null(err, ERROR_INVALID_ARGUMENT, "%s declares no launch", app->name);
+    json_auto_t *command = json_from_words(words_list(&app->argv));
+    if (!command_add_arguments(command, json_object_get(request, "arguments"), err)) {
+        err->code = ERROR_INVALID_ARGUMENT;
+        return NULL;
+    }
+    struct words declared = app->argv;
+    app->argv = (struct words){0};
+    json_to_words(command, &app->argv);
+    bool started = program_start(app, err);
+    words_free(&app->argv);
+    app->argv = declared;
+    return started ? JSON_OBJECT({"pid", json_integer(app->pid)}) : NULL;
 }
 
 static json_t *answer_hold(struct peer *peer, const json_t *request, UNUSED struct error *err)

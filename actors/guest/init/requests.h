@@ -3,7 +3,7 @@
  * op         from     answer
  * hello      any      {apps: [{name, declaration}]}, and for the driver the token
  * serving    server   {}; the driver hears of it
- * launch     server   {pid}
+ * launch     server   given {arguments?}: {pid}
  * app        any      of the server's app, or of {app}: {launches, pid, launched_ms, running,
  *                     failure?, exit_code?, pids, service_pids, server_failures, scripted}
  * ended      any      {apps}: the names of those that were launched, and have no process now

@@ -1,0 +1,7 @@
+/* An app's launch.command, as a save or a launch adds to it. */
+#pragma once
+
+#include "proto/json.h"
+
+/* Changes the list of words so that the app gets `given`, a list that may be NULL. */
+bool command_add_arguments(json_t *command, const json_t *given, struct error *err);
