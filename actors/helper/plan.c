@@ -45,6 +45,26 @@ static bool choose_base(struct plan *plan, struct error *err)
     return plan->base != NULL;
 }
 
+/* A computer has one time zone and one locale. Each app's declaration gets it, so that a save keeps
+ * it. */
+static bool agree_on(const struct plan *plan, const char *member, struct error *err)
+{
+    const char *asked = json_get_text(plan->given, member, NULL), *chosen = asked;
+    for (size_t i = 0; !asked && i < plan->bundle.count; i++) {
+        const char *own = json_get_text(plan->bundle.apps[i].declaration, member, chosen);
+        if (chosen && !text_is(own, chosen))
+            return error_set(
+                err, ERROR_INVALID_REQUEST,
+                "The bundle's apps differ in %s: %s and %s. Make them agree, or give %s.", member,
+                chosen, own, member);
+        chosen = own;
+    }
+    json_auto_t *value = json_string(chosen);
+    for (size_t i = 0; value && i < plan->bundle.count; i++)
+        json_object_set(plan->bundle.apps[i].declaration, member, value);
+    return true;
+}
+
 bool plan_load(struct plan *plan, const char *folder, json_t *given, struct error *err)
 {
     *plan = (struct plan){.folder = folder, .given = json_incref(given)};
@@ -52,7 +72,8 @@ bool plan_load(struct plan *plan, const char *folder, json_t *given, struct erro
     text_random_hex(plan->token, sizeof(plan->token) - 1);
     return read_options(plan, err) &&
            bundle_load(&plan->bundle, json_object_get(given, "source"), folder, err) &&
-           choose_base(plan, err) && bundle_settle(&plan->bundle, plan->base->name, err);
+           choose_base(plan, err) && agree_on(plan, "timezone", err) &&
+           agree_on(plan, "locale", err) && bundle_settle(&plan->bundle, plan->base->name, err);
 }
 
 static bool copy_app(const struct app *app, const char *folder, struct error *err)

@@ -79,6 +79,8 @@ static const struct field app[] = {
     {"format", FIELD_INT, BETWEEN(1, DECLARATION_FORMAT), .fallback = "1"},
     {"base", FIELD_TEXT, .tidy = form_lower,
      FORM(form_is_name, "the name of a base, such as \"debian-12\"")},
+    {"timezone", FIELD_TEXT, FORM_TIMEZONE},
+    {"locale", FIELD_TEXT, FORM_LOCALE},
     {"desktop_entry", FIELD_TEXT, FORM_ENTRY},
     {"electron", FIELD_BOOL, .fallback = "false"},
     {"from_request", FIELD_BOOL},

@@ -86,3 +86,17 @@ char *form_lower(const char *text)
         *at = (char)tolower((unsigned char)*at);
     return lower;
 }
+
+bool form_is_timezone(const char *text)
+{
+    return text_matches(text, "^[A-Za-z][A-Za-z0-9_+-]{0,31}(/[A-Za-z0-9_+-]{1,32}){0,2}$");
+}
+
+char *form_tidy_locale(const char *text)
+{
+    if (!text_matches(text, "^(C|[a-z]{2,3}[_-][A-Z]{2})([.](UTF|utf)-?8)?$"))
+        return NULL;
+    char *name = xformat("%.*s.UTF-8", (int)strcspn(text, "."), text);
+    name[strcspn(name, "_-.")] = text[0] == 'C' ? '.' : '_';
+    return name;
+}

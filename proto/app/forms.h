@@ -6,6 +6,8 @@
 
 #define LIMIT_APP_NAME_BYTES 64
 
+#define DEFAULT_LOCALE "C.UTF-8" /* every base has it */
+
 bool form_is_name(const char *text); /* of an app, a service or a check */
 bool form_is_package(const char *text);
 bool form_is_entry(const char *text);
@@ -15,7 +17,11 @@ bool form_is_sha256(const char *text);
 bool form_is_url(const char *text);
 bool form_is_line(const char *text);
 bool form_is_variable(const char *text);
+bool form_is_timezone(const char *text);
 char *form_lower(const char *text);
+
+/* "de-DE" and "de_DE.utf8" give "de_DE.UTF-8". NULL for what is no locale in UTF-8. */
+char *form_tidy_locale(const char *text);
 
 #define FORM(test, words) .accepts = (test), .form = (words)
 #define FORM_NAME FORM(form_is_name, "a name of at most 64 letters, digits, \".\", \"_\" and \"-\"")
@@ -30,4 +36,8 @@ char *form_lower(const char *text);
     FORM(form_is_url,                                                                              \
          "an http:// or https:// address in ASCII, with no space, user name or password")
 #define FORM_LINE FORM(form_is_line, "one line of text")
+#define FORM_TIMEZONE FORM(form_is_timezone, "the name of a time zone, such as \"Europe/Berlin\"")
+#define FORM_LOCALE                                                                                \
+    .tidy = form_tidy_locale,                                                                      \
+    .form = "a language and a country, such as \"de_DE\" or \"de_DE.UTF-8\""
 #define ARCHITECTURES CHOICES("amd64", "arm64")

@@ -1,4 +1,5 @@
 #include "proto/ops/start.h"
+#include "proto/app/forms.h"
 #include "proto/app/request.h"
 #include "proto/limits.h"
 #include "proto/ops/act.h"
@@ -33,6 +34,8 @@ static const struct field members[] = {
      BETWEEN(1, 64)},
     {"screen", FIELD_TEXT, "From 640x480 to 2000x2000. Default 1280x800.", .accepts = is_screen,
      .form = "a size from 640x480 to 2000x2000, such as 1280x800"},
+    {"timezone", FIELD_TEXT, "Such as Europe/Berlin. Default UTC.", FORM_TIMEZONE},
+    {"locale", FIELD_TEXT, "Such as de_DE. Default C.UTF-8.", FORM_LOCALE},
     {"network", FIELD_TEXT, "Default none. outbound reaches public addresses only.",
      CHOICES("none", "outbound")},
     {"record", FIELD_BOOL,

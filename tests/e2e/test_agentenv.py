@@ -351,7 +351,13 @@ def test_what_auto_takes_and_what_is_refused(servers, tmp_path):
     assert failed_start(server, theirs).message.endswith(f"got {tmp_path}/theirs")
     assert "runs its Python" in failed_start(server, theirs, provider="local").message
     assert "app.json" in failed_start(server, ours, provider="agentenv").message
-    for option in ({"screen": "800x600"}, {"network": "none"}, {"base": "debian-12"}):
+    for option in (
+        {"screen": "800x600"},
+        {"network": "none"},
+        {"base": "debian-12"},
+        {"timezone": "UTC"},
+        {"locale": "de_DE"},
+    ):
         assert f"cannot honour {next(iter(option))}" in failed_start(server, **option).message
     assert server.start(ours).started["provider"] == "local"
 

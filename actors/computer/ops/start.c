@@ -21,7 +21,8 @@
 static json_t *make_plan(const json_t *arguments)
 {
     json_t *plan = JSON_OBJECT({"computer_id", json_string(journal_computer_id())});
-    JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network");
+    JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network", "timezone",
+                      "locale");
     struct screen screen;
     if (screen_parse(json_get_text(arguments, "screen", NULL), &screen))
         JSON_PUT(plan, {"screen", JSON_OBJECT({"width", json_integer(screen.width)},

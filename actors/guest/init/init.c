@@ -238,7 +238,8 @@ bool init_main(UNUSED char **arguments, struct error *err)
 
     /* The X server takes longest, so the rest is done while it starts. */
     const json_t *app, *apps = json_object_get(init.order, "apps");
-    if (!prepare_system(err) || !open_socket(err) || !start_screen(apps, err))
+    if (!prepare_system(err) || !prepare_region(apps, err) || !open_socket(err) ||
+        !start_screen(apps, err))
         return false;
     struct program *bus = add_bus();
     add_desktop(apps);

@@ -5,7 +5,9 @@
 #include "actors/guest/system/layout.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/tree_writer.h"
+#include "proto/app/forms.h"
 #include "proto/limits.h"
+#include "proto/text.h"
 
 #define WINDOW_MANAGER_FOLDER LAYOUT_RUN "/icewm"
 
@@ -17,7 +19,6 @@ static const struct {
     {"USER", "user"},
     {"LOGNAME", "user"},
     {"SHELL", "/bin/bash"},
-    {"LANG", "C.UTF-8"},
     {"DISPLAY", PREPARE_DISPLAY},
     {"DBUS_SESSION_BUS_ADDRESS", "unix:path=" LAYOUT_USER_RUN "/bus"},
     {"XDG_RUNTIME_DIR", LAYOUT_USER_RUN},
@@ -59,6 +60,25 @@ bool prepare_system(struct error *err)
         if (!file_make_folders(AT_FDCWD, folders[i].path, folders[i].mode, err))
             return false;
     return chdir(COMPUTER_HOME) == 0 || error_errno(err, "enter " COMPUTER_HOME);
+}
+
+bool prepare_region(const json_t *apps, struct error *err)
+{
+    const json_t *declaration = json_object_get(json_array_get(apps, 0), "declaration");
+    setenv("LANG", json_get_text(declaration, "locale", DEFAULT_LOCALE), true);
+    const char *zone = json_get_text(declaration, "timezone", NULL);
+    if (!zone)
+        return true;
+    /* The C library would take an unknown name for UTC, and say nothing. */
+    AUTO_FREE char *path = xformat("/usr/share/zoneinfo/%s", zone);
+    AUTO_BUF struct buf rules = {0};
+    if (!file_read(AT_FDCWD, path, MIB, &rules, NULL) || !text_starts(buf_text(&rules), "TZif"))
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "there is no timezone %s; give a name such as Europe/Berlin, in that "
+                         "letter case",
+                         zone);
+    setenv("TZ", zone, true);
+    return true;
 }
 
 bool prepare_desktop(const json_t *apps, struct error *err)

@@ -9,6 +9,9 @@
 /* Replaces the environment, and makes the folders that the X server and the bus need. */
 bool prepare_system(struct error *err);
 
+/* Sets the locale and the time zone, on which the apps' declarations agree, for all programs. */
+bool prepare_region(const json_t *apps, struct error *err);
+
 /* The window manager's settings, theme and menu, and the apps' state folders. */
 bool prepare_desktop(const json_t *apps, struct error *err);
 

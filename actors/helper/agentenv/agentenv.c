@@ -43,6 +43,10 @@ static bool check_options(const struct plan *plan, struct error *err)
     else if (json_object_get(plan->given, "base") &&
              (plan->bundle.foreign_path || !text_is(plan->base->name, RENDER_BASE)))
         refused = "honour base: a request runs on " RENDER_BASE ", and a bundle on what it names";
+    else if (json_object_get(plan->given, "timezone"))
+        refused = "honour timezone: agentenv's base sets it";
+    else if (json_object_get(plan->given, "locale"))
+        refused = "honour locale: agentenv's base sets it";
     else if (plan->width != DEFAULT_SCREEN_WIDTH || plan->height != DEFAULT_SCREEN_HEIGHT)
         refused = "honour screen: agentenv's base sets the size";
     return !refused ||

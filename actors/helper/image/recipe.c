@@ -3,6 +3,8 @@
 #include "actors/helper/image/app.h"
 #include "actors/helper/image/packages.h"
 #include "actors/helper/image/rea.h"
+#include "proto/app/forms.h"
+#include "proto/text.h"
 
 /* dbus-x11 meets GTK's need for a session bus, which would otherwise bring systemd. */
 static const char *const desktop_packages[] = {
@@ -58,6 +60,26 @@ static bool add_rea(struct recipe *recipe, const struct bundle *bundle, struct e
     return true;
 }
 
+static const char *locale_to_build(const struct bundle *bundle)
+{
+    const json_t *declaration = bundle->count > 0 ? bundle->apps[0].declaration : NULL;
+    const char *locale = json_get_text(declaration, "locale", DEFAULT_LOCALE);
+    return text_is(locale, DEFAULT_LOCALE) ? NULL : locale;
+}
+
+/* On top, so that computers which differ only in this share all other layers. */
+static void add_locale(struct recipe *recipe, const char *locale)
+{
+    static const char *const packages[] = {"locales", NULL};
+    struct layer *layer = recipe_add_layer(recipe, xformat("the locale %s", locale));
+    packages_add_own(layer, packages);
+    struct step *step = layer_step(layer, false, "Compiling the locale %s", locale);
+    step->hint = "Give a locale that glibc has, such as de_DE or pt_BR.";
+    words_add(&step->argv, "localedef", "--no-archive", "-f", "UTF-8", "-i");
+    words_format(&step->argv, "%.*s", (int)strcspn(locale, "."), locale);
+    words_add(&step->argv, locale);
+}
+
 static bool seal(struct recipe *recipe, const struct base *base, struct error *err)
 {
     AUTO_FREE char *release = xformat("%s %s", base->name, base_architecture());
@@ -82,12 +104,18 @@ bool recipe_make(struct recipe *recipe, const struct plan *plan, struct error *e
         return false;
     if (packages->step_count == 0)
         layer_free(&recipe->layers[--recipe->count]);
-    /* Room is kept for one layer of each later app, and for REA's. */
+    /* Room is kept for one layer of each later app, and for REA's and the locale's. */
+    const char *locale = locale_to_build(bundle);
+    size_t most = RECIPE_MAX_LAYERS - (locale != NULL);
     for (size_t i = 0; i < bundle->count; i++)
-        if (!app_add_layers(recipe, RECIPE_MAX_LAYERS - (bundle->count - i), &bundle->apps[i], err))
+        if (!app_add_layers(recipe, most - (bundle->count - i), &bundle->apps[i], err))
             return false;
 
-    return add_rea(recipe, bundle, err) && seal(recipe, plan->base, err);
+    if (!add_rea(recipe, bundle, err))
+        return false;
+    if (locale)
+        add_locale(recipe, locale);
+    return seal(recipe, plan->base, err);
 }
 
 void recipe_free(struct recipe *recipe)

@@ -1,6 +1,7 @@
 /* The layers that a plan needs above its bare release, bottom first:
  *
- *   the desktop | Python, if an app has requirements | all the apps' packages | each app's | REA
+ *   the desktop | Python, if an app has requirements | all the apps' packages | each app's | REA |
+ *   the locale, if one is asked for
  *
  * Each is built on those before it. A recipe knows nothing of how a builder runs or keeps them. */
 #pragma once
