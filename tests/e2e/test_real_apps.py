@@ -252,3 +252,30 @@ def test_inkscape_saves_a_dragged_rectangle(server):
     wait_until(lambda: "</svg>" in (computer.read("shape.svg") or ""), "the file")
     (shape,) = ElementTree.fromstring(computer.read("shape.svg")).findall(".//{*}rect")
     assert float(shape.get("width")) == pytest.approx(2 * float(shape.get("height")), rel=0.01)
+
+
+@pytest.mark.parametrize("source", [apps.MOUSEPAD, apps.FEATHERPAD], ids=["gtk", "qt"])
+def test_each_paste_of_a_batch_gets_its_own_text(server, source):
+    assert_pastes_keep_their_order(server.start(apps.opened(source)))
+
+
+def assert_pastes_keep_their_order(computer):
+    texts = [f"東京 {index};" for index in range(8)]
+    paste = {"action": "key", "keys": "ctrl+v"}
+    computer.batch(
+        *(step for text in texts for step in ({"action": "set_clipboard", "text": text}, paste))
+    )
+    computer.act("wait", ms=0, settle=True, settle_ms=20_000)
+    assert copied(computer) == "".join(texts)
+
+
+def test_chromium_takes_pastes_and_a_drag_by_hand(server):
+    browser = Browser(server)
+    places = [browser.point(*share) for share in ((0.5, 0.4), (0.25, 0.8), (0.75, 0.8))]
+    text, thing, zone = ({"x": x, "y": y} for x, y in places)
+    browser.computer.act("click", **text, settle=True)
+    assert_pastes_keep_their_order(browser.computer)
+    browser.computer.batch(
+        {"action": "mouse_down", **thing}, {"action": "move", **zone}, {"action": "mouse_up"}
+    )
+    browser.await_seen("drops", 1)

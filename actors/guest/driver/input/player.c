@@ -190,6 +190,13 @@ static bool play_new_click(struct step step)
     return true;
 }
 
+static void announce_press(void)
+{
+    if (play.script->before_first_press)
+        play.script->before_first_press(play.script->arg);
+    play.script->before_first_press = NULL;
+}
+
 static bool play_button(struct step step)
 {
     bool down = step.kind == STEP_BUTTON_DOWN;
@@ -197,6 +204,7 @@ static bool play_button(struct step step)
         return detour({STEP_SHOW});
     if (down && !button_is_wheel(step.button))
         play.poller = poller_at_pointer();
+    announce_press();
     devices_button(step.button, down);
     play.button = down ? step.button : 0;
     play.sent = past.focus_may_move = true;
@@ -279,9 +287,7 @@ static bool play_key_down(struct step step)
             return detour({STEP_DRAIN, .window = past.borrower});
         }
     }
-    if (play.script->before_first_key)
-        play.script->before_first_key(play.script->arg);
-    play.script->before_first_key = NULL;
+    announce_press();
     remember_key(step.keysym);
     keypad_prepare(step.keysym, &key);
     if (keysym_is_modifier(step.keysym) && devices_key_is_down(key.code))

@@ -44,7 +44,7 @@ struct step {
 struct script {
     struct step *steps;
     size_t count, capacity;
-    loop_fn *before_first_key; /* called when the focus is where that key will go; may be NULL */
+    loop_fn *before_first_press; /* of a key or a button, once all waits are over; may be NULL */
     void *arg;
 };
 

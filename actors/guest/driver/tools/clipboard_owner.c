@@ -9,6 +9,7 @@ static struct {
     xcb_window_t window;
     struct x11_listener listener;
     struct buf text;
+    int64_t asked_ms;
     bool taken;
 } owner;
 
@@ -48,6 +49,7 @@ static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
     const xcb_selection_request_event_t *asked = (const xcb_selection_request_event_t *)event;
     if (x11_event_type(event) != XCB_SELECTION_REQUEST || asked->owner != owner.window)
         return;
+    owner.asked_ms = loop_now_ms();
     xcb_atom_t property = asked->property ? asked->property : asked->target;
     union {
         char bytes[EVENT_BYTES];
@@ -82,6 +84,11 @@ void clipboard_owner_take(const char *text)
 bool clipboard_owner_was_taken(void)
 {
     return owner.taken;
+}
+
+int64_t clipboard_owner_quiet_ms(void)
+{
+    return owner.asked_ms ? loop_now_ms() - owner.asked_ms : INT64_MAX;
 }
 
 /* The server ends a selection with its window, and leaves alone one that an app has taken since. */

@@ -2,12 +2,6 @@
 
 #include "actors/guest/system/link.h"
 
-static void note_focus(void *arg)
-{
-    struct receiver *receiver = arg;
-    window_list_name(&receiver->focused, window_focused());
-}
-
 static const struct step *find_step(const struct script *script, enum step_kind kind)
 {
     for (size_t i = 0; i < script->count; i++)
@@ -16,32 +10,30 @@ static const struct step *find_step(const struct script *script, enum step_kind 
     return NULL;
 }
 
-static bool starts_in(const struct script *script, const struct window_list *window)
-{
-    const struct step *move = find_step(script, STEP_MOVE);
-    struct point at = move ? move->point : devices_state().pointer;
-    AUTO_FREE xcb_translate_coordinates_reply_t *under = X11_REPLY(
-        xcb_translate_coordinates(x11(), x11_root(), x11_root(), (int16_t)at.x, (int16_t)at.y));
-    return under && window->count > 0 && under->child == window_frame(window->items->id);
-}
-
 /* The window is named before it gets the input, which may close it. Only a click on another window
  * pays for a wait until the focus has followed. */
+static void note_focus(void *arg)
+{
+    struct receiver *receiver = arg;
+    xcb_window_t focused = window_focused();
+    window_list_name(&receiver->focused, focused);
+    const struct step *press = find_step(receiver->script, STEP_BUTTON_DOWN);
+    receiver->click_may_move_focus = press && !button_is_wheel(press->button) &&
+                                     window_frame_at_pointer() != window_frame(focused);
+    if (receiver->click_may_move_focus)
+        script_add(receiver->script, STEP_FENCE);
+}
+
 void receiver_watch(struct receiver *receiver, struct script *script)
 {
     json_auto_t *answer = link_call("ended", NULL, NULL);
     receiver->ended = json_member(answer, "apps");
-    const struct step *press = find_step(script, STEP_BUTTON_DOWN);
-    if (!press && find_step(script, STEP_KEY_DOWN)) {
-        script->before_first_key = note_focus;
-        script->arg = receiver;
-        return;
-    }
-    note_focus(receiver);
-    receiver->click_may_move_focus =
-        press && !button_is_wheel(press->button) && !starts_in(script, &receiver->focused);
-    if (receiver->click_may_move_focus)
-        script_add(script, STEP_FENCE);
+    receiver->script = script;
+    script->arg = receiver;
+    if (find_step(script, STEP_BUTTON_DOWN) || find_step(script, STEP_KEY_DOWN))
+        script->before_first_press = note_focus;
+    else
+        note_focus(receiver);
 }
 
 static json_t *describe_warning(const struct receiver *receiver, bool has_window)

@@ -8,6 +8,7 @@
 
 /* A zeroed one knows of no window. */
 struct receiver {
+    struct script *script;
     struct window_list focused; /* one, or none */
     bool click_may_move_focus;
     json_t *ended; /* the apps that had ended before the input */

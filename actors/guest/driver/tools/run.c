@@ -19,7 +19,7 @@ struct tool_run {
     struct turn turn;
     struct receiver receiver;
     struct timer wait;
-    int64_t changed_ms;
+    int64_t waiting_since_ms;
     struct settle *settle;
 };
 
@@ -142,10 +142,34 @@ static void confirm_change(void *arg)
     struct error err;
     if (run->tool->confirm(&run->plan, &err))
         on_acted(run);
-    else if (loop_now_ms() - run->changed_ms < LIMIT_CONFIRM_MS)
+    else if (loop_now_ms() - run->waiting_since_ms < LIMIT_CONFIRM_MS)
         timer_start(&run->wait, CONFIRM_EVERY_MS, confirm_change, run);
     else
         reply_failure(run, &err, true);
+}
+
+static void make_change(void *arg)
+{
+    struct tool_run *run = arg;
+    if (run->tool->is_too_soon && loop_now_ms() - run->waiting_since_ms < LIMIT_CONFIRM_MS &&
+        run->tool->is_too_soon()) {
+        timer_start(&run->wait, CONFIRM_EVERY_MS, make_change, run);
+        return;
+    }
+    run->tool->change(&run->plan, run->arguments);
+    run->waiting_since_ms = loop_now_ms();
+    confirm_change(run);
+}
+
+static void on_turn_to_change(void *arg, const struct error *err, UNUSED bool sent)
+{
+    struct tool_run *run = arg;
+    if (err) {
+        reply_failure(run, err, false);
+        return;
+    }
+    run->waiting_since_ms = loop_now_ms();
+    make_change(run);
 }
 
 static bool prepare(struct tool_run *run, const json_t *given, struct error *err)
@@ -177,13 +201,11 @@ void tool_run_start(struct exchange *exchange, json_t *id, const struct tool *to
         return;
     }
     exchange_on_hangup(exchange, on_hangup, run);
-    if (run->plan.script.count > 0) {
+    if (tool->change) {
+        queue_join(&run->turn, &run->plan.script, on_turn_to_change, run);
+    } else if (run->plan.script.count > 0) {
         receiver_watch(&run->receiver, &run->plan.script);
         queue_join(&run->turn, &run->plan.script, on_played, run);
-    } else if (tool->change) {
-        tool->change(&run->plan, run->arguments);
-        run->changed_ms = loop_now_ms();
-        timer_start(&run->wait, 0, confirm_change, run);
     } else {
         timer_start(&run->wait, run->plan.wait_ms, on_acted, run);
     }

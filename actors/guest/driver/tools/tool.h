@@ -25,10 +25,13 @@ struct tool {
     /* Makes the frame that is this tool's result; may be NULL. */
     bool (*picture)(struct plan *plan, const json_t *arguments, struct error *err);
 
-    /* Of a tool that changes the desktop by other means than input. The second is asked again and
-     * again whether the change has come about, and says why not. */
+    /* Of a tool that changes the desktop by other means than input, after a script that only waits.
+     * The second is asked again and again whether the change has come about, and says why not. */
     void (*change)(const struct plan *plan, const json_t *arguments);
     bool (*confirm)(struct plan *plan, struct error *err);
+
+    /* Whether the change would spoil something now, and so is put off for a while; may be NULL. */
+    bool (*is_too_soon)(void);
 };
 
 /* Each list ends with a zeroed one. */

@@ -4,11 +4,18 @@
 #include "actors/guest/driver/tools/clipboard_owner.h"
 #include "actors/guest/driver/tools/receiver.h"
 #include "actors/guest/driver/tools/tool.h"
+#include "actors/guest/driver/work.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
 #define LIMIT_LISTED_WINDOWS 8
 #define SOURCE_PAGER 2 /* a manager does as it is told, where it might refuse an app */
+
+/* An app may still be at an earlier paste, which must get the earlier text. It asks the owner
+ * several questions in turn, and each wait for it sees one through. */
+#define PASTE_EXCHANGES 4
+#define PASTE_PACE_MS 1000
+#define PASTE_QUIET_MS 150
 
 /* The closest fit wins. */
 enum fit {
@@ -85,6 +92,7 @@ static bool plan_focus(struct plan *plan, const json_t *arguments, struct error 
         return error_set(err, ERROR_INVALID_ARGUMENT,
                          "several windows fit '%.100s', so give an id: %s", name, list);
     buf_format(&plan->summary, "Focused %s", list);
+    script_add(&plan->script, STEP_FENCE); /* an earlier click must not take the focus back */
     return check_not_blocked(plan->window, &windows, err);
 }
 
@@ -127,7 +135,19 @@ static bool plan_clipboard(struct plan *plan, const json_t *arguments, UNUSED st
     JSON_PUT(plan->result,
              {"characters", json_integer((json_int_t)utf8_length(text, strlen(text)))});
     buf_add_text(&plan->summary, "Set the clipboard");
+    script_add(&plan->script, STEP_REST);
+    for (int i = 0; i < PASTE_EXCHANGES; i++)
+        script_add(&plan->script, STEP_PACE, .ms = PASTE_PACE_MS);
     return true;
+}
+
+/* Chromium asks over a dozen times for one paste, sleeping in between, and drops the paste if the
+ * clipboard changes before it is through. */
+static bool paste_may_go_on(void)
+{
+    int64_t quiet_ms = clipboard_owner_quiet_ms();
+    return quiet_ms < PASTE_QUIET_MS ||
+           (quiet_ms < LIMIT_WORK_WAIT_MS && work_goes_on(window_focused()));
 }
 
 static void take_clipboard(UNUSED const struct plan *plan, const json_t *arguments)
@@ -144,6 +164,6 @@ static bool confirm_clipboard(UNUSED struct plan *plan, struct error *err)
 const struct tool window_tools[] = {
     {"computer_focus", plan_focus, .change = ask_for_focus, .confirm = confirm_focus},
     {"computer_set_clipboard", plan_clipboard, .change = take_clipboard,
-     .confirm = confirm_clipboard},
+     .confirm = confirm_clipboard, .is_too_soon = paste_may_go_on},
     {0},
 };
