@@ -84,6 +84,14 @@ def test_each_obstacle_has_its_own_message(obstacle, empty_cache, servers):
     assert status == 1 and [message in detail for detail in broken] == [True]
 
 
+def test_a_host_that_forbids_user_namespaces_is_told_the_fix(cache, servers):
+    command = [*with_map(FEW_IDS), *after(FORBID), BUILD / "carrel"]
+    error = failed_start(servers(env=cache.env, command=command), apps.MOUSEPAD)
+    assert error.code == "capability_unavailable"
+    assert "forbids the user namespaces" in error.message
+    assert "sysctl user.max_user_namespaces=" in error.message
+
+
 @pytest.mark.parametrize("table", [FEW_IDS, "0 0 1\n1 300000 999\n1000 200000 64536"])
 def test_a_sandbox_runs_with_only_65536_ids(table, empty_cache):
     assert doctor(with_map(table), empty_cache.env) == (0, [])

@@ -257,15 +257,6 @@ def test_any_other_stub_for_a_snap_is_refused_by_name(server, site, signer, tmp_
     assert not any(path.endswith(f"{stub.name}.deb") for path in site.requests)
 
 
-def test_a_host_that_forbids_user_namespaces_is_told_the_fix(cache, servers):
-    script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$0"'
-    command = ["unshare", "--user", "--map-root-user", "sh", "-c", script, BUILD / "carrel"]
-    error = failed_start(servers(env=cache.env, command=command), apps.MOUSEPAD)
-    assert error.code == "capability_unavailable"
-    assert "forbids the user namespaces" in error.message
-    assert "sysctl user.max_user_namespaces=" in error.message
-
-
 def type_and_save(computer):
     computer.act("type", text="new base")
     computer.act("key", keys=["ctrl", "s"], settle=True)
