@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "actors/runtime/files/places.h"
@@ -13,7 +14,9 @@
 
 /* Counted in ticks, not by the clock, so that a pause of our own kills nobody. */
 #define LIMIT_SILENT_TICKS 5
+#define LIMIT_WORKING_TICKS 30
 #define LIMIT_REPORTS_PER_TICK 256
+#define WORK_PER_TICK_MS 5
 
 static void drop_link(struct actor *actor)
 {
@@ -46,10 +49,22 @@ static void wait_for_tick(struct actor *actor)
                 on_tick, actor);
 }
 
+/* On a crowded host, one large result can keep a sound actor from its pings for seconds. */
+static bool has_worked(struct actor *actor)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(actor->pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+        return false;
+    int64_t before_ms = actor->processor_ms;
+    actor->processor_ms = used.tv_sec * 1000 + used.tv_nsec / 1000000;
+    return actor->processor_ms - before_ms >= WORK_PER_TICK_MS;
+}
+
 static void on_tick(void *arg)
 {
     struct actor *actor = arg;
-    if (actor->silent_ticks >= LIMIT_SILENT_TICKS) {
+    if (actor->silent_ticks >= (has_worked(actor) ? LIMIT_WORKING_TICKS : LIMIT_SILENT_TICKS)) {
         actor_kill(actor, "it does not answer");
         return;
     }

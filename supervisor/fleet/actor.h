@@ -22,8 +22,9 @@ struct actor {
     int generation;
     struct timer tick;
     bool busy;
-    int silent_ticks; /* 0 when no ping is unanswered */
-    int reports;      /* since the last tick or answer */
+    int silent_ticks;     /* 0 when no ping is unanswered */
+    int64_t processor_ms; /* that it had used at the last tick */
+    int reports;          /* since the last tick or answer */
 };
 
 bool actor_spawn(struct actor *actor, struct folder *folder, struct error *err);

@@ -124,6 +124,7 @@ def podman_env():
         subprocess.run([*as_owner, "sh", "-c", script, folder], capture_output=True)
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("podman")
 def test_podman_is_found_where_there_is_no_docker(podman_env, servers, site, tmp_path):
     cli = podman_env["REA_DOCKER_COMMAND"]

@@ -1,10 +1,12 @@
 """A real computer whose actor, helper or driver is killed or stopped."""
 
+import ctypes
 import os
 import signal
+import time
 
 import pytest
-from harness import ToolError, alive, apps, wait_until
+from harness import ToolError, alive, apps, need, wait_until
 
 
 def text_in_editor(computer):
@@ -29,6 +31,31 @@ def test_a_new_actor_goes_on_with_the_unsaved_text(server, number):
     assert text_in_editor(computer) == "before, after"
     assert computer.status()["restarts"] == 1
     assert computer.close()["teardown"] == "local"
+
+
+def starve(pid, seconds):
+    """Lets it run a twentieth of the time. Its parent is not told of a tracer's stops."""
+    seize, interrupt, go_on, detach = 0x4206, 0x4207, 7, 17
+    ptrace = ctypes.CDLL(None).ptrace
+    need(ptrace(seize, pid, None, None) == 0, "the right to trace a process", could_have=False)
+    for turns_left in reversed(range(seconds * 5)):
+        ptrace(interrupt, pid, None, None)
+        if not os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+            return
+        time.sleep(0.19)
+        ptrace(go_on if turns_left else detach, pid, None, None)
+        time.sleep(0.01)
+
+
+def test_an_actor_that_is_slow_with_a_large_result_is_not_taken_for_hung(wire):
+    computer = wire.start(apps.MOUSEPAD)
+    argv = ["head", "-c", "1M", "/dev/zero"]
+    running = wire.begin("run_on_build_computer", computer_id=computer.id, argv=argv)
+    starve(computer.pid_of("carrel-actor"), seconds=8)
+    with pytest.raises(ToolError) as caught:
+        wire.result(running)
+    assert caught.value.code == "resource_constraint"
+    assert computer.status()["restarts"] == 0
 
 
 def test_the_call_in_flight_is_not_repeated_and_the_queued_ones_run(wire):
