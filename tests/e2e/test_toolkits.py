@@ -125,6 +125,23 @@ def check_drags(probe, size, dice):
         )
 
 
+def check_holds(probe, size, dice):
+    """A key and a button that are held from one call to the next."""
+    for _ in range(size.rounds):
+        start, end = random_pair(dice)
+        probe.batch(
+            {"action": "key_down", "keys": ["ctrl"]},
+            key("y"),
+            {"action": "key_up"},
+            {"action": "mouse_down", **probe.at(*start)},
+            {"action": "move", **probe.at(*end)},
+            {"action": "mouse_up"},
+            key("y"),
+        )
+        lines = ["key ctrl+y", "press {} {}".format(*start), "release {} {}".format(*end)]
+        assert probe.take() == (lines, "y")
+
+
 def check_dialogs(probe, size, _dice):
     for _ in range(size.rounds):
         probe.act("key", keys=["F2"])
@@ -141,6 +158,7 @@ CHECKS = [
     check_repeated_keys,
     check_clicks,
     check_drags,
+    check_holds,
     check_dialogs,
 ]
 
