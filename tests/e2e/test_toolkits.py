@@ -174,6 +174,24 @@ def test_input_is_exact(server, tmp_path, toolkit, base, size):
             check(probe, SIZES[size], dice)
 
 
+def test_a_game_that_stalls_gets_each_press_once_or_the_call_fails(server, tmp_path):
+    probe = Probe(probes.start(server, tmp_path, "sdl"))
+    run = probe.computer.run
+    game = run("pgrep", "-f", "^python3 sdl_probe")["stdout"].strip()
+    for step, seen in [
+        (click(probe.at(50, 50)), (["press 50 50", "release 50 50"], "")),
+        (typing("a\n"), ([], "a\n")),
+        (key("F8"), (["key F8"], "")),
+    ]:
+        settle(probe.computer)
+        run("sh", "-c", f"kill -STOP {game}; (sleep 1.5; kill -CONT {game}) >/dev/null 2>&1 &")
+        probe.batch(step)
+        assert probe.take() == seen
+    run("kill", "-STOP", game)
+    with pytest.raises(ToolError, match="stopped looking"):
+        probe.act("key", keys=["F8"])
+
+
 class Sheet:
     """Calc is its own probe: a script asks it what its cells hold."""
 

@@ -69,7 +69,7 @@ static void on_app_done(UNUSED void *arg)
     fence_start(end_round, NULL);
 }
 
-static void on_second_answer(void *arg, UNUSED bool idle)
+static void on_last_answer(void *arg, UNUSED bool idle)
 {
     on_app_done(arg);
 }
@@ -78,7 +78,7 @@ static void on_second_answer(void *arg, UNUSED bool idle)
 static void on_first_answer(void *arg, UNUSED bool idle)
 {
     if (ping_supported(state.window))
-        idle_wait_start(&state.idle, state.window, LIMIT_CATCH_UP_MS, on_second_answer, NULL);
+        idle_wait_start(&state.idle, state.window, LIMIT_CATCH_UP_MS, on_last_answer, NULL);
     else
         on_app_done(arg);
 }
@@ -90,7 +90,7 @@ static void begin_round(xcb_window_t window)
     if (window && window == state.stuck)
         timer_start(&state.stuck_limit, STUCK_LIMIT_MS, on_limit, NULL);
     if (poller_owns(window))
-        poller_wait_start(&state.frame, window, POLLER_HOLD_MS, on_app_done, NULL);
+        poller_wait_start(&state.frame, window, POLLER_HOLD_MS, on_last_answer, NULL);
     else
         idle_wait_start(&state.idle, window, LIMIT_CATCH_UP_MS, on_first_answer, NULL);
 }
@@ -125,6 +125,11 @@ void catch_up_soon(bool clicked)
 bool catch_up_pending(void)
 {
     return state.pending;
+}
+
+bool catch_up_gave_up_on(xcb_window_t window)
+{
+    return window == state.stuck;
 }
 
 void catch_up_await(int64_t limit_ms, loop_fn *fn, void *arg)

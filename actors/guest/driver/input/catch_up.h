@@ -5,7 +5,7 @@
  * by itself after a call, so the next call has nothing to wait for unless it comes at once. */
 #pragma once
 
-#include "actors/runtime/loop/loop.h"
+#include "actors/guest/x11/x11.h"
 
 /* Then the input goes on, as a person's would. */
 #define LIMIT_CATCH_UP_MS 3000
@@ -14,6 +14,9 @@
 void catch_up_soon(bool clicked);
 
 bool catch_up_pending(void);
+
+/* Whether the last wait for that window's app ended at a limit. */
+bool catch_up_gave_up_on(xcb_window_t window);
 
 /* Calls fn once, later: when the desktop has caught up, or at either limit. It uses the fence. */
 void catch_up_await(int64_t limit_ms, loop_fn *fn, void *arg);

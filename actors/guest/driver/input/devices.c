@@ -40,6 +40,20 @@ void devices_key(xcb_keycode_t code, bool down)
     keys_down_until_ms[code] = down ? NEVER : 0;
 }
 
+static void set_repeating(uint32_t mode)
+{
+    xcb_change_keyboard_control(x11(), XCB_KB_AUTO_REPEAT_MODE, &mode);
+}
+
+/* The server decides at the press whether a key will repeat. */
+void devices_press_once(xcb_keycode_t code)
+{
+    AUTO_FREE xcb_get_keyboard_control_reply_t *before = X11_REPLY(xcb_get_keyboard_control(x11()));
+    set_repeating(XCB_AUTO_REPEAT_MODE_OFF);
+    devices_key(code, true);
+    set_repeating(before ? before->global_auto_repeat : XCB_AUTO_REPEAT_MODE_ON);
+}
+
 bool devices_button_is_down(enum button button)
 {
     return buttons_down[button];

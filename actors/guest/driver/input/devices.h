@@ -34,6 +34,9 @@ void devices_move(struct point point);
 void devices_button(enum button button, bool down);
 void devices_key(xcb_keycode_t code, bool down);
 
+/* The key does not repeat, however long it stays down. */
+void devices_press_once(xcb_keycode_t code);
+
 bool devices_button_is_down(enum button button);
 bool devices_any_button_is_down(void);
 bool devices_key_is_down(xcb_keycode_t code);

@@ -23,6 +23,8 @@
 #define CHOOSER_ROLE "GtkFileChooserDialog"
 #define CHOOSER_PAUSE_MS 400
 
+#define HELD_WAIT_MS 500 /* a key that is held for 660 ms begins to repeat */
+
 #define RECENT_MS 3000 /* what an earlier key set going is over by then */
 
 /* The script that is playing. */
@@ -38,7 +40,7 @@ static struct play {
     xcb_keycode_t keys[KEYCODE_COUNT]; /* that it has down, in the order of their presses */
     size_t key_count;
     enum button button; /* that it has down, or 0 */
-    bool sent, keyed, clicked, in_text, aimed, keymap_read, borrower_known, caps_was_on;
+    bool sent, keyed, clicked, in_text, aimed, shown, keymap_read, borrower_known, caps_was_on;
     xcb_window_t poller; /* that got its last press, or XCB_NONE */
     struct unseen {      /* what that app may not have had a look at */
         bool press, button_release, key_releases[KEYCODE_COUNT];
@@ -157,9 +159,10 @@ static bool wait_for_chooser(void)
                   {STEP_PACE, .ms = LIMIT_DRAIN_MS});
 }
 
+/* An earlier call's release may be unseen too, and would join this call's press. */
 static bool must_show(bool unseen)
 {
-    return unseen && play.poller;
+    return play.poller && (unseen || (!play.shown && catch_up_gave_up_on(play.poller)));
 }
 
 static bool play_move(struct step step)
@@ -200,10 +203,10 @@ static void announce_press(void)
 static bool play_button(struct step step)
 {
     bool down = step.kind == STEP_BUTTON_DOWN;
-    if (must_show(down ? play.unseen.button_release : play.unseen.press))
-        return detour({STEP_SHOW});
     if (down && !button_is_wheel(step.button))
         play.poller = poller_at_pointer();
+    if (must_show(down ? play.unseen.button_release : play.unseen.press))
+        return detour({STEP_SHOW});
     announce_press();
     devices_button(step.button, down);
     play.button = down ? step.button : 0;
@@ -221,9 +224,14 @@ static bool play_button(struct step step)
     return true;
 }
 
+/* A tap lasts until an app that polls has seen it, which may be long enough to repeat. */
 static void press(xcb_keycode_t code)
 {
-    devices_key(code, true);
+    const struct script *script = play.script;
+    if (play.poller && play.next < script->count && script->steps[play.next].kind == STEP_KEYS_UP)
+        devices_press_once(code);
+    else
+        devices_key(code, true);
     play.keys[play.key_count++] = code;
     play.sent = play.keyed = true;
 }
@@ -376,18 +384,26 @@ static bool play_pace(struct step step)
     return false;
 }
 
-/* A key that is held meanwhile must not begin to repeat. */
 static bool play_catch_up(UNUSED struct step step)
 {
-    catch_up_await(devices_any_key_is_down() ? LIMIT_FRAME_WAIT_MS : LIMIT_CATCH_UP_MS, resume,
-                   NULL);
+    catch_up_await(devices_any_key_is_down() ? HELD_WAIT_MS : LIMIT_CATCH_UP_MS, resume, NULL);
     return false;
+}
+
+static void on_shown(void *arg, bool read)
+{
+    if (read)
+        resume(arg);
+    else
+        fail(ERROR_TIMEOUT, "the app has stopped looking at its input, so it may miss a press, and "
+                            "the rest was not sent; take a screenshot to see how far it got");
 }
 
 static bool play_show(UNUSED struct step step)
 {
     play.unseen = (struct unseen){0};
-    poller_wait_start(&play.frame, play.poller, play.in_text ? 0 : POLLER_HOLD_MS, resume, NULL);
+    play.shown = true;
+    poller_wait_start(&play.frame, play.poller, play.in_text ? 0 : POLLER_HOLD_MS, on_shown, NULL);
     return false;
 }
 

@@ -72,8 +72,9 @@ xcb_window_t poller_at_pointer(void)
 static void finish(void *arg)
 {
     struct poller_wait *wait = arg;
+    bool read = !ping_running(&wait->ping);
     poller_wait_stop(wait);
-    wait->fn(wait->arg);
+    wait->fn(wait->arg, read);
 }
 
 /* The app answers a ping while it reads its events, and would take what is sent then in the same
@@ -97,7 +98,7 @@ static void on_ping(void *arg, UNUSED bool answered)
     on_poll(arg);
 }
 
-void poller_wait_start(struct poller_wait *wait, xcb_window_t window, int64_t least_ms, loop_fn *fn,
+void poller_wait_start(struct poller_wait *wait, xcb_window_t window, int64_t least_ms, ping_fn *fn,
                        void *arg)
 {
     poller_wait_stop(wait);
@@ -108,7 +109,7 @@ void poller_wait_start(struct poller_wait *wait, xcb_window_t window, int64_t le
                                  .arg = arg};
     timer_start(&wait->limit, LIMIT_FRAME_WAIT_MS, finish, wait);
     if (ping_supported(window))
-        ping_start(&wait->ping, window, LIMIT_FRAME_WAIT_MS, on_ping, wait);
+        ping_start(&wait->ping, window, 2L * LIMIT_FRAME_WAIT_MS, on_ping, wait);
     else
         timer_start(&wait->poll, POLLER_HOLD_MS, on_poll, wait);
 }

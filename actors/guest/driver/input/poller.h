@@ -9,8 +9,7 @@
 /* Two frames at 60 Hz, for a game whose rules run slower than its drawing. */
 #define POLLER_HOLD_MS 35
 
-/* A key that is held for 660 ms begins to repeat. */
-#define LIMIT_FRAME_WAIT_MS 500
+#define LIMIT_FRAME_WAIT_MS 5000
 
 bool poller_owns(xcb_window_t window);
 
@@ -25,12 +24,12 @@ struct poller_wait {
     struct timer poll, limit;
     pid_t pid;
     int64_t earliest_ms, cpu_ms;
-    loop_fn *fn;
+    ping_fn *fn;
     void *arg;
 };
 
 /* Calls fn once, later: when the app has had a look at the input so far and `least_ms` have passed,
- * or at the limit. */
-void poller_wait_start(struct poller_wait *wait, xcb_window_t window, int64_t least_ms, loop_fn *fn,
+ * or at the limit. It gets false only if the app has not read its events by then. */
+void poller_wait_start(struct poller_wait *wait, xcb_window_t window, int64_t least_ms, ping_fn *fn,
                        void *arg);
 void poller_wait_stop(struct poller_wait *wait);
