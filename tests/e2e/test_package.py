@@ -93,7 +93,7 @@ def test_completion_offers_ids_actions_and_files(wire, tmp_path):
         "view --port 80 ": [computer.id],
         "view --port = 80 ": [computer.id],
         "close a b ": [computer.id],
-        "act a s": ["scroll"],
+        "act a s": ["scroll", "set_clipboard"],
         "record a ": ["start", "stop"],
         "screenshot a ": ["a file"],
         "check ": ["a file"],

@@ -3,7 +3,7 @@
 
 # Prints the first word of each entry under that heading of a help text.
 _carrelctl_entries() {
-    sed -n "/^$1:/,/^\$/s/^  \([a-z][a-z-]*\).*/\1/p" <<<"$2"
+    sed -n "/^$1:/,/^\$/s/^  \([a-z][a-z_-]*\).*/\1/p" <<<"$2"
 }
 
 # Sets `position` to the number of operands before the cursor, or to -1 in an option's value.
