@@ -51,6 +51,13 @@ def test_pings_are_timed_beside_both_kinds_of_output(server):
     assert all(measure["targets"][0]["met"] is not None for measure in measures)
 
 
+def test_another_build_takes_turns_with_this_one(server):
+    done = bench(server, "--quick", "--json", "--earlier", BUILD, "earlier")
+    assert done.returncode == 0, done.stderr
+    measures = json.loads(done.stdout)["measures"]
+    assert [[len(series["samples"]) for series in m["series"]] for m in measures] == [[2, 2]] * 3
+
+
 def test_an_unknown_section_is_refused_with_the_known_ones(server):
     done = bench(server, "speed")
     assert done.returncode == 2 and "no section speed; choose from screen, " in done.stderr

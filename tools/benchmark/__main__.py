@@ -40,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", action="store_true", help="print the run as JSON, and the report to stderr")
     add("--from", dest="saved", type=Path, metavar="FILE", help="take the run from such JSON")
     add("--page", type=Path, metavar="FILE", help="write this page's table, and its chart as .svg")
+    add("--earlier", type=Path, metavar="FOLDER", help="an earlier version's build, to compare with")
     add("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for name in arguments.sections:
@@ -67,7 +68,7 @@ def measure(arguments: argparse.Namespace) -> Run:
     usual = [name for name, section in SECTIONS.items() if arguments.all or not section.long]
     terminal.show_heading(run.hardware, run.peers)
     with tempfile.TemporaryDirectory(prefix="carrel-bench-") as scratch:
-        rig = Rig(build, Path(scratch), arguments.quick)
+        rig = Rig(build, Path(scratch), arguments.quick, arguments.earlier)
         for found in measure_sections(rig, arguments.sections or usual, run):
             terminal.show_measure(found)
             run.measures.append(found)

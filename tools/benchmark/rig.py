@@ -24,6 +24,7 @@ class Rig:
     build: Path
     scratch: Path
     quick: bool
+    earlier: Path | None = None
 
     def count(self, full: int, quick: int = 2) -> int:
         return quick if self.quick else full

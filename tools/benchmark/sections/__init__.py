@@ -8,6 +8,7 @@ from ..rig import Rig
 from . import (
     copying,
     docker,
+    earlier,
     first_start,
     keyboard,
     lifecycle,
@@ -47,6 +48,7 @@ SECTIONS = {
     "scale": Section(scale.run, "1, 8 and 64 computers"),
     "spreadsheet": Section(senses.run_spreadsheet, "the elements of LibreOffice Calc", long=True),
     "docker": Section(docker.run, "the docker provider", long=True),
+    "earlier": Section(earlier.run, "a start, a click and typing, beside --earlier", long=True),
     "soak": Section(soak.run, "100,000 actions, and 1,000 starts and closes", long=True),
     "first-start": Section(first_start.run, "a start with an empty cache", long=True),
 }

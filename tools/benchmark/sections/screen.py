@@ -20,6 +20,11 @@ WARM_UP_ROUNDS = 1
 PAUSE_AFTER_CLICK_S = 0.02  # for the app to draw its caret, so that the next turn starts level
 
 
+def click_point(index: int) -> tuple[int, int]:
+    """Each is far from the last, so that no two clicks make a double one."""
+    return 200 + index * 97 % 900, 100 + index * 53 % 600
+
+
 class Contest:
     def __init__(self, rig: Rig, editor: Editor, stack: ExitStack) -> None:
         self.editor = editor
@@ -46,9 +51,8 @@ class Contest:
         wait_until("the click's effect", lambda: self.editor.clipboard() != before)
 
     def next_point(self) -> tuple[int, int]:
-        """Each is far from the last, so that no two clicks make a double one."""
         self._clicks += 1
-        return 200 + self._clicks * 97 % 900, 100 + self._clicks * 53 % 600
+        return click_point(self._clicks)
 
     def play(
         self, rounds: int, turn: Callable[[Contender], float], before: Callable[[], None]
