@@ -13,6 +13,7 @@
 #include "actors/computer/uplink.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
+#include "actors/runtime/http/http_client.h"
 #include "actors/runtime/process/child.h"
 #include "actors/runtime/process/process.h"
 #include "proto/calls.h"
@@ -203,7 +204,10 @@ static bool spawn(const json_t *plan, struct error *err)
 
 const json_t *helper_bring_up(const json_t *plan, struct error *err)
 {
-    if ((helper.unspawned && !spawn(plan, err)) || !await_flag(&helper.spoke, AWAIT_FOREVER, err))
+    if (helper.unspawned && !spawn(plan, err))
+        return NULL;
+    fetch_prepare(); /* while the computer boots */
+    if (!await_flag(&helper.spoke, AWAIT_FOREVER, err))
         return NULL;
     if (!helper.address)
         *err = helper.refusal;

@@ -28,5 +28,6 @@ add_library(mailbox STATIC link/mailbox.c loop/offload.c link/wire.c)
 target_link_libraries(mailbox PUBLIC messages children ${NNG_LIBRARY} Threads::Threads)
 
 carrel_need(curl libcurl)
-add_library(http_client STATIC http/http_client.c)
-target_link_libraries(http_client PUBLIC loop PkgConfig::curl)
+add_library(http_client STATIC http/http_client.c http/libcurl.c)
+target_include_directories(http_client PRIVATE ${curl_INCLUDE_DIRS})
+target_link_libraries(http_client PUBLIC loop ${CMAKE_DL_LIBS})

@@ -2,8 +2,7 @@
 
 #include <strings.h>
 
-#include <curl/curl.h>
-
+#include "actors/runtime/http/libcurl.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/limits.h"
 #include "proto/text.h"
@@ -33,8 +32,8 @@ static struct timer due;
 
 static void free_fetch(struct fetch *fetch)
 {
-    curl_easy_cleanup(fetch->easy);
-    curl_slist_free_all(fetch->headers);
+    curl.easy_cleanup(fetch->easy);
+    curl.slist_free_all(fetch->headers);
     buf_free(&fetch->result.body);
     free(fetch->wanted_header);
     free(fetch->wanted_value);
@@ -52,17 +51,17 @@ static void describe_fault(struct fetch *fetch, CURLcode code)
     else if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_GOT_NOTHING)
         error_fill(fault, ERROR_FAILED, "it hung up without an answer");
     else
-        error_fill(fault, ERROR_FAILED, "%s", curl_easy_strerror(code));
+        error_fill(fault, ERROR_FAILED, "%s", curl.easy_strerror(code));
 }
 
 static void finish(CURL *easy, CURLcode code)
 {
     char *private = NULL, *type = NULL;
     long status = 0;
-    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &private);
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(easy, CURLINFO_CONTENT_TYPE, &type);
-    curl_multi_remove_handle(multi, easy);
+    curl.easy_getinfo(easy, CURLINFO_PRIVATE, &private);
+    curl.easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    curl.easy_getinfo(easy, CURLINFO_CONTENT_TYPE, &type);
+    curl.multi_remove_handle(multi, easy);
 
     struct fetch *fetch = (struct fetch *)private;
     fetch->result.type = type ? type : "";
@@ -78,8 +77,8 @@ static void finish(CURL *easy, CURLcode code)
 static void drive(curl_socket_t fd, int events)
 {
     int count;
-    curl_multi_socket_action(multi, fd, events, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(multi, &count));)
+    curl.multi_socket_action(multi, fd, events, &count);
+    for (const CURLMsg *message; (message = curl.multi_info_read(multi, &count));)
         if (message->msg == CURLMSG_DONE)
             finish(message->easy_handle, message->data.result);
 }
@@ -110,7 +109,7 @@ static int on_socket_change(UNUSED CURL *easy, curl_socket_t fd, int what, UNUSE
         return 0;
     }
     channel->fd = fd;
-    curl_multi_assign(multi, fd, channel);
+    curl.multi_assign(multi, fd, channel);
     if (what & CURL_POLL_IN)
         watch_start(&channel->reading, fd, EV_READ, on_readable, channel);
     if (what & CURL_POLL_OUT)
@@ -127,13 +126,16 @@ static int on_timer_change(UNUSED CURLM *owner, long delay_ms, UNUSED void *arg)
     return 0;
 }
 
-static void open_multi(void)
+void fetch_prepare(void)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    multi = xcheck(curl_multi_init());
-    curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
-    curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, KEPT_CONNECTIONS);
+    if (multi)
+        return;
+    libcurl_load();
+    curl.global_init(CURL_GLOBAL_DEFAULT);
+    multi = xcheck(curl.multi_init());
+    curl.multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
+    curl.multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
+    curl.multi_setopt(multi, CURLMOPT_MAXCONNECTS, KEPT_CONNECTIONS);
 }
 
 static size_t on_body(char *bytes, UNUSED size_t one, size_t size, void *arg)
@@ -171,48 +173,47 @@ static int on_sending(void *arg, UNUSED char *peer, UNUSED char *local, UNUSED i
 
 struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, void *arg)
 {
-    if (!multi)
-        open_multi();
+    fetch_prepare();
     struct fetch *fetch = xalloc(sizeof(*fetch));
-    CURL *easy = xcheck(curl_easy_init());
+    CURL *easy = xcheck(curl.easy_init());
     fetch->easy = easy;
     fetch->wanted_header = spec->wanted_header ? xstrdup(spec->wanted_header) : NULL;
     fetch->limit = spec->limit;
     fetch->done = done;
     fetch->arg = arg;
-    fetch->headers = xcheck(curl_slist_append(NULL, "Expect:"));
+    fetch->headers = xcheck(curl.slist_append(NULL, "Expect:"));
     for (const char *const *line = spec->headers; *line; line++)
-        fetch->headers = xcheck(curl_slist_append(fetch->headers, *line));
+        fetch->headers = xcheck(curl.slist_append(fetch->headers, *line));
 
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
-    curl_easy_setopt(easy, CURLOPT_URL, spec->url);
-    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, spec->socket_path);
+    curl.easy_setopt(easy, CURLOPT_PRIVATE, fetch);
+    curl.easy_setopt(easy, CURLOPT_URL, spec->url);
+    curl.easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, spec->socket_path);
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl.easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    curl.easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, spec->verb);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, fetch->headers);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)MAX(spec->timeout_ms, 1));
-    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, KEPT_CONNECTION_S);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
+    curl.easy_setopt(easy, CURLOPT_PROXY, "");
+    curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl.easy_setopt(easy, CURLOPT_CUSTOMREQUEST, spec->verb);
+    curl.easy_setopt(easy, CURLOPT_HTTPHEADER, fetch->headers);
+    curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)MAX(spec->timeout_ms, 1));
+    curl.easy_setopt(easy, CURLOPT_MAXAGE_CONN, KEPT_CONNECTION_S);
+    curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
+    curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl.easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
+    curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl.easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
+    curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
+    curl.easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
     if (spec->body)
-        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, spec->body);
-    curl_multi_add_handle(multi, easy);
+        curl.easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, spec->body);
+    curl.multi_add_handle(multi, easy);
     return fetch;
 }
 
 void fetch_cancel(struct fetch *fetch)
 {
-    curl_multi_remove_handle(multi, fetch->easy);
+    curl.multi_remove_handle(multi, fetch->easy);
     free_fetch(fetch);
 }
