@@ -2,6 +2,7 @@
 
 #include <xcb/res.h>
 
+#include "actors/guest/x11/question.h"
 #include "proto/text.h"
 
 #define FRAME_DEPTH 3 /* how far below its frame a window manager may put a window */
@@ -157,7 +158,7 @@ void window_list_name(struct window_list *list, xcb_window_t id)
 xcb_window_t window_frame(xcb_window_t id)
 {
     for (int depth = 0; id && depth < MAX_TREE_DEPTH; depth++) {
-        AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), id));
+        AUTO_FREE xcb_query_tree_reply_t *tree = QUESTION_ASK(QUESTION_TREE, id);
         if (tree && tree->parent == x11_root())
             return id;
         id = tree ? tree->parent : XCB_NONE;
@@ -171,7 +172,7 @@ static xcb_window_t find_managed(xcb_window_t id, int depth)
         return id;
     if (depth == 0)
         return XCB_NONE;
-    AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), id));
+    AUTO_FREE xcb_query_tree_reply_t *tree = QUESTION_ASK(QUESTION_TREE, id);
     for (size_t i = tree ? tree->children_len : 0; i-- > 0;) {
         xcb_window_t found = find_managed(xcb_query_tree_children(tree)[i], depth - 1);
         if (found)
@@ -188,7 +189,7 @@ xcb_window_t window_in_frame(xcb_window_t frame)
 
 xcb_window_t window_focused(void)
 {
-    AUTO_FREE xcb_get_input_focus_reply_t *focus = X11_REPLY(xcb_get_input_focus(x11()));
+    AUTO_FREE xcb_get_input_focus_reply_t *focus = QUESTION_ASK(QUESTION_FOCUS);
     if (!focus || focus->focus == XCB_NONE)
         return XCB_NONE;
     if (focus->focus == XCB_INPUT_FOCUS_POINTER_ROOT || focus->focus == x11_root()) {
@@ -198,7 +199,7 @@ xcb_window_t window_focused(void)
     /* Toolkits give the focus to a hidden child of their top-level window. */
     xcb_window_t id = focus->focus;
     for (int depth = 0; depth < MAX_TREE_DEPTH && !is_managed(id); depth++) {
-        AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), id));
+        AUTO_FREE xcb_query_tree_reply_t *tree = QUESTION_ASK(QUESTION_TREE, id);
         if (!tree)
             return XCB_NONE;
         if (tree->parent == x11_root())
@@ -210,7 +211,7 @@ xcb_window_t window_focused(void)
 
 xcb_window_t window_frame_at_pointer(void)
 {
-    AUTO_FREE xcb_query_pointer_reply_t *pointer = X11_REPLY(xcb_query_pointer(x11(), x11_root()));
+    AUTO_FREE xcb_query_pointer_reply_t *pointer = QUESTION_ASK(QUESTION_POINTER);
     return pointer ? pointer->child : XCB_NONE;
 }
 

@@ -4,6 +4,8 @@
 
 #include <xcb/xcbext.h>
 
+#include "actors/guest/x11/question.h"
+
 static const char *const atom_names[ATOM_COUNT] = {
     [ATOM_CLIPBOARD] = "CLIPBOARD",
     [ATOM_INCR] = "INCR",
@@ -176,8 +178,8 @@ bool x11_sync(void)
 
 xcb_atom_t x11_property(xcb_window_t window, xcb_atom_t name, size_t limit, struct buf *out)
 {
-    AUTO_FREE xcb_get_property_reply_t *reply = X11_REPLY(
-        xcb_get_property(x11(), false, window, name, XCB_ATOM_ANY, 0, (uint32_t)(limit + 3) / 4));
+    AUTO_FREE xcb_get_property_reply_t *reply =
+        QUESTION_ASK(QUESTION_PROPERTY, window, name, (uint32_t)(limit + 3) / 4);
     if (!reply)
         return XCB_NONE;
     size_t size = (size_t)xcb_get_property_value_length(reply);

@@ -38,6 +38,14 @@ void script_free(struct script *script)
     *script = (struct script){0};
 }
 
+const struct step *script_find(const struct script *script, enum step_kind kind)
+{
+    for (size_t i = 0; i < script->count; i++)
+        if (script->steps[i].kind == kind)
+            return &script->steps[i];
+    return NULL;
+}
+
 void script_pause(struct script *script, int ms)
 {
     if (ms > 0)
@@ -147,4 +155,10 @@ bool script_may_activate(const struct script *script)
             return true;
     }
     return keysym_is_enter(last) || last == XKB_KEY_space;
+}
+
+bool script_only_points(const struct script *script)
+{
+    return script_find(script, STEP_MOVE) && !script_find(script, STEP_BUTTON_DOWN) &&
+           !script_find(script, STEP_BUTTON_UP);
 }

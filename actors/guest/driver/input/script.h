@@ -54,6 +54,9 @@ struct script {
 void script_insert(struct script *script, size_t at, const struct step *steps, size_t count);
 void script_free(struct script *script);
 
+/* The first step of that kind, or NULL. */
+const struct step *script_find(const struct script *script, enum step_kind kind);
+
 /* Adds nothing for 0 ms. */
 void script_pause(struct script *script, int ms);
 
@@ -70,3 +73,6 @@ bool script_type(struct script *script, const char *text, size_t size, struct er
 
 /* Whether its keys end as those do that press a button: with Enter, a space, or an Alt chord. */
 bool script_may_activate(const struct script *script);
+
+/* Whether it moves the pointer, and neither presses nor releases a button. */
+bool script_only_points(const struct script *script);

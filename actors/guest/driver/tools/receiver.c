@@ -1,36 +1,32 @@
 #include "actors/guest/driver/tools/receiver.h"
 
 #include "actors/guest/system/link.h"
-
-static const struct step *find_step(const struct script *script, enum step_kind kind)
-{
-    for (size_t i = 0; i < script->count; i++)
-        if (script->steps[i].kind == kind)
-            return &script->steps[i];
-    return NULL;
-}
+#include "actors/guest/x11/question.h"
 
 /* The window is named before it gets the input, which may close it. Only a click on another window
  * pays for a wait until the focus has followed. */
 static void note_focus(void *arg)
 {
+    static struct routine routine;
     struct receiver *receiver = arg;
+    routine_begin(&routine);
+    json_auto_t *answer = link_call("ended", NULL, NULL); /* while the X server answers */
+    receiver->ended = json_member(answer, "apps");
     xcb_window_t focused = window_focused();
     window_list_name(&receiver->focused, focused);
-    const struct step *press = find_step(receiver->script, STEP_BUTTON_DOWN);
+    const struct step *press = script_find(receiver->script, STEP_BUTTON_DOWN);
     receiver->click_may_move_focus = press && !button_is_wheel(press->button) &&
                                      window_frame_at_pointer() != window_frame(focused);
+    routine_end();
     if (receiver->click_may_move_focus)
         script_add(receiver->script, STEP_FENCE);
 }
 
 void receiver_watch(struct receiver *receiver, struct script *script)
 {
-    json_auto_t *answer = link_call("ended", NULL, NULL);
-    receiver->ended = json_member(answer, "apps");
     receiver->script = script;
     script->arg = receiver;
-    if (find_step(script, STEP_BUTTON_DOWN) || find_step(script, STEP_KEY_DOWN))
+    if (script_find(script, STEP_BUTTON_DOWN) || script_find(script, STEP_KEY_DOWN))
         script->before_first_press = note_focus;
     else
         note_focus(receiver);
