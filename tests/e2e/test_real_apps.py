@@ -54,6 +54,17 @@ def middle(box) -> dict:
     return {"x": (box[0] + box[2]) // 2, "y": (box[1] + box[3]) // 2}
 
 
+def ask_to_save(computer, confirm) -> dict:
+    """Opens the dialog for a short text, and gives the step that confirms it."""
+    computer.act("type", text="kept")
+    computer.act("key", keys="ctrl+s")
+    await_title(computer, "save")
+    buttons = computer.inspect("elements", query="button save")["elements"]
+    save = max(buttons, key=lambda button: button["box"][0])
+    steps = {"key": {"keys": ["Enter"]}, "click": middle(save["box"])}
+    return {"action": confirm, **steps[confirm]}
+
+
 def keep_cores_busy(computer):
     """For half a minute, or until the computer closes."""
     computer.run("sh", "-c", "for core in 1 2; do timeout 30 yes >/dev/null 2>&1 & done")
@@ -93,23 +104,40 @@ def test_more_characters_than_spare_keys_reach_gtk_every_time(server, runs):
 @pytest.mark.parametrize("confirm", ["key", "click"])
 def test_the_save_dialog_takes_what_follows_a_name_at_once(server, confirm):
     computer = server.start(apps.opened(apps.MOUSEPAD))
-    computer.act("type", text="kept")
-    computer.act("key", keys="ctrl+s")
-    await_title(computer, "save")
-    buttons = computer.inspect("elements", query="button save")["elements"]
-    save = max(buttons, key=lambda button: button["box"][0])
-    steps = {"key": {"keys": ["Enter"]}, "click": middle(save["box"])}
-    computer.batch({"action": "type", "text": "name.txt"}, {"action": confirm, **steps[confirm]})
+    step = ask_to_save(computer, confirm)
+    computer.batch({"action": "type", "text": "name.txt"}, step)
     await_file(computer, "name.txt", "kept")
 
 
-def test_enter_in_a_dialog_settles_once_its_button_has_acted(server):
+@pytest.mark.parametrize("confirm", ["key", "click"])
+def test_the_save_dialog_settles_once_its_button_has_acted(server, confirm):
     computer = server.start(apps.opened(apps.MOUSEPAD))
-    computer.act("type", text="kept")
-    computer.act("key", keys="ctrl+s")
-    await_title(computer, "save")
-    computer.act("type", text="name.txt\n", settle=True, settle_ms=20_000)
+    step = ask_to_save(computer, confirm)
+    computer.act("type", text="name.txt")
+    computer.act(**step, settle=True, settle_ms=20_000)
     assert computer.read("name.txt") == "kept"
+
+
+def test_a_command_that_works_in_silence_settles_once_it_has_ended(server):
+    computer = server.start(apps.opened(apps.XTERM))
+    command = "perl -e '1 until (times)[0] > 2'; touch ended\n"
+    computer.act("type", text=command, settle=True, settle_ms=50_000)
+    assert computer.read("ended") == ""
+
+
+@pytest.mark.slow
+def test_gimp_settles_with_a_large_picture_loaded(server):
+    computer = server.start(apps.opened(apps.GIMP))
+    picture = r'open F, ">big.ppm"; print F "P6 6000 6000 255\n", "\xcc\x99\x33" x 6000**2'
+    computer.run("perl", "-e", picture)
+    await_title(computer, "manipulation")
+    computer.act("key", keys="ctrl+o")
+    await_title(computer, "open image")
+    computer.act("type", text="//", settle=True)  # GTK 2 shows its field only at the second
+    computer.act("type", text="home/user/big.ppm", settle=True)
+    reply = computer.act("key", keys="Enter", settle=True, settle_ms=50_000, screenshot=True)
+    assert reply["result"]["settled"]
+    assert reply.image.convert("RGB").getpixel((700, 400)) == (0xCC, 0x99, 0x33)
 
 
 def test_a_click_settles_with_its_menu_drawn(server):

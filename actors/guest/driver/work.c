@@ -3,9 +3,12 @@
 #include "actors/guest/x11/window.h"
 #include "actors/runtime/process/process.h"
 
-/* One look can miss work that passes from a thread not yet read to one already read. */
-#define QUIET_SAMPLES 3
-#define SAMPLE_MS 1
+#define LONGEST_JOB_MS 60000
+
+static struct {
+    pid_t pid;
+    int64_t ms;
+} last_rest;
 
 bool work_goes_on(xcb_window_t window)
 {
@@ -13,22 +16,30 @@ bool work_goes_on(xcb_window_t window)
         return false;
     AUTO_PROCESSES struct process_list list = {0};
     process_list_read(&list);
-    process_choose(&list, window_pid(window));
+    pid_t pid = window_pid(window);
+    process_choose(&list, pid);
     process_choose_descendants(&list);
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i].chosen && process_busy(list.items[i].pid))
             return true;
+    last_rest.pid = pid;
+    last_rest.ms = loop_now_ms();
     return false;
+}
+
+bool work_is_new(xcb_window_t window)
+{
+    return window_pid(window) == last_rest.pid && loop_now_ms() - last_rest.ms < LONGEST_JOB_MS;
 }
 
 static void on_sample(void *arg)
 {
     struct work_wait *wait = arg;
     wait->quiet_samples = work_goes_on(window_focused()) ? 0 : wait->quiet_samples + 1;
-    if (wait->quiet_samples == QUIET_SAMPLES || loop_now_ms() >= wait->deadline_ms)
+    if (wait->quiet_samples == WORK_QUIET_SAMPLES || loop_now_ms() >= wait->deadline_ms)
         wait->fn(wait->arg);
     else
-        timer_start(&wait->sample, SAMPLE_MS, on_sample, wait);
+        timer_start(&wait->sample, WORK_SAMPLE_MS, on_sample, wait);
 }
 
 void work_wait_start(struct work_wait *wait, loop_fn *fn, void *arg)

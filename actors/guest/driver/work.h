@@ -4,10 +4,18 @@
 
 #include "actors/guest/x11/x11.h"
 
-/* Such work may have nothing to do with the input or the screen, so nobody waits longer for it. */
+/* Such work may have nothing to do with the input or the screen, so that input waits no longer. */
 #define LIMIT_WORK_WAIT_MS 1000
 
+/* One look can miss work that passes from a thread not yet read to one already read. */
+#define WORK_QUIET_SAMPLES 3
+#define WORK_SAMPLE_MS 1
+
 bool work_goes_on(xcb_window_t window);
+
+/* Whether work_goes_on() has lately found that window's app at rest. If so, what it does now is a
+ * job with an end, such as loading a file, and not what it always does. */
+bool work_is_new(xcb_window_t window);
 
 /* Lives inside its owner, like a timer. */
 struct work_wait {

@@ -244,6 +244,14 @@ bool window_is_chromium(xcb_window_t id)
            window_has_protocol(id, ATOM_NET_WM_SYNC_REQUEST);
 }
 
+bool window_is_gtk_chooser(xcb_window_t id)
+{
+    static const char wanted[] = "GtkFileChooserDialog";
+    AUTO_BUF struct buf role = {0};
+    x11_property(id, x11_atom(ATOM_WM_WINDOW_ROLE), sizeof(wanted), &role);
+    return text_is(role.data, wanted);
+}
+
 xcb_window_t window_manager(void)
 {
     return x11_property_number(x11_root(), x11_atom(ATOM_NET_SUPPORTING_WM_CHECK));

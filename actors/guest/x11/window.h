@@ -67,5 +67,7 @@ void window_send_protocol(xcb_window_t id, enum atom protocol, uint32_t time);
 /* Whether it is Chromium's, or of an app that is built on it, as Electron's are. */
 bool window_is_chromium(xcb_window_t id);
 
+bool window_is_gtk_chooser(xcb_window_t id);
+
 /* A window of the window manager's own, or XCB_NONE where none runs. */
 xcb_window_t window_manager(void);

@@ -12,7 +12,6 @@
 #include "actors/guest/driver/work.h"
 #include "actors/guest/x11/idle.h"
 #include "actors/guest/x11/window.h"
-#include "proto/text.h"
 
 /* Toolkits join clicks up to 500 ms and 5 pixels apart, and GTK a third for twice its 400 ms. */
 #define CLICK_GAP_MS 510
@@ -20,7 +19,6 @@
 #define CLICK_REACH 8
 
 /* GTK's file chooser reads a typed name on a timer, and until then ignores Enter and its button. */
-#define CHOOSER_ROLE "GtkFileChooserDialog"
 #define CHOOSER_PAUSE_MS 400
 
 #define HELD_WAIT_MS 500 /* a key that is held for 660 ms begins to repeat */
@@ -146,11 +144,7 @@ static bool chooser_is_reading(void)
 {
     bool recent = past.typed_ms && loop_now_ms() - past.typed_ms < RECENT_MS;
     past.typed_ms = 0;
-    xcb_window_t window = recent ? window_focused() : XCB_NONE;
-    AUTO_BUF struct buf role = {0};
-    if (window)
-        x11_property(window, x11_atom(ATOM_WM_WINDOW_ROLE), sizeof(CHOOSER_ROLE), &role);
-    return text_is(role.data, CHOOSER_ROLE);
+    return recent && window_is_gtk_chooser(window_focused());
 }
 
 static bool wait_for_chooser(void)

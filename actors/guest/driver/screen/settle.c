@@ -17,8 +17,11 @@
 #define WORK_POLL_MS 10
 
 /* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. The file
- * chooser's is pressed twice over. */
+ * chooser presses its own once more, also after a click. */
 #define ACTIVATION_QUIET_MS 650
+
+/* Toolkits show a tool tip after 500 to 750 ms. */
+#define TIP_WAIT_MS 1000
 
 struct settle {
     struct picture before, latest; /* these own their pixels */
@@ -26,7 +29,11 @@ struct settle {
     struct ping ping;
     struct timer quiet, next_ping, limit;
     int64_t limit_ms, pinged_ms, quiet_since_ms;
-    bool activated;
+    enum settle_cause cause;
+    int quiet_samples;
+    bool answered; /* a ping, since the action */
+    struct x11_listener popups;
+    int64_t ends_ms, tip_until_ms;
     settle_fn *fn;
     void *arg;
 };
@@ -79,6 +86,7 @@ static bool has_changed(struct settle *settle)
 static void stop(struct settle *settle)
 {
     damage_watch_stop(&settle->damage);
+    x11_unlisten(&settle->popups);
     ping_stop(&settle->ping);
     timer_stop(&settle->quiet);
     timer_stop(&settle->next_ping);
@@ -97,14 +105,23 @@ static void on_limit(void *arg)
     finish(arg, false);
 }
 
+static bool button_may_act(const struct settle *settle, xcb_window_t window)
+{
+    if (settle->cause == SETTLE_CLICK)
+        return window_is_gtk_chooser(window);
+    return settle->cause == SETTLE_ACTIVATION && window_kind(window) == WINDOW_DIALOG;
+}
+
 /* A browser answers pings while its other processes draw the page, and xterm answers none. */
 static bool more_may_come(const struct settle *settle)
 {
     int64_t quiet_ms = loop_now_ms() - settle->quiet_since_ms;
     xcb_window_t window = window_focused();
-    if (!window || quiet_ms >= LIMIT_WORK_WAIT_MS)
+    if (loop_now_ms() < settle->tip_until_ms)
+        return true;
+    if (!window || (quiet_ms >= LIMIT_WORK_WAIT_MS && !work_is_new(window)))
         return false;
-    if (settle->activated && quiet_ms < ACTIVATION_QUIET_MS && window_kind(window) == WINDOW_DIALOG)
+    if (quiet_ms < ACTIVATION_QUIET_MS && button_may_act(settle, window))
         return true;
     return work_goes_on(window);
 }
@@ -114,6 +131,7 @@ static void on_quiet(void *arg);
 static void restart_quiet(struct settle *settle)
 {
     settle->quiet_since_ms = loop_now_ms();
+    settle->quiet_samples = 0;
     timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
 }
 
@@ -123,8 +141,10 @@ static void on_quiet(void *arg)
     struct settle *settle = arg;
     if (ping_running(&settle->ping))
         return; /* its answer decides */
-    if (more_may_come(settle))
-        timer_start(&settle->quiet, WORK_POLL_MS, on_quiet, settle);
+    settle->quiet_samples = more_may_come(settle) ? 0 : settle->quiet_samples + 1;
+    if (settle->quiet_samples < WORK_QUIET_SAMPLES)
+        timer_start(&settle->quiet, settle->quiet_samples ? WORK_SAMPLE_MS : WORK_POLL_MS, on_quiet,
+                    settle);
     else if (has_changed(settle))
         restart_quiet(settle);
     else
@@ -138,11 +158,32 @@ static void on_damage(void *arg)
         restart_quiet(settle);
 }
 
+/* A tip that does not come in time is no reason to say that the screen has not settled. */
+static void await_tip(struct settle *settle)
+{
+    if (settle->cause == SETTLE_HOVER)
+        settle->tip_until_ms = MIN(loop_now_ms() + TIP_WAIT_MS, settle->ends_ms - QUIET_MS);
+}
+
+static void on_popup(void *arg, const xcb_generic_event_t *event)
+{
+    struct settle *settle = arg;
+    if (x11_event_type(event) != XCB_MAP_NOTIFY ||
+        !((const xcb_map_notify_event_t *)event)->override_redirect)
+        return;
+    settle->cause = SETTLE_PLAIN;
+    settle->tip_until_ms = 0;
+    restart_quiet(settle);
+}
+
 static void send_ping(void *arg);
 
 static void on_ping(void *arg, UNUSED bool answered)
 {
     struct settle *settle = arg;
+    if (!settle->answered)
+        await_tip(settle); /* the app may have seen the pointer only now */
+    settle->answered = true;
     timer_start(&settle->next_ping, PING_EVERY_MS, send_ping, settle);
     if (loop_now_ms() - settle->pinged_ms > SLOW_PING_MS)
         restart_quiet(settle);
@@ -173,12 +214,15 @@ struct settle *settle_new(struct error *err)
     struct settle *settle = xalloc(sizeof(*settle));
     settle_count++;
     copy_picture(&settle->before, &now);
+    work_goes_on(window_focused()); /* for work_is_new() */
     return settle;
 }
 
-void settle_start(struct settle *settle, int64_t limit_ms, bool activated, settle_fn *fn, void *arg)
+void settle_start(struct settle *settle, int64_t limit_ms, enum settle_cause cause, settle_fn *fn,
+                  void *arg)
 {
-    settle->activated = activated;
+    settle->cause = cause;
+    settle->ends_ms = loop_now_ms() + limit_ms;
     settle->limit_ms = limit_ms;
     settle->fn = fn;
     settle->arg = arg;
@@ -186,6 +230,9 @@ void settle_start(struct settle *settle, int64_t limit_ms, bool activated, settl
     restart_quiet(settle);
     copy_picture(&settle->latest, &settle->before);
     damage_watch_start(&settle->damage, COMPARE_EVERY_MS, on_damage, settle);
+    if (cause == SETTLE_HOVER)
+        x11_listen(&settle->popups, on_popup, settle);
+    await_tip(settle);
     send_ping(settle);
 }
 

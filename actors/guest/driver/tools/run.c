@@ -112,12 +112,21 @@ static void on_settled(void *arg, bool settled, struct box box)
     take_picture(run);
 }
 
+static enum settle_cause cause_of(const struct script *script)
+{
+    if (script_only_points(script))
+        return SETTLE_HOVER;
+    if (script_find(script, STEP_BUTTON_UP))
+        return SETTLE_CLICK;
+    return script_may_activate(script) ? SETTLE_ACTIVATION : SETTLE_PLAIN;
+}
+
 static void on_acted(void *arg)
 {
     struct tool_run *run = arg;
     if (run->settle)
         settle_start(run->settle, json_get_int(run->arguments, "settle_ms", DEFAULT_SETTLE_MS),
-                     script_may_activate(&run->plan.script), on_settled, run);
+                     cause_of(&run->plan.script), on_settled, run);
     else
         take_picture(run);
 }
