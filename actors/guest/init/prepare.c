@@ -34,6 +34,7 @@ static const struct {
     {"GIO_USE_VFS", "local"},
     {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"},
     {"ACCESSIBILITY_ENABLED", "1"},
+    {"GNOME_ACCESSIBILITY", "1"},
     {"PYTHONUNBUFFERED", "1"},
 };
 

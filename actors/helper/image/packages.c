@@ -55,14 +55,24 @@ static struct step *add_apt(struct layer *layer, bool download, const char *cons
 
 #define MIRROR_HINT "Check the network and the host's apt mirror, or set CARREL_APT_MIRROR."
 
-void packages_add_own(struct layer *layer, const char *const *names)
+void packages_add_lists(struct layer *layer)
 {
     add_update(layer, MIRROR_HINT);
+}
+
+void packages_add_listed(struct layer *layer, const char *const *names)
+{
     add_apt(layer, true, names)->hint = MIRROR_HINT;
     words_add(&add_apt(layer, false, names)->argv,
               "-oDPkg::Options::=--path-exclude=/usr/share/doc/*/*",
               "-oDPkg::Options::=--path-include=/usr/share/doc/*/copyright",
               "-oDPkg::Options::=--path-exclude=/usr/share/locale/*/*/*.mo");
+}
+
+void packages_add_own(struct layer *layer, const char *const *names)
+{
+    packages_add_lists(layer);
+    packages_add_listed(layer, names);
 }
 
 static void want_host(struct wanted *wanted, const char *url)
@@ -180,6 +190,18 @@ static void add_files(struct layer *layer, const struct wanted *wanted, struct w
     }
 }
 
+static void add_companions(struct layer *layer, const struct words *operands)
+{
+    struct step *step = layer_step(layer, true, "Downloading %s", layer->title);
+    step->hint = MIRROR_HINT;
+    layer_script(layer, step, "companions.sh");
+    words_add(&step->argv, "download");
+    words_add_list(&step->argv, words_list(operands));
+    step = layer_step(layer, false, "Installing %s", layer->title);
+    layer_script(layer, step, "companions.sh");
+    words_add(&step->argv, "install");
+}
+
 /* Named packages go in before package files, which may need them without saying so. */
 static void add_steps(struct layer *layer, const struct wanted *wanted)
 {
@@ -199,6 +221,7 @@ static void add_steps(struct layer *layer, const struct wanted *wanted)
     for (size_t i = 0; i < COUNT_OF(rounds); i++)
         if (rounds[i])
             add_apt(layer, false, rounds[i])->hint = "Packages are installed with no network.";
+    add_companions(layer, &all);
     layer_script(layer, layer_step(layer, false, "Installing %s", layer->title), "adapt.sh");
 }
 

@@ -6,6 +6,8 @@
 #include "proto/app/forms.h"
 #include "proto/text.h"
 
+#define ALSA_PLUGINS BUILD_SCRATCH "/alsa-plugins.deb"
+
 /* dbus-x11 meets GTK's need for a session bus, which would otherwise bring systemd. */
 static const char *const desktop_packages[] = {
     /* The display, the bus and the window manager. */
@@ -13,10 +15,17 @@ static const char *const desktop_packages[] = {
     /* Launching, settings, accessibility, and tools that people and scripts expect. */
     "libgtk-3-bin", "libglib2.0-bin", "dconf-cli", "at-spi2-core", "procps", "ca-certificates",
     "tzdata", "xz-utils",
+    /* Opening a file with the app for its type. */
+    "xdg-utils", "desktop-file-utils", "file",
+    /* Sound. */
+    "pulseaudio", "alsa-utils", (ALSA_PLUGINS),
     /* Icons, and fonts for the main scripts and emoji. */
     "adwaita-icon-theme", "librsvg2-common", "fontconfig", "fonts-dejavu-core", "fonts-liberation",
     "fonts-wqy-microhei", "fonts-noto-color-emoji", "fonts-lohit-deva", "fonts-tlwg-loma-otf",
-    "xfonts-base", NULL};
+    "fonts-lohit-beng-bengali", "fonts-lohit-gujr", "fonts-lohit-guru", "fonts-lohit-knda",
+    "fonts-lohit-mlym", "fonts-lohit-orya", "fonts-lohit-taml", "fonts-lohit-telu",
+    "fonts-lklug-sinhala", "fonts-khmeros", "fonts-sil-abyssinica", "fonts-sil-padauk",
+    "fonts-sil-scheherazade", "xfonts-base", NULL};
 
 static const char *const python_packages[] = {"python3-pip", "python3-venv", NULL};
 
@@ -30,7 +39,12 @@ struct layer *recipe_add_layer(struct recipe *recipe, char *title)
 static void add_desktop(struct recipe *recipe)
 {
     struct layer *layer = recipe_add_layer(recipe, xstrdup("the desktop"));
-    packages_add_own(layer, desktop_packages);
+    packages_add_lists(layer);
+    struct step *step = layer_step(layer, true, "Downloading the desktop");
+    layer_script(layer, step, "alsa.sh");
+    words_add(&step->argv, (ALSA_PLUGINS));
+    packages_add_listed(layer, desktop_packages);
+    layer_script(layer, layer_step(layer, false, "Installing the desktop"), "sound.sh");
     layer_script(layer, layer_step(layer, false, "Installing the desktop"), "desktop.sh");
 }
 

@@ -12,6 +12,28 @@ export CHROMIUM_FLAGS
 END
 fi
 
+for firefox in /usr/lib/firefox*/browser; do
+    [ -d "$firefox" ] || continue
+    mkdir -p "$firefox/defaults/preferences"
+    ln -sf /opt/carrel/share/firefox/carrel.js "$firefox/defaults/preferences"
+done
+
+# Swing's bridge to AT-SPI is on no class path, and a Java that is told of it but cannot find it opens
+# no window. So both are said in one place, and not in accessibility.properties. The real program
+# finds its home from lib/ as it does from bin/.
+for java in /usr/lib/jvm/java-*-openjdk-*; do
+    if [ -L "$java" ] || [ ! -e "$java/lib/libatk-wrapper.so" ]; then
+        continue
+    fi
+    dpkg-divert --quiet --local --rename --divert "$java/lib/java" "$java/bin/java"
+    cat > "$java/bin/java" <<END
+#!/bin/sh
+exec $java/lib/java -Xbootclasspath/a:/usr/share/java/java-atk-wrapper.jar \\
+    -Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper "\$@"
+END
+    chmod 755 "$java/bin/java"
+done
+
 registry=/usr/lib/libreoffice/share/registry
 if [ -d $registry ]; then
     version=$(dpkg-query --show libreoffice-common | sed -E 's/^[^:]*:([0-9]+\.[0-9]+).*/\1/')

@@ -22,6 +22,17 @@ echo 'nameserver 10.0.2.3' > /etc/resolv.conf
 rm -rf /var/tmp
 ln -s /tmp /var/tmp
 
+# On a desktop that it does not know, xdg-open guesses a type from the content alone, and waits for
+# the app to end.
+cat > /usr/local/bin/xdg-open <<'END'
+#!/bin/sh
+case ${1--} in
+-*) exec /usr/bin/xdg-open "$@" ;;
+esac
+exec gio open "$@"
+END
+chmod 755 /usr/local/bin/xdg-open
+
 # No package may start a service while it is installed.
 printf '#!/bin/sh\nexit 101\n' > /usr/sbin/policy-rc.d
 chmod 755 /usr/sbin/policy-rc.d
