@@ -13,6 +13,7 @@
 #include "actors/guest/driver/recording/methods.h"
 #include "actors/guest/driver/routes.h"
 #include "actors/guest/driver/settings.h"
+#include "actors/guest/driver/tools/clipboard_keeper.h"
 #include "actors/guest/protocol/data.h"
 #include "actors/guest/roles.h"
 #include "actors/guest/system/link.h"
@@ -45,6 +46,7 @@ static bool start_inside(struct error *err)
     if (!hello || !x11_open(err) || !open_modules(json_object_get(hello, "apps"), err))
         return false;
     backdrop_open(readiness_on_news);
+    clipboard_keeper_open();
     changes_open();
     routes_serve(LINK_LISTEN_FD, json_get_text(hello, "token", ""), false);
     return true;

@@ -44,6 +44,21 @@ static bool convert(xcb_window_t to, xcb_atom_t property, xcb_atom_t target)
     return text || target == targets[0];
 }
 
+void clipboard_owner_answer(const xcb_selection_request_event_t *asked, xcb_atom_t property)
+{
+    union {
+        char bytes[EVENT_BYTES];
+        xcb_selection_notify_event_t event;
+    } answer = {0};
+    answer.event = (xcb_selection_notify_event_t){.response_type = XCB_SELECTION_NOTIFY,
+                                                  .time = asked->time,
+                                                  .requestor = asked->requestor,
+                                                  .selection = asked->selection,
+                                                  .target = asked->target,
+                                                  .property = property};
+    xcb_send_event(x11(), false, asked->requestor, XCB_EVENT_MASK_NO_EVENT, answer.bytes);
+}
+
 static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
     const xcb_selection_request_event_t *asked = (const xcb_selection_request_event_t *)event;
@@ -51,18 +66,8 @@ static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
         return;
     owner.asked_ms = loop_now_ms();
     xcb_atom_t property = asked->property ? asked->property : asked->target;
-    union {
-        char bytes[EVENT_BYTES];
-        xcb_selection_notify_event_t event;
-    } answer = {0};
-    answer.event = (xcb_selection_notify_event_t){
-        .response_type = XCB_SELECTION_NOTIFY,
-        .time = asked->time,
-        .requestor = asked->requestor,
-        .selection = asked->selection,
-        .target = asked->target,
-        .property = convert(asked->requestor, property, asked->target) ? property : XCB_NONE};
-    xcb_send_event(x11(), false, asked->requestor, XCB_EVENT_MASK_NO_EVENT, answer.bytes);
+    clipboard_owner_answer(asked, convert(asked->requestor, property, asked->target) ? property
+                                                                                     : XCB_NONE);
 }
 
 void clipboard_owner_take(const char *text)
@@ -84,6 +89,11 @@ void clipboard_owner_take(const char *text)
 bool clipboard_owner_was_taken(void)
 {
     return owner.taken;
+}
+
+bool clipboard_owner_is(xcb_window_t window)
+{
+    return window == owner.window;
 }
 
 int64_t clipboard_owner_quiet_ms(void)

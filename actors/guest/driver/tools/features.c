@@ -5,6 +5,7 @@
 #include "actors/guest/driver/input/player.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/settings.h"
+#include "actors/guest/driver/tools/clipboard_keeper.h"
 #include "actors/guest/driver/tools/clipboard_owner.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "actors/guest/protocol/extension.h"
@@ -115,6 +116,7 @@ static json_t *release(UNUSED const json_t *params, struct error *err)
 static json_t *drop_clipboard(UNUSED const json_t *params, UNUSED struct error *err)
 {
     clipboard_owner_drop();
+    clipboard_keeper_clear();
     return json_object();
 }
 
