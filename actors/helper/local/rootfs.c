@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "actors/helper/local/advice.h"
+#include "actors/helper/local/processors.h"
 #include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
@@ -179,6 +180,15 @@ static bool mount_devices(struct error *err)
                      "newinstance,ptmxmode=0666,mode=620,gid=5,max=" LIMIT_TERMINALS, err);
 }
 
+static bool mount_sys(struct error *err)
+{
+    const unsigned long flags = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+    return mount_new("tmpfs", NEW_ROOT "/sys", flags, "mode=755", err) &&
+           processors_describe(NEW_ROOT "/sys", err) &&
+           (mount(NULL, NEW_ROOT "/sys", NULL, MS_REMOUNT | MS_RDONLY | flags, NULL) == 0 ||
+            error_errno(err, "make /sys read-only"));
+}
+
 static bool mount_rest(const struct rootfs *rootfs, const struct rootfs_trees *trees,
                        const char *root, struct error *err)
 {
@@ -198,7 +208,7 @@ bool rootfs_enter(const struct rootfs *rootfs, const struct rootfs_trees *trees,
     if (rootfs->layer_count == 0)
         return mount_rest(rootfs, trees, "", err) &&
                (chdir("/") == 0 || error_errno(err, "enter /"));
-    if (!mount_layers(rootfs, trees, err) || !mount_devices(err) ||
+    if (!mount_layers(rootfs, trees, err) || !mount_devices(err) || !mount_sys(err) ||
         !mount_rest(rootfs, trees, NEW_ROOT, err))
         return false;
     /* This puts the old root on top of the new, from where it can be taken off. */
