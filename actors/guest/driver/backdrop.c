@@ -1,7 +1,9 @@
 #include "actors/guest/driver/backdrop.h"
 
 #include "actors/guest/system/drawn.h"
+#include "actors/guest/system/layout.h"
 #include "actors/guest/x11/window.h"
+#include "actors/runtime/files/file.h"
 
 #define BACKGROUND_RGB 0x3b5368
 
@@ -52,8 +54,21 @@ static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
         look_for_task_bar();
 }
 
+/* In the middle, where X puts it, it would light up or raise a tip on whatever opens there. A
+ * driver that is restarted leaves it where the agent has put it. */
+static void park_pointer(void)
+{
+    if (file_exists(AT_FDCWD, LAYOUT_POINTER_NOTE))
+        return;
+    file_write(AT_FDCWD, LAYOUT_POINTER_NOTE, "", 0, 0644, NULL);
+    xcb_warp_pointer(x11(), XCB_NONE, x11_root(), 0, 0, 0, 0,
+                     (int16_t)(x11_screen()->width_in_pixels - 1),
+                     (int16_t)(x11_screen()->height_in_pixels - 1));
+}
+
 void backdrop_open(loop_fn *on_drawn)
 {
+    park_pointer();
     const uint32_t colour = BACKGROUND_RGB;
     xcb_change_window_attributes(x11(), x11_root(), XCB_CW_BACK_PIXEL, &colour);
     xcb_clear_area(x11(), false, x11_root(), 0, 0, 0, 0);

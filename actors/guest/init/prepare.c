@@ -28,10 +28,9 @@ static const struct {
     {"XDG_CONFIG_DIRS", LAYOUT_SHARE ":/etc/xdg"},
     {"XDG_DATA_DIRS", "/usr/local/share:/usr/share:" LAYOUT_DATA},
     {"ICEWM_PRIVCFG", WINDOW_MANAGER_FOLDER},
-    /* There is no GPU, no portal and no remote file system to wait for. */
+    /* There is no GPU and no portal to wait for. */
     {"GSK_RENDERER", "cairo"},
     {"GTK_USE_PORTAL", "0"},
-    {"GIO_USE_VFS", "local"},
     {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"},
     {"ACCESSIBILITY_ENABLED", "1"},
     {"GNOME_ACCESSIBILITY", "1"},
@@ -57,6 +56,10 @@ bool prepare_system(struct error *err)
     clearenv();
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         setenv(variables[i].name, variables[i].value, true);
+    /* Apps find the trash only through gvfs. Without that, there is no other file system to seek.
+     */
+    if (!file_exists(AT_FDCWD, "/usr/libexec/gvfsd-trash"))
+        setenv("GIO_USE_VFS", "local", true);
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (!file_make_folders(AT_FDCWD, folders[i].path, folders[i].mode, err))
             return false;

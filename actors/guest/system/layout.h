@@ -11,6 +11,7 @@
 
 /* Nothing of carrel's lives in the home, which is the user's to empty. */
 #define LAYOUT_DRAFT_NOTE LAYOUT_RUN "/draft"
+#define LAYOUT_POINTER_NOTE LAYOUT_RUN "/pointer-parked"
 #define LAYOUT_DATA LAYOUT_RUN "/share"
 #define LAYOUT_LAUNCHERS LAYOUT_DATA "/applications"
 
