@@ -20,13 +20,6 @@ HEAVY = [
 
 PAGE = "http://127.0.0.1:8000/"
 XTERM = f"xterm -b 0 -bg '{PAD_COLOUR}' -geometry 100x16 -xrm '*metaSendsEscape: true'"
-FIREFOX_SETTINGS = """
-user_pref("browser.aboutwelcome.enabled", false);
-user_pref("browser.preonboarding.enabled", false);
-user_pref("browser.startup.homepage_override.mstone", "ignore");
-user_pref("datareporting.policy.dataSubmissionEnabled", false);
-user_pref("security.sandbox.warn_unprivileged_namespaces", false);
-"""
 TOOLKITS = {
     "gtk3": (LIGHT, "python3 gtk_probe.py 3.0"),
     "gtk4": (HEAVY, "python3 gtk_probe.py 4.0"),
@@ -45,7 +38,7 @@ TOOLKITS = {
 def start(server, folder: Path, toolkit: str, **options):
     packages, command = TOOLKITS[toolkit]
     seed = {path.name: path.read_text() for path in FOLDER.iterdir() if path.is_file()}
-    seed |= {"record": "", "firefox/user.js": FIREFOX_SETTINGS}
+    seed |= {"record": "", "firefox/user.js": ""}
     app = made_bundles.app(["sh", "-c", f"cd && exec {command}"], packages=packages, seed=seed)
     return server.start(apps.bundle(made_bundles.write(folder, probe=app)), **options)
 
