@@ -12,6 +12,7 @@ static const struct variant subjects[] = {
      .result = FIELDS({"elements", FIELD_LIST, "Each window, and then what it holds."},
                       {"unresponsive", FIELD_LIST, "Titles of windows whose app did not answer."},
                       {"without_elements", FIELD_LIST, "Titles of windows whose app offers none."},
+                      {"incomplete", FIELD_LIST, "Titles of windows whose page is still loading."},
                       {TRUNCATED}, {FRAME})},
     {"clipboard", .help = "Its text.",
      .result = FIELDS({"text", FIELD_TEXT, "Null if it holds none."}, {TRUNCATED})},

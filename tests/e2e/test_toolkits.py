@@ -11,6 +11,7 @@ from harness.texts import ASCII, SCRIPTS, cjk, random_text
 
 BASES = ["debian-12", "debian-13"]
 IN_CI = ["gtk3", "tk", "sdl", "xterm", "chromium"]  # other tests need Chromium's image anyway
+WITHOUT_ELEMENTS = ["tk", "sdl", "xterm"]
 CHARACTERS_A_CALL = 250
 CHARACTERS_A_CELL, CELLS_A_CALL = 25, 10
 PAIRS_A_BATCH = 25
@@ -151,6 +152,43 @@ def check_dialogs(probe, size, _dice):
         assert probe.take() == (["opened", "closed"], "after")
 
 
+def only_element(probe, name):
+    result = probe.computer.inspect("elements", query=name)
+    assert not result["truncated"]
+    assert not {"incomplete", "unresponsive", "without_elements"} & set(result)
+    boxes = {tuple(element["box"]) for element in result["elements"] if element["name"] == name}
+    assert len(boxes) == 1, result
+    return boxes.pop()
+
+
+def check_elements(probe, _size, _dice):
+    assert only_element(probe, "Pad") == probe.pad
+
+
+def check_no_elements(probe, _size, _dice):
+    result = probe.computer.inspect("elements")
+    assert (result["elements"], result["without_elements"]) == ([], probe.computer.titles())
+
+
+def check_menu(probe, _size, _dice):
+    """A box is true if a click just inside either corner of it hits."""
+    for across, down, inward in [(0, 1, 3), (2, 3, -4)]:
+        for name in ["Tools", "Polish"]:
+            box = only_element(probe, name)
+            corner = {"x": box[across] + inward, "y": box[down] + inward}
+            probe.act("click", **corner, settle=True, settle_ms=20_000)
+        assert probe.take() == (["polished"], "")
+
+
+def check_tool_tip(probe, _size, _dice):
+    def on_the_pad(result):
+        return result.image.convert("RGB").crop(probe.pad).getcolors(1 << 24)
+
+    waiting = {"settle": True, "settle_ms": 20_000, "screenshot": True}
+    assert len(on_the_pad(probe.act("move", x=1000, y=700, **waiting))) == 1
+    assert len(on_the_pad(probe.act("move", **probe.at(200, 80), **waiting))) > 1
+
+
 CHECKS = [
     check_text,
     check_odd_characters,
@@ -169,7 +207,8 @@ CHECKS = [
 def test_input_is_exact(server, tmp_path, toolkit, base, size):
     probe = Probe(start(server, tmp_path, toolkit, base, SIZES[size]))
     dice = random.Random(f"{toolkit} {base}")
-    for check in CHECKS:
+    senses = [check_elements, check_tool_tip, check_menu]
+    for check in [*([check_no_elements] if toolkit in WITHOUT_ELEMENTS else senses), *CHECKS]:
         if (check, toolkit) != (check_dialogs, "xterm"):
             check(probe, SIZES[size], dice)
 
@@ -190,6 +229,14 @@ def test_a_game_that_stalls_gets_each_press_once_or_the_call_fails(server, tmp_p
     run("kill", "-STOP", game)
     with pytest.raises(ToolError, match="stopped looking"):
         probe.act("key", keys=["F8"])
+
+
+@pytest.mark.parametrize("browser", ["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def test_the_elements_of_a_page_that_is_loading_are_called_incomplete(server, tmp_path, browser):
+    computer = Probe(probes.start(server, tmp_path, browser)).computer
+    computer.batch(key("ctrl+l"), typing(probes.PAGE + "endless\n"))
+    titles = wait_until(lambda: computer.inspect("elements").get("incomplete"), "the warning")
+    assert len(titles) == 1 and browser in titles[0].lower()
 
 
 class Sheet:

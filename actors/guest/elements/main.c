@@ -2,10 +2,14 @@
  * with boxes in screen pixels; or {error, code}. It is a program of its own so that the driver
  * never loads D-Bus, and cannot be held up by it. */
 #include <locale.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include "actors/guest/elements/pending.h"
 #include "actors/guest/elements/report.h"
 #include "actors/runtime/files/file.h"
+
+#define WALK_AGAIN_MS 25
 
 static json_t *list_elements(const char *query, struct error *err)
 {
@@ -14,11 +18,18 @@ static json_t *list_elements(const char *query, struct error *err)
         return NULL;
     AUTO_WINDOWS struct window_list windows = {0};
     window_list_read(&windows);
-    struct tree tree = {
+    const struct tree empty = {
         .windows = &windows,
         .screen = {0, 0, x11_screen()->width_in_pixels, x11_screen()->height_in_pixels},
     };
+    struct tree tree = empty;
     tree_read(&tree, deadline_ms);
+    for (int64_t first_ms = loop_now_ms(); pending_in_tree(&tree, loop_now_ms() - first_ms);) {
+        poll(NULL, 0, WALK_AGAIN_MS);
+        tree_free(&tree);
+        tree = empty;
+        tree_read(&tree, deadline_ms);
+    }
     json_t *report = report_new(&tree, query);
     tree_free(&tree);
     bus_close();

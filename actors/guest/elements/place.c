@@ -4,6 +4,7 @@
 
 #define COORDINATES_SCREEN 0
 #define COORDINATES_WINDOW 1
+#define COORDINATES_PARENT 2
 #define FAR_AWAY 1000000 /* what is hidden may be placed at INT_MIN */
 
 static int coordinates_of(const struct node *node)
@@ -12,10 +13,23 @@ static int coordinates_of(const struct node *node)
     return node->app->is_gtk4 ? COORDINATES_WINDOW : COORDINATES_SCREEN;
 }
 
+/* Swing adds a widget's place in its container to the place of its accessible parent. This gives
+ * the container where the two differ, or else NULL. */
+static const struct node *swing_container(const struct node *node)
+{
+    if (!node->app->is_swing || node->depth < 3)
+        return NULL;
+    if (text_is(node->parent->role->name, "page tab"))
+        return node->parent->parent;
+    return text_is(node->parent->role->name, "popup menu") ? node->parent : NULL;
+}
+
 void place_ask_box(const struct node *node, const struct object *object, bus_reply_fn *fn,
                    void *arg)
 {
-    bus_call(object, ATSPI("Component"), "GetExtents", fn, arg, "u", coordinates_of(node));
+    bool relative = object == &node->object && swing_container(node);
+    bus_call(object, ATSPI("Component"), "GetExtents", fn, arg, "u",
+             relative ? COORDINATES_PARENT : coordinates_of(node));
 }
 
 void place_ask_child_at(const struct node *node, int x, int y, bus_reply_fn *fn, void *arg)
@@ -90,23 +104,41 @@ static const struct window *find_window(const struct node *node)
     return found;
 }
 
-/* The topmost window of that process that bypasses the window manager; empty if there is none. */
-static struct area find_popup(pid_t pid)
+static void read_popups(struct tree *owner)
 {
+    owner->popups_read = true;
     AUTO_FREE xcb_query_tree_reply_t *tree = X11_REPLY(xcb_query_tree(x11(), x11_root()));
-    for (size_t i = tree ? tree->children_len : 0; i-- > 0;) {
+    for (size_t i = tree ? tree->children_len : 0; i-- > 0 && owner->popup_count < LIMIT_POPUPS;) {
         xcb_window_t id = xcb_query_tree_children(tree)[i];
         AUTO_FREE xcb_get_window_attributes_reply_t *state =
             X11_REPLY(xcb_get_window_attributes(x11(), id));
-        if (!state || !state->override_redirect || state->map_state != XCB_MAP_STATE_VIEWABLE ||
-            window_pid(id) != pid)
+        if (!state || !state->override_redirect || state->map_state != XCB_MAP_STATE_VIEWABLE)
             continue;
         AUTO_FREE xcb_get_geometry_reply_t *place = X11_REPLY(xcb_get_geometry(x11(), id));
         if (place)
-            return (struct area){place->x, place->y, place->x + place->width,
-                                 place->y + place->height};
+            owner->popups[owner->popup_count++] = (struct popup){
+                window_pid(id),
+                {place->x, place->y, place->x + place->width, place->y + place->height}};
     }
+}
+
+/* The app's topmost pop-up whose size is within `tolerance` of the node's; empty if there is none.
+ */
+static struct area find_popup(const struct node *node, int tolerance)
+{
+    struct tree *tree = node->tree;
+    if (!tree->popups_read)
+        read_popups(tree);
+    for (size_t i = 0; i < tree->popup_count; i++)
+        if (tree->popups[i].pid == node->app->pid &&
+            size_misfit(tree->popups[i].box, node->box) <= tolerance)
+            return tree->popups[i].box;
     return (struct area){0};
+}
+
+static struct area shifted(struct area area, int dx, int dy)
+{
+    return (struct area){area.x0 + dx, area.y0 + dy, area.x1 + dx, area.y1 + dy};
 }
 
 /* Moves the node, and all that will be found below it. */
@@ -116,17 +148,18 @@ static void centre_on(struct node *node, struct area target)
     int dy = (target.y0 + target.y1 - node->box.y0 - node->box.y1) / 2;
     node->origin_x += dx;
     node->origin_y += dy;
-    node->box =
-        (struct area){node->box.x0 + dx, node->box.y0 + dy, node->box.x1 + dx, node->box.y1 + dy};
+    node->box = shifted(node->box, dx, dy);
 }
 
-/* GTK 4 counts from inside the border of a window, and puts a menu where its button is. */
+/* GTK 4 counts from inside the border of a window, and puts a popover where its button is. */
 static void correct_gtk4(struct node *node)
 {
     if (node->depth == 1 && node->window) {
         centre_on(node, area_of_window(node->window));
-    } else if (text_is(node->role->name, "menu") && node->window) {
-        struct area popup = find_popup(node->app->pid);
+    } else {
+        struct area popup = find_popup(node, 0);
+        if (area_empty(popup) && text_is(node->role->name, "menu"))
+            popup = find_popup(node, FAR_AWAY);
         if (area_empty(popup))
             return;
         centre_on(node, popup);
@@ -145,11 +178,21 @@ static void correct_root_pane(struct node *node)
         centre_on(node, node->parent->box);
 }
 
+/* Swing has no place for a window without an owner, and adds the owner's to that of the others. */
+static void correct_swing(struct node *node)
+{
+    const struct node *container = swing_container(node);
+    if (container)
+        node->box = shifted(node->box, container->box.x0, container->box.y0);
+    else if (node->depth == 1)
+        node->box = node->window ? area_of_window(node->window) : (struct area){0};
+}
+
 /* Qt says that a combo box's list shows even while that is closed. */
 static bool is_closed_list(const struct node *node)
 {
     return node->depth > 1 && text_is(node->role->name, "list") &&
-           text_is(node->parent->role->name, "combo box") && area_empty(find_popup(node->app->pid));
+           text_is(node->parent->role->name, "combo box") && area_empty(find_popup(node, FAR_AWAY));
 }
 
 bool place_correct(struct node *node)
@@ -160,13 +203,15 @@ bool place_correct(struct node *node)
         if (node->window ? !node->window->visible : node->app->is_gtk4)
             return false;
     }
+    if (node->app->is_swing)
+        correct_swing(node);
     /* What lies within a combo box is its field, and does not pop up. */
     struct area within = area_common(node->box, node->parent->box);
     if (!node->window && size_misfit(within, node->box) == 0)
         node->window = node->parent->window;
     if (node->app->is_gtk4)
         correct_gtk4(node);
-    else
+    else if (!node->app->is_swing)
         correct_root_pane(node);
     return !is_closed_list(node);
 }

@@ -2,6 +2,7 @@
 
 #include <wctype.h>
 
+#include "actors/guest/elements/pending.h"
 #include "proto/text.h"
 
 struct report {
@@ -160,6 +161,16 @@ static bool is_unresponsive(const struct tree *tree, const struct window *window
     return false;
 }
 
+static bool is_incomplete(const struct tree *tree, const struct window *window)
+{
+    const struct node *app, *top;
+    TAILQ_FOREACH (app, &tree->root.children, sibling)
+        TAILQ_FOREACH (top, &app->children, sibling)
+            if (top->window == window && pending_page_below(top))
+                return true;
+    return false;
+}
+
 static void note_window(json_t *result, const char *key, const struct window *window)
 {
     if (!json_object_get(result, key))
@@ -182,6 +193,8 @@ json_t *report_new(const struct tree *tree, const char *query)
             note_window(result, "unresponsive", window);
         else if (!found)
             note_window(result, "without_elements", window);
+        else if (is_incomplete(tree, window))
+            note_window(result, "incomplete", window);
     }
     JSON_PUT(result, {"truncated", json_boolean(report.full || tree->incomplete)});
     words_free(&report.terms);

@@ -91,7 +91,9 @@ static void on_state_known(struct node *node)
 static void on_toolkit(void *arg, DBusMessageIter *value)
 {
     struct node *app = arg;
-    app->is_gtk4 = text_is(bus_read_text(value), "GTK"); /* earlier ones say "gtk" or "GAIL" */
+    const char *toolkit = bus_read_text(value);
+    app->is_swing = text_starts(toolkit, "J2SE");
+    app->is_gtk4 = text_is(toolkit, "GTK"); /* earlier ones say "gtk" or "GAIL" */
     answered(app);
 }
 
@@ -171,6 +173,9 @@ static void list_children(struct node *node)
 
 static void read_children(struct node *node)
 {
+    /* Swing lists a menu's items again in its pop-up, and only there can they be placed. */
+    if (node->app->is_swing && node->depth > 0 && text_is(node->role->name, "menu"))
+        return;
     bool made_on_demand = state_in(node->states, STATE_MANAGES_DESCENDANTS);
     int64_t limit = made_on_demand ? LIMIT_LISTED_CELLS : LIMIT_LISTED_CHILDREN;
     /* A negative count is one that overflowed. */

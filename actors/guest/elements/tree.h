@@ -6,6 +6,7 @@
 #include "actors/guest/x11/window.h"
 
 #define LIMIT_ELEMENTS_VISITED 20000
+#define LIMIT_POPUPS 32
 #define LIMIT_ELEMENT_DEPTH 100
 #define LIMIT_ELEMENT_TEXT_BYTES 1024
 
@@ -53,7 +54,7 @@ struct node {
 
     /* Of an app. */
     pid_t pid;
-    bool is_gtk4;
+    bool is_gtk4, is_swing;
 
     /* The walk's own. */
     int origin_x, origin_y; /* of the coordinates that the app speaks in */
@@ -67,6 +68,12 @@ struct node {
 struct tree {
     const struct window_list *windows; /* from bottom to top */
     struct area screen;
+    struct popup {
+        pid_t pid;
+        struct area box;
+    } popups[LIMIT_POPUPS]; /* the windows that bypass the window manager, from top to bottom */
+    size_t popup_count;
+    bool popups_read;
     struct node root; /* its children are the apps */
     json_t *visited;
     SLIST_HEAD(, probe) probes;

@@ -53,7 +53,7 @@ class Probe:
         self._seen = 0
         wait_until(self._find_pad, "the pad", timeout=180)
         settle(computer)
-        self._pad = self._find_pad()
+        self.pad = self._find_pad()
 
     def _find_pad(self):
         screen = self.act("screenshot").image.convert("RGB")
@@ -64,7 +64,7 @@ class Probe:
 
     def at(self, x: int, y: int) -> dict[str, int]:
         """A point of the pad, on the screen."""
-        return {"x": self._pad[0] + x, "y": self._pad[1] + y}
+        return {"x": self.pad[0] + x, "y": self.pad[1] + y}
 
     def peek(self) -> list[str]:
         """The lines since the last take(), as far as the app has come."""

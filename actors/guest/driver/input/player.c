@@ -8,6 +8,7 @@
 #include "actors/guest/driver/input/keypad.h"
 #include "actors/guest/driver/input/keysyms.h"
 #include "actors/guest/driver/input/poller.h"
+#include "actors/guest/driver/input/popup.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/work.h"
 #include "actors/guest/x11/idle.h"
@@ -175,11 +176,12 @@ static bool repeats_last_click(enum button button)
            abs(past.pointer.y - past.click.point.y) <= CLICK_REACH;
 }
 
+/* A GTK menu takes a release within 500 ms for the end of the click that opened it. */
 static bool play_new_click(struct step step)
 {
     int gap_ms = past.click.count == 2 ? DOUBLE_CLICK_GAP_MS : CLICK_GAP_MS;
     int64_t left_ms = past.click.ended_ms + gap_ms - loop_now_ms();
-    if (left_ms > 0 && repeats_last_click(step.button))
+    if (left_ms > 0 && (repeats_last_click(step.button) || popup_is_new()))
         return detour({STEP_PAUSE, .ms = (int)left_ms});
     if (chooser_is_reading())
         return wait_for_chooser();
@@ -214,6 +216,7 @@ static bool play_button(struct step step)
         past.click.button = step.button;
         past.click.point = past.pointer;
         past.click.count++;
+        popup_mark();
     }
     return true;
 }

@@ -3,6 +3,7 @@
  * only says when to compare them. */
 #include "actors/guest/driver/screen/settle.h"
 
+#include "actors/guest/driver/input/popup.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/damage.h"
 #include "actors/guest/driver/work.h"
@@ -168,8 +169,7 @@ static void await_tip(struct settle *settle)
 static void on_popup(void *arg, const xcb_generic_event_t *event)
 {
     struct settle *settle = arg;
-    if (x11_event_type(event) != XCB_MAP_NOTIFY ||
-        !((const xcb_map_notify_event_t *)event)->override_redirect)
+    if (!popup_shown_by(event))
         return;
     settle->cause = SETTLE_PLAIN;
     settle->tip_until_ms = 0;

@@ -25,3 +25,6 @@ pref("security.sandbox.warn_unprivileged_namespaces", false);
 
 // Firefox would refuse a renderer that has no GPU.
 pref("webgl.force-enabled", true);
+
+// Otherwise each kind of fact about an element is missing the first time that it is asked for.
+pref("accessibility.enable_all_cache_domains", true);
