@@ -19,7 +19,7 @@ HOSTILE = "\x1b]0;title\x07\x9b31m\u202e"
 
 
 def layer_of(cache, content) -> Path:
-    [row] = [row for row in cache.rows() if row["content"] == content]
+    [row] = [row for row in cache.rows() if content in (row["content"], row["id"])]
     for folder, below, _ in os.walk(cache.path / "layers"):
         below[:] = [name for name in below if name != "fs"]
         if folder.endswith(row["id"]):
@@ -51,7 +51,9 @@ def test_a_damaged_layer_is_built_again_by_the_start_that_meets_it(cache, server
     source = apps.bundle(write_bundle(tmp_path, files, app={}))
     server = servers(env=cache.env)
     running = server.start(source)
-    base = layer_of(cache, "the desktop").stat().st_ino
+    # The cache may also hold other bases' desktops, and those of earlier versions.
+    [desktop] = [row["parent"] for row in cache.rows() if row["content"] == "the app app"]
+    base = layer_of(cache, desktop).stat().st_ino
     for name, damage in DAMAGE.items():
         damage(layer_of(cache, "the app app"))
         computer = server.start(source)
@@ -59,7 +61,7 @@ def test_a_damaged_layer_is_built_again_by_the_start_that_meets_it(cache, server
         assert computer.read("Documents/note") == "seeded", name
         computer.close()
     assert running.run("true")["exit_code"] == 0
-    assert layer_of(cache, "the desktop").stat().st_ino == base
+    assert layer_of(cache, desktop).stat().st_ino == base
     running.close()
     cache.rows("prune")
     assert cache.unfinished() == []
