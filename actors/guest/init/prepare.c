@@ -34,6 +34,7 @@ static const struct {
     {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"},
     {"ACCESSIBILITY_ENABLED", "1"},
     {"GNOME_ACCESSIBILITY", "1"},
+    {"_AWT_FLUSH_TIMEOUT", "10"}, /* Java would draw up to 100 ms late, after a settle */
     {"PYTHONUNBUFFERED", "1"},
 };
 

@@ -72,6 +72,11 @@ static void on_idle(void *arg)
     wait->fn(wait->arg, true);
 }
 
+void idle_wake_java(xcb_window_t window)
+{
+    window_send_protocol(window, ATOM_NET_WM_PING, XCB_CURRENT_TIME);
+}
+
 /* The round trip lets the server answer whatever the sleeping app may be waiting for. */
 static void on_poll(void *arg)
 {
@@ -81,6 +86,11 @@ static void on_poll(void *arg)
     bool quiet = !activity.busy && activity.switches == wait->switches;
     wait->switches = activity.switches;
     wait->quiet_polls = quiet ? wait->quiet_polls + 1 : 0;
+    if (wait->quiet_polls == QUIET_POLLS && wait->unwoken) {
+        idle_wake_java(wait->unwoken);
+        wait->unwoken = XCB_NONE;
+        wait->quiet_polls = 0;
+    }
     if (!activity.known)
         timer_start(&wait->poll, BLIND_WAIT_MS, on_idle, wait);
     else if (wait->quiet_polls == QUIET_POLLS)
@@ -110,6 +120,7 @@ void idle_wait_start(struct idle_wait *wait, xcb_window_t window, int64_t timeou
     } else {
         wait->pid = window_pid(window);
         choose_threads(wait);
+        wait->unwoken = wait->java_reader ? window : XCB_NONE;
         timer_start(&wait->poll, 0, wait->pid == getpid() ? on_idle : on_poll, wait);
     }
 }

@@ -17,6 +17,7 @@ struct idle_wait {
     pid_t pid, threads[IDLE_THREADS];
     pid_t java_reader; /* the one among them that reads the events, or 0 */
     int thread_count, quiet_polls;
+    xcb_window_t unwoken; /* Java's, until it has been woken */
     ping_fn *fn;
     void *arg;
 };
@@ -26,3 +27,7 @@ struct idle_wait {
 void idle_wait_start(struct idle_wait *wait, xcb_window_t window, int64_t timeout_ms, ping_fn *fn,
                      void *arg);
 void idle_wait_stop(struct idle_wait *wait);
+
+/* Java sleeps for up to 500 ms over events that another of its threads took from the socket. Any
+ * new one wakes it. */
+void idle_wake_java(xcb_window_t window);

@@ -3,11 +3,12 @@
  * only says when to compare them. */
 #include "actors/guest/driver/screen/settle.h"
 
+#include "actors/guest/driver/input/focus.h"
 #include "actors/guest/driver/input/popup.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/damage.h"
 #include "actors/guest/driver/work.h"
-#include "actors/guest/x11/ping.h"
+#include "actors/guest/x11/idle.h"
 #include "actors/guest/x11/window.h"
 
 #define QUIET_MS 100
@@ -16,6 +17,7 @@
 #define PING_EVERY_MS 10
 #define SLOW_PING_MS 20
 #define WORK_POLL_MS 10
+#define JAVA_DRAWING_MS 30 /* it holds back what it draws for _AWT_FLUSH_TIMEOUT */
 
 /* A GTK button that is pressed by a key shows as pressed for 250 ms, and only then acts. The file
  * chooser presses its own once more, also after a click. */
@@ -32,6 +34,7 @@ struct settle {
     int64_t limit_ms, pinged_ms, quiet_since_ms;
     enum settle_cause cause;
     int quiet_samples;
+    bool java_woken;
     bool answered; /* a ping, since the action */
     struct x11_listener popups;
     int64_t ends_ms, tip_until_ms;
@@ -133,7 +136,16 @@ static void restart_quiet(struct settle *settle)
 {
     settle->quiet_since_ms = loop_now_ms();
     settle->quiet_samples = 0;
+    settle->java_woken = false;
     timer_start(&settle->quiet, QUIET_MS, on_quiet, settle);
+}
+
+static void wake_java(struct settle *settle)
+{
+    idle_wake_java(window_focused());
+    settle->java_woken = true;
+    settle->quiet_samples = 0;
+    timer_start(&settle->quiet, JAVA_DRAWING_MS, on_quiet, settle);
 }
 
 /* The pixels are compared last, so that work which has just ended has been drawn. */
@@ -148,6 +160,8 @@ static void on_quiet(void *arg)
                     settle);
     else if (has_changed(settle))
         restart_quiet(settle);
+    else if (!settle->java_woken && focus_is_in_java())
+        wake_java(settle);
     else
         finish(settle, true);
 }
