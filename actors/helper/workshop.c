@@ -30,6 +30,7 @@ static struct {
 } started;
 
 struct visit {
+    const char *prefix; /* of each line of progress */
     int fd;
     struct watch watch;
     struct buf unread;
@@ -120,7 +121,7 @@ static void on_readable(void *arg)
         const char *line = visit->unread.data + taken;
         size_t size = (size_t)(end - line);
         if (!text_starts(line, WORKSHOP_RESULT_MARK))
-            log_line("%.*s", (int)size, line);
+            log_line("%s%.*s", visit->prefix, (int)size, line);
         else if (!visit->result)
             visit->result = json_parse(line + 1, size - 1);
         taken += size + 1;
@@ -130,9 +131,9 @@ static void on_readable(void *arg)
 }
 
 /* False, with no result, if the start is cancelled. The result is NULL if the workshop died. */
-static bool follow(int fd, json_t **result, struct error *err)
+static bool follow(int fd, const char *prefix, json_t **result, struct error *err)
 {
-    struct visit visit = {.fd = fd};
+    struct visit visit = {.fd = fd, .prefix = prefix};
     watch_start(&visit.watch, fd, EV_READ, on_readable, &visit);
     bool over = lifeline_wait_flag(&visit.over, err);
     watch_stop(&visit.watch);
@@ -152,7 +153,7 @@ static json_t *join(const char *folder, const struct plan *plan, bool *cancelled
     AUTO_FREE char *environment = plan_environment(plan);
     progress_phase("Waiting for another build of %s", environment);
     json_t *result = NULL;
-    *cancelled = !follow(fd, &result, err);
+    *cancelled = !follow(fd, "Waiting for another build: ", &result, err);
     return result;
 }
 
@@ -162,7 +163,7 @@ static json_t *start_workshop(const char *folder, int *owner_fd, const struct pr
     AUTO_FD int fd = open_workshop(folder, *owner_fd, provider, plan, err);
     fd_close(owner_fd);
     json_t *result = NULL;
-    if (fd < 0 || !follow(fd, &result, err) || result)
+    if (fd < 0 || !follow(fd, "", &result, err) || result)
         return result;
     lifeline_wait_flag(&started.ended, NULL);
     removal_sweep_folder(folder, NULL);

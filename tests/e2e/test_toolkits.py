@@ -1,6 +1,8 @@
 """The matrix of exact input: each toolkit, in one long-used computer, by the app's own record."""
 
 import json
+import math
+import os
 import random
 from dataclasses import dataclass
 
@@ -47,7 +49,9 @@ def cells(toolkits):
 def start(server, folder, toolkit, base, size):
     computer = probes.start(server, folder, toolkit, base=base)
     if size.busy:
-        computer.run("sh", "-c", "for core in $(seq $(nproc)); do yes >/dev/null 2>&1 & done")
+        workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))  # each does its share
+        for _ in range(math.ceil(len(os.sched_getaffinity(0)) / workers)):
+            computer.run("sh", "-c", "yes >/dev/null 2>&1 &")
     return computer
 
 
