@@ -40,7 +40,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", action="store_true", help="print the run as JSON, and the report to stderr")
     add("--from", dest="saved", type=Path, metavar="FILE", help="take the run from such JSON")
     add("--page", type=Path, metavar="FILE", help="write this page's table, and its chart as .svg")
-    add("--earlier", type=Path, metavar="FOLDER", help="an earlier version's build, to compare with")
+    add(
+        "--earlier", type=Path, metavar="FOLDER", help="an earlier version's build, to compare with"
+    )
     add("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for name in arguments.sections:

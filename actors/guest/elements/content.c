@@ -83,6 +83,14 @@ static void on_other_name(void *arg, DBusMessageIter *value)
         content_set_name(node, bus_read_text(value));
 }
 
+static void ask_label(struct node *node, const struct object *label)
+{
+    bus_get(label, ATSPI("Accessible"), "Name", on_other_name, node);
+    if (node->app->is_gtk4) /* in 4.18, the label of a menu's item has only a text */
+        bus_call(label, ATSPI("Text"), "GetText", on_other_name, node, "ii", 0,
+                 LIMIT_ELEMENT_TEXT_BYTES);
+}
+
 static void on_relations(void *arg, DBusMessageIter *value)
 {
     struct node *node = arg;
@@ -92,7 +100,7 @@ static void on_relations(void *arg, DBusMessageIter *value)
     while (listed && bus_read_container(&relations, &fields))
         if (bus_read_int(&fields, 0) == RELATION_LABELLED_BY &&
             bus_read_container(&fields, &targets) && bus_read_object(&targets, &label))
-            bus_get(&label, ATSPI("Accessible"), "Name", on_other_name, node);
+            ask_label(node, &label);
     /* A button with only an icon has its tool tip here. */
     bus_get(&node->object, ATSPI("Accessible"), "Description", on_other_name, node);
 }

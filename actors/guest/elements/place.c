@@ -156,6 +156,9 @@ static void correct_gtk4(struct node *node)
 {
     if (node->depth == 1 && node->window) {
         centre_on(node, area_of_window(node->window));
+    } else if (node->depth > 2 && node->parent->parent->is_popover &&
+               node->parent->child_count == 1) {
+        centre_on(node, node->parent->box); /* 4.18 leaves the popover's padding out */
     } else {
         struct area popup = find_popup(node, 0);
         if (area_empty(popup) && text_is(node->role->name, "menu"))
@@ -163,6 +166,7 @@ static void correct_gtk4(struct node *node)
         if (area_empty(popup))
             return;
         centre_on(node, popup);
+        node->is_popover = true;
         node->window = NULL;
         node->clip = node->tree->screen;
     }

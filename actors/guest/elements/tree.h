@@ -58,7 +58,7 @@ struct node {
 
     /* The walk's own. */
     int origin_x, origin_y; /* of the coordinates that the app speaks in */
-    bool in_root_pane;
+    bool in_root_pane, is_popover;
     int64_t child_count;
     struct area found_at; /* by a sweep */
     int awaited;

@@ -14,11 +14,18 @@
 
 enum toolkit {
     TOOLKIT_UNASKED,
-    TOOLKIT_GTK,
+    TOOLKIT_OLD_GTK,
     TOOLKIT_QT,
     TOOLKIT_JAVA,
     TOOLKIT_OTHER
 };
+
+/* Up to 4.8, which is known to compose nothing from a single key. */
+static bool has_old_gtk(pid_t pid)
+{
+    return process_has_library(pid, "libgtk-x11-2") || process_has_library(pid, "libgtk-3") ||
+           process_has_library(pid, "libgtk-4.so.1.800");
+}
 
 /* Qt and Java may load GTK for its looks. Most texts never need the answer. */
 static enum toolkit focused_toolkit(enum toolkit *known)
@@ -31,7 +38,7 @@ static enum toolkit focused_toolkit(enum toolkit *known)
     else if (process_has_library(pid, "libQt5Gui") || process_has_library(pid, "libQt6Gui"))
         *known = TOOLKIT_QT;
     else
-        *known = process_has_library(pid, "libgtk-") ? TOOLKIT_GTK : TOOLKIT_OTHER;
+        *known = has_old_gtk(pid) ? TOOLKIT_OLD_GTK : TOOLKIT_OTHER;
     return *known;
 }
 
@@ -68,7 +75,7 @@ static const char *fault_with(uint32_t character, enum toolkit *toolkit)
 {
     if (is_noncharacter(character))
         return "which Unicode keeps out of text";
-    if (is_composed(character) && focused_toolkit(toolkit) != TOOLKIT_GTK)
+    if (is_composed(character) && focused_toolkit(toolkit) != TOOLKIT_OLD_GTK)
         return "of which this app would make two other characters";
     if (character < FIRST_WIDE && (character == BYTE_ORDER_MARK || is_unassigned(character)) &&
         focused_toolkit(toolkit) == TOOLKIT_QT)
