@@ -4,12 +4,13 @@
 
 #include <curl/curl.h>
 
-#define LIBCURL_FUNCTIONS(EACH)                                                                    \
-    EACH(easy_cleanup)                                                                             \
-    EACH(easy_getinfo) EACH(easy_init) EACH(easy_setopt) EACH(easy_strerror) EACH(global_init)     \
-        EACH(multi_add_handle) EACH(multi_assign) EACH(multi_info_read) EACH(multi_init)           \
-            EACH(multi_remove_handle) EACH(multi_setopt) EACH(multi_socket_action)                 \
-                EACH(slist_append) EACH(slist_free_all)
+/* clang-format off */
+#define LIBCURL_FUNCTIONS(EACH) \
+    EACH(global_init) EACH(slist_append) EACH(slist_free_all) \
+    EACH(easy_init) EACH(easy_setopt) EACH(easy_getinfo) EACH(easy_strerror) EACH(easy_cleanup) \
+    EACH(multi_init) EACH(multi_setopt) EACH(multi_add_handle) EACH(multi_remove_handle) \
+    EACH(multi_assign) EACH(multi_socket_action) EACH(multi_info_read)
+/* clang-format on */
 
 #define LIBCURL_POINTER(name) __typeof__(curl_##name) *(name);
 
