@@ -14,6 +14,8 @@ enum unfinished {
     UNFINISHED_RESET,
     UNFINISHED_COMMAND,
     UNFINISHED_TRANSFER,
+    UNFINISHED_RENEWAL, /* a whole reset, until the helper has said that the sandbox is new */
+    UNFINISHED_BOOT,    /* and then until that is ready */
 };
 
 enum holder {
@@ -31,6 +33,7 @@ struct journal {
     bool helper_reaped;
     int helper_status;
     bool from_request;
+    bool record_after_boot;
 
     /* On a driver where an operator's look makes a frame: the agent's latest, and the operator's.
      */

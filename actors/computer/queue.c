@@ -8,6 +8,7 @@
 #include "actors/computer/hold.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/apps.h"
+#include "actors/computer/ops/renew.h"
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/record/recorder.h"
 #include "actors/computer/uplink.h"
@@ -214,6 +215,8 @@ static void see_last_call_out(void)
         transfer_tidy();
     else if (journal->unfinished == UNFINISHED_COMMAND)
         connection_tell((struct request_spec){.path = CARREL_OP("end_commands")});
+    else if (journal->unfinished == UNFINISHED_RENEWAL || journal->unfinished == UNFINISHED_BOOT)
+        renew_finish();
     else if (!apps_await_rest())
         queue_lose("a reset neither ended nor stopped");
     journal->unfinished = UNFINISHED_NONE;

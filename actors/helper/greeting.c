@@ -39,7 +39,7 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
         JSON_OBJECT({"token", json_text(plan->token)},
                     {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
                                            {"height", json_integer(plan->height)})},
-                    {"apps", apps});
+                    {"apps", apps}, {"renewals", json_integer(plan->renewals)});
     if (listen_fd >= 0)
         JSON_PUT(settings, {"listen_fd", json_integer(listen_fd)});
     json_write_line(line, settings);
@@ -52,10 +52,7 @@ static bool send_seed(const struct app *app, int fd, struct error *err)
         if (sent <= 0 && !await_room(fd, sent, err))
             return false;
     }
-    /* The copy would otherwise take up room for as long as the computer lives. The pipe may still
-     * refer to its pages, which truncating to nothing releases without changing. */
-    return app->seed_bytes == 0 || ftruncate(app->seed_fd, 0) == 0 ||
-           error_errno(err, "drop the copy of a seed");
+    return true;
 }
 
 bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error *err)

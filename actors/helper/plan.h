@@ -14,6 +14,7 @@ struct plan {
     struct bundle bundle;
     char sandbox_id[13];
     char token[65];
+    int renewals; /* how often its sandbox has been replaced */
 };
 
 /* Applies the defaults, and renders or copies the bundle into `folder`, which is lent. The plan

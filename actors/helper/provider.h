@@ -30,6 +30,10 @@ struct provider {
 
     /* The rest may be NULL. */
 
+    /* Replaces the sandbox of a computer that is up by a new one, from the very same image. It
+     * takes `listen_fd`, which provider_listen() gave. After a failure only `down` is left. */
+    bool (*renew)(const struct plan *plan, int listen_fd, struct error *err);
+
     /* Whether `auto` takes this provider for the plan, and no other. One that has this operation
      * is never a fallback. */
     bool (*claims)(const struct plan *plan);

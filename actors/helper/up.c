@@ -1,4 +1,5 @@
-/* The life of a computer's helper: bring it up, say where it is, wait, tear it down. */
+/* The life of a computer's helper: bring it up, say where it is, renew it when asked, tear it down.
+ */
 #include <malloc.h>
 #include <unistd.h>
 
@@ -6,6 +7,7 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
+#include "actors/helper/renewal.h"
 #include "actors/helper/workshop.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
@@ -14,6 +16,7 @@
 
 struct start {
     const struct provider *provider; /* set once the computer is up */
+    struct plan plan;
     json_t *answer;
     bool leftovers, damaged;
 };
@@ -38,7 +41,7 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"environment", json_text(environment)},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
-              provider->up(plan, answer, err);
+              provider->up(plan, answer, err) && renewal_open(provider, plan, answer, err);
     start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();
     if (start->damaged)
         error_fill(err, ERROR_FAILED,
@@ -58,13 +61,13 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
 static void bring_up(const char *folder, struct start *start)
 {
     struct error err;
-    struct plan plan = {0};
     AUTO_FREE char *path = xformat("%s/plan.json", folder);
     json_auto_t *given = file_read_json(AT_FDCWD, path, &err);
-    if (!given || !plan_load(&plan, folder, given, &err) ||
-        !provider_choose(&plan, try_provider, start, &err))
+    if (!given || !plan_load(&start->plan, folder, given, &err) ||
+        !provider_choose(&start->plan, try_provider, start, &err))
         start->answer = json_from_error(&err);
-    plan_free(&plan);
+    if (!start->provider)
+        plan_free(&start->plan);
     progress_end(start->provider != NULL);
 }
 
@@ -98,8 +101,9 @@ int command_up(const struct invocation *invocation)
     json_decref(start.answer);
     if (start.provider) {
         malloc_trim(0);
-        lifeline_wait();
+        renewal_serve(start.provider, &start.plan);
         start.leftovers = !tear_down(start.provider);
+        plan_free(&start.plan);
         if (lifeline_cause())
             log_line("%s", lifeline_cause());
     }

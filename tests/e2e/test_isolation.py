@@ -231,7 +231,10 @@ def test_outbound_reaches_only_public_and_allowed_addresses(enter_host, servers,
     for address in [HOST, PRIVATE, LINK_LOCAL]:
         subprocess.run([*enter_host, "bash", "-c", f": </dev/tcp/{address}/7000"], check=True)
     server = servers(env=LOCAL | ALLOW, command=[*enter_host, BUILD / "carrel"])
-    check_outbound(server.start(bare, network="outbound"))
+    computer = server.start(bare, network="outbound")
+    check_outbound(computer)
+    computer.act("reset", to="start")
+    check_outbound(computer)
     assert not reaches(server.start(bare), PUBLIC, 7000)
 
 

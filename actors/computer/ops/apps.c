@@ -5,6 +5,7 @@
 #include "actors/computer/driver/request.h"
 #include "actors/computer/hold.h"
 #include "actors/computer/journal.h"
+#include "actors/computer/ops/renew.h"
 #include "actors/computer/ready.h"
 #include "actors/runtime/loop/loop.h"
 #include "mcp/rpc.h"
@@ -68,7 +69,8 @@ static bool reset_apps(struct reply *reply)
 {
     if (journal->from_request)
         return error_set(&reply->err, ERROR_INVALID_REQUEST,
-                         "A computer started from a request has no seed to reset to. Save a bundle "
+                         "A computer started from a request has no seed to reset to. Give to: "
+                         "\"start\", or save a bundle "
                          "with save_build_computer, and start a computer from that.");
     json_auto_t *apps = apps_list("reset", reply);
     size_t count = 0;
@@ -79,9 +81,10 @@ static bool reset_apps(struct reply *reply)
             return false;
         count++;
     }
-    return apps && (count > 0 || error_set(&reply->err, ERROR_INVALID_REQUEST,
-                                           "No app of this bundle has `paths`, so there is nothing "
-                                           "to reset. List the app's files there."));
+    return apps &&
+           (count > 0 || error_set(&reply->err, ERROR_INVALID_REQUEST,
+                                   "No app of this bundle has `paths`, so there is nothing "
+                                   "to reset. List the app's files there, or give to: \"start\"."));
 }
 
 bool apps_await_rest(void)
@@ -142,7 +145,8 @@ static json_t *add_picture(json_t *result, const json_t *arguments, struct reply
 json_t *apps_reset(json_t *arguments, struct reply *reply)
 {
     int64_t began_ms = loop_now_ms();
-    if (!reset_apps(reply) || !apps_await_ready("reset", reply))
+    if (json_object_get(arguments, "to") ? !renew_computer(reply)
+                                         : !reset_apps(reply) || !apps_await_ready("reset", reply))
         return NULL;
     return add_picture(
         JSON_OBJECT({"reset", json_true()}, {"ready_ms", json_integer((loop_now_ms() - began_ms))}),

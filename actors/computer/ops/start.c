@@ -4,72 +4,24 @@
 #include "actors/computer/driver/request.h"
 #include "actors/computer/helper.h"
 #include "actors/computer/journal.h"
+#include "actors/computer/ops/boot.h"
 #include "actors/computer/ops/serve.h"
-#include "actors/computer/picture.h"
 #include "actors/computer/ready.h"
-#include "actors/computer/record/recorder.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/loop/loop.h"
-#include "proto/base64.h"
 #include "proto/calls.h"
 #include "proto/text.h"
-
-#define LIMIT_DRAW_MS 10000
-#define FIRST_DRAW_PAUSE_MS 10
-#define LIMIT_DRAW_PAUSE_MS 500
 
 static json_t *make_plan(const json_t *arguments)
 {
     json_t *plan = JSON_OBJECT({"computer_id", json_string(journal_computer_id())});
     JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network", "timezone",
-                      "locale");
+                      "locale", "screenshot");
     struct screen screen;
     if (screen_parse(json_get_text(arguments, "screen", NULL), &screen))
         JSON_PUT(plan, {"screen", JSON_OBJECT({"width", json_integer(screen.width)},
                                               {"height", json_integer(screen.height)})});
     return plan;
-}
-
-static bool is_blank(const struct response *shot)
-{
-    AUTO_BUF struct buf png = {0};
-    return base64_decode(&png, shot->images.data, shot->images.size) &&
-           picture_is_blank(png.data, png.size);
-}
-
-static bool take_screenshot(json_t *options, int64_t timeout_ms, struct response *shot)
-{
-    json_auto_t *none = json_object();
-    return connection_ask(&(struct request_spec){.tool = "computer_screenshot",
-                                                 .body = options ? options : none,
-                                                 .timeout_ms = timeout_ms},
-                          shot);
-}
-
-/* Leaves the latest screenshot in `shot`, blank or not. It fails only if there is none. */
-static bool await_drawing(struct response *shot, struct error *err)
-{
-    uplink_set_phase("waiting for the desktop to draw");
-    int64_t deadline_ms = loop_now_ms() + LIMIT_DRAW_MS;
-    if (!take_screenshot(NULL, LIMIT_DRAW_MS, shot))
-        return error_set(err, ERROR_FAILED, "its first screenshot failed: %s", shot->err.text);
-    for (int64_t pause_ms = FIRST_DRAW_PAUSE_MS; is_blank(shot); pause_ms *= 2) {
-        pause_ms = MIN(pause_ms, LIMIT_DRAW_PAUSE_MS);
-        AUTO_RESPONSE struct response next = {0};
-        if (loop_now_ms() + pause_ms >= deadline_ms || !await_pause(pause_ms, NULL) ||
-            !take_screenshot(NULL, MAX(deadline_ms - loop_now_ms(), 1), &next))
-            break;
-        response_free(shot);
-        *shot = next;
-        next = (struct response){0};
-    }
-    return !await_interrupted(err);
-}
-
-static bool apply_options(json_t *options, struct response *shot, struct error *err)
-{
-    return json_object_size(options) == 0 || take_screenshot(options, 0, shot) ||
-           error_set(err, ERROR_FAILED, "its screenshot failed: %s", shot->err.text);
 }
 
 static bool make_usable(json_t *arguments, struct reply *reply)
@@ -82,9 +34,7 @@ static bool make_usable(json_t *arguments, struct reply *reply)
     if (!connection_greet(ready_limit_ms(), err))
         return error_set(err, ERROR_FAILED, "its driver failed: %s", err->text);
     if (!request_needs(fields_need(op_start.arguments.members, arguments), false, reply) ||
-        !ready_await(deadline_ms, err) ||
-        (json_get_bool(arguments, "record") && !recorder_start(err)) ||
-        !await_drawing(&shot, err) || !apply_options(options, &shot, err))
+        !boot_await(deadline_ms, json_get_bool(arguments, "record"), options, &shot, err))
         return false;
     /* A refused screenshot costs the image, not the computer. The driver's text says why. */
     json_auto_t *frame = request_deliver(&shot, options, reply);

@@ -49,6 +49,21 @@ static bool stop(struct error *err)
     return false;
 }
 
+bool recorder_is_on(void)
+{
+    return spool.request_id != NULL;
+}
+
+bool recorder_conclude(struct error *err)
+{
+    if (!recorder_is_on() || stop(err))
+        return true;
+    if (await_interrupted(err))
+        return false;
+    fetcher_abandon(err->text);
+    return true;
+}
+
 bool serve_record(json_t *arguments, struct reply *reply)
 {
     if (!(json_get_bool(arguments, "on") ? recorder_start(&reply->err) : stop(&reply->err)))

@@ -6,6 +6,12 @@
 /* Starts recording, unless that is under way. It waits, as await.h describes. */
 bool recorder_start(struct error *err);
 
+bool recorder_is_on(void);
+
+/* Ends the recording, if there is one, with what can be fetched of it. It waits, and fails only if
+ * it is interrupted. */
+bool recorder_conclude(struct error *err);
+
 /* A new actor goes on fetching what the old one recorded, if anything. It does not wait. */
 void recorder_resume(void);
 

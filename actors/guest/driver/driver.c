@@ -12,6 +12,7 @@
 #include "actors/guest/driver/readiness.h"
 #include "actors/guest/driver/recording/methods.h"
 #include "actors/guest/driver/routes.h"
+#include "actors/guest/driver/screen/frames.h"
 #include "actors/guest/driver/settings.h"
 #include "actors/guest/driver/tools/clipboard_keeper.h"
 #include "actors/guest/protocol/data.h"
@@ -45,6 +46,7 @@ static bool start_inside(struct error *err)
     json_auto_t *hello = link_open(readiness_on_news, err);
     if (!hello || !x11_open(err) || !open_modules(json_object_get(hello, "apps"), err))
         return false;
+    frames_set_life((int)json_get_int(hello, "renewals", 0));
     backdrop_open(readiness_on_news);
     clipboard_keeper_open();
     changes_open();

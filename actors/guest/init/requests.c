@@ -66,7 +66,7 @@ static json_t *answer_hello(struct peer *peer, UNUSED const json_t *request,
     peer->greeted = true;
     JSON_COPY_MEMBERS(answer, boot_order, "apps");
     if (!peer->program->app)
-        JSON_COPY_MEMBERS(answer, boot_order, "token");
+        JSON_COPY_MEMBERS(answer, boot_order, "token", "renewals");
     return answer;
 }
 

@@ -1,7 +1,7 @@
 /* Init's end of its links with the driver and the apps' servers (see system/link.h).
  *
  * op         from     answer
- * hello      any      {apps: [{name, declaration}]}, and for the driver the token
+ * hello      any      {apps: [{name, declaration}]}, and for the driver token and renewals
  * serving    server   {}; the driver hears of it
  * launch     server   given {arguments?}: {pid}
  * app        any      of the server's app, or of {app}: {launches, pid, launched_ms, running,

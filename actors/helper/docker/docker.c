@@ -28,7 +28,7 @@
 
 static struct {
     int hold_fd; /* on the repository, until a container shows that its image is in use */
-    struct words images;
+    struct words images, options;
     char sandbox_id[sizeof(((struct plan *)NULL)->sandbox_id)];
     int64_t began_ms; /* 0 unless it has run */
     struct container container;
@@ -102,16 +102,24 @@ static bool check_images(UNUSED void *arg)
     return !damage_drop(&computer.images, computer.sandbox_id);
 }
 
+/* Takes `listen_fd`. */
+static bool connect_guest(const struct plan *plan, int listen_fd, struct error *err)
+{
+    fd_close(&computer.hold_fd);
+    relay_open(listen_fd, computer.container.name);
+    return greeting_send(plan, computer.container.stdin_fd, -1, err);
+}
+
 static bool up(const struct plan *plan, json_t *answer, struct error *err)
 {
     struct caps caps = {0};
-    AUTO_WORDS struct words options = {0};
-    words_add(&options, "--read-only", ("--user=" ENGINE_USER_ID ":" ENGINE_USER_ID),
+    struct words *options = &computer.options;
+    words_add(options, "--read-only", ("--user=" ENGINE_USER_ID ":" ENGINE_USER_ID),
               "--cap-drop=ALL", "--add-host=carrel:127.0.0.1");
-    bool prepared = add_network(plan, &options, err) && caps_read(&caps, plan->sandbox_id, err) &&
+    bool prepared = add_network(plan, options, err) && caps_read(&caps, plan->sandbox_id, err) &&
                     prepare(plan, err);
     if (prepared)
-        add_caps(&caps, &options);
+        add_caps(&caps, options);
     caps_free(&caps);
     if (!prepared)
         return false;
@@ -120,14 +128,23 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
     AUTO_FD int listen_fd = provider_listen(plan, answer, err);
     if (listen_fd < 0)
         return false;
-    if (!run_guest(plan, &options, err)) {
+    if (!run_guest(plan, options, err)) {
         provider_leave_check(check_images, NULL);
         return false;
     }
     computer.began_ms = loop_now_ms();
-    fd_close(&computer.hold_fd);
-    relay_open(fd_take(&listen_fd), computer.container.name);
-    return greeting_send(plan, computer.container.stdin_fd, -1, err);
+    return connect_guest(plan, fd_take(&listen_fd), err);
+}
+
+/* Between the two containers, only the hold keeps the image from being pruned. */
+static bool renew(const struct plan *plan, int listen_fd, struct error *err)
+{
+    AUTO_FD int owned_fd = listen_fd;
+    computer.hold_fd = repository_hold(err);
+    if (computer.hold_fd < 0 || !container_stop(&computer.container, err))
+        return false;
+    relay_close();
+    return run_guest(plan, &computer.options, err) && connect_guest(plan, fd_take(&owned_fd), err);
 }
 
 static bool down(struct error *err)
@@ -141,6 +158,7 @@ static bool down(struct error *err)
     computer.began_ms = 0;
     fd_close(&computer.hold_fd);
     words_free(&computer.images);
+    words_free(&computer.options);
     return gone;
 }
 
@@ -202,6 +220,7 @@ const struct provider docker_provider = {
     .prepare = prepare,
     .up = up,
     .down = down,
+    .renew = renew,
     .remove = remove_recorded,
     .removal = LEFTOVERS_TEARDOWN,
     .doctor = doctor,

@@ -107,6 +107,14 @@ static bool start_init(int listen_fd, struct error *err)
                        error_errno(err, "watch the computer"));
 }
 
+/* Init starts nothing before it is greeted, so by then all its bounds are in place. */
+static bool boot(const struct plan *plan, int listen_fd, struct error *err)
+{
+    return start_init(listen_fd, err) && record(plan, err) &&
+           (!plan->outbound || network_open(computer.init.pid, err)) &&
+           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err);
+}
+
 static bool up(const struct plan *plan, json_t *answer, struct error *err)
 {
     if (!caps_read(&computer.caps, plan->sandbox_id, err) ||
@@ -122,10 +130,7 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
     json_auto_t *warnings = json_array();
     caps_warn(&computer.caps, warnings);
     json_object_set(answer, "warnings", warnings);
-    /* Init starts nothing before it is greeted, so by then all its bounds are in place. */
-    return start_init(listen_fd, err) && record(plan, err) &&
-           (!plan->outbound || network_open(computer.init.pid, err)) &&
-           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err);
+    return boot(plan, listen_fd, err);
 }
 
 /* Process 1 of a namespace ends only after all the others have. */
@@ -142,7 +147,7 @@ static bool fail_to_kill(pid_t pid, struct error *err)
                      KILL_TIMEOUT_MS / 1000);
 }
 
-static bool down(struct error *err)
+static bool halt(struct error *err)
 {
     network_close();
     pid_t pid = computer.init.pid;
@@ -153,6 +158,19 @@ static bool down(struct error *err)
         waitpid(pid, NULL, 0);
     fd_close(&computer.stdin_fd);
     output_free(&computer.complaints);
+    return true;
+}
+
+static bool renew(const struct plan *plan, int listen_fd, struct error *err)
+{
+    AUTO_FD int owned_fd = listen_fd;
+    return halt(err) && boot(plan, owned_fd, err);
+}
+
+static bool down(struct error *err)
+{
+    if (!halt(err))
+        return false;
     builder_release(&computer.stack);
     bool gone = caps_remove(&computer.caps, err);
     caps_free(&computer.caps);
@@ -177,6 +195,7 @@ const struct provider local_provider = {
     .prepare = prepare,
     .up = up,
     .down = down,
+    .renew = renew,
     .remove = remove_recorded,
     .removal = "kill",
     .sweep = store_sweep,

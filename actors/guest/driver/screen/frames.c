@@ -20,6 +20,7 @@ struct pixels {
 
 static struct frame ring[LIMIT_FRAMES];
 static uint64_t frame_count;
+static char id_prefix[16];
 static TAILQ_HEAD(pixels_list, pixels) kept = TAILQ_HEAD_INITIALIZER(kept); /* newest first */
 
 static void drop_pixels(struct pixels *pixels)
@@ -56,9 +57,15 @@ static struct pixels *keep_pixels(const struct buf *png)
     return pixels;
 }
 
+void frames_set_life(int renewals)
+{
+    if (renewals > 0)
+        snprintf(id_prefix, sizeof(id_prefix), "r%d", renewals);
+}
+
 static const struct frame *add_frame(struct frame frame)
 {
-    snprintf(frame.id, sizeof(frame.id), "f%" PRIu64, ++frame_count);
+    snprintf(frame.id, sizeof(frame.id), "%sf%" PRIu64, id_prefix, ++frame_count);
     ring[frame_count % LIMIT_FRAMES] = frame;
     /* Dropped pictures leave holes in the heap, which malloc alone would never give back. */
     if (frame_count % LIMIT_FRAMES == 0)
@@ -99,7 +106,8 @@ const struct frame *frames_find(const char *id, struct error *err)
         error_fill(err, ERROR_STALE_FRAME, "there is no frame yet; take a screenshot first");
     else if (!frame)
         error_fill(err, ERROR_STALE_FRAME,
-                   "frame %.40s is not among the newest %d (LIMIT_FRAMES); take a new screenshot",
+                   "frame %.40s is not among the newest %d (LIMIT_FRAMES), or is from before a "
+                   "reset; take a new screenshot",
                    id, LIMIT_FRAMES);
     else if (frame->screen_width != capture_width() || frame->screen_height != capture_height())
         error_fill(err, ERROR_STALE_FRAME,

@@ -14,14 +14,17 @@
 #define FRAME_ID_SCREEN "screen"
 
 struct frame {
-    char id[24];
-    char parent_id[24]; /* empty unless it is a crop */
+    char id[40];
+    char parent_id[40]; /* empty unless it is a crop */
     struct box box;     /* its part of `pixels` */
     struct placement place;
     int screen_width, screen_height;
     int64_t captured_us;
     struct pixels *pixels; /* private */
 };
+
+/* Ids differ from those of the sandboxes that this one has replaced. */
+void frames_set_life(int renewals);
 
 /* The frame of that id, or the latest for NULL. NULL, with ERROR_STALE_FRAME, if there is none or
  * the screen's size has changed since. `err` may be NULL. */

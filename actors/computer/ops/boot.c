@@ -1,0 +1,62 @@
+#include "actors/computer/ops/boot.h"
+
+#include "actors/computer/await.h"
+#include "actors/computer/picture.h"
+#include "actors/computer/ready.h"
+#include "actors/computer/record/recorder.h"
+#include "actors/computer/uplink.h"
+#include "actors/runtime/loop/loop.h"
+#include "proto/base64.h"
+
+#define LIMIT_DRAW_MS 10000
+#define FIRST_DRAW_PAUSE_MS 10
+#define LIMIT_DRAW_PAUSE_MS 500
+
+static bool is_blank(const struct response *shot)
+{
+    AUTO_BUF struct buf png = {0};
+    return base64_decode(&png, shot->images.data, shot->images.size) &&
+           picture_is_blank(png.data, png.size);
+}
+
+static bool take_screenshot(json_t *options, int64_t timeout_ms, struct response *shot)
+{
+    json_auto_t *none = json_object();
+    return connection_ask(&(struct request_spec){.tool = "computer_screenshot",
+                                                 .body = options ? options : none,
+                                                 .timeout_ms = timeout_ms},
+                          shot);
+}
+
+/* Leaves the latest screenshot in `shot`, blank or not. It fails only if there is none. */
+static bool await_drawing(struct response *shot, struct error *err)
+{
+    uplink_set_phase("waiting for the desktop to draw");
+    int64_t deadline_ms = loop_now_ms() + LIMIT_DRAW_MS;
+    if (!take_screenshot(NULL, LIMIT_DRAW_MS, shot))
+        return error_set(err, ERROR_FAILED, "its first screenshot failed: %s", shot->err.text);
+    for (int64_t pause_ms = FIRST_DRAW_PAUSE_MS; is_blank(shot); pause_ms *= 2) {
+        pause_ms = MIN(pause_ms, LIMIT_DRAW_PAUSE_MS);
+        AUTO_RESPONSE struct response next = {0};
+        if (loop_now_ms() + pause_ms >= deadline_ms || !await_pause(pause_ms, NULL) ||
+            !take_screenshot(NULL, MAX(deadline_ms - loop_now_ms(), 1), &next))
+            break;
+        response_free(shot);
+        *shot = next;
+        next = (struct response){0};
+    }
+    return !await_interrupted(err);
+}
+
+static bool apply_options(json_t *options, struct response *shot, struct error *err)
+{
+    return json_object_size(options) == 0 || take_screenshot(options, 0, shot) ||
+           error_set(err, ERROR_FAILED, "its screenshot failed: %s", shot->err.text);
+}
+
+bool boot_await(int64_t deadline_ms, bool record, json_t *options, struct response *shot,
+                struct error *err)
+{
+    return ready_await(deadline_ms, err) && (!record || recorder_start(err)) &&
+           await_drawing(shot, err) && apply_options(options, shot, err);
+}
