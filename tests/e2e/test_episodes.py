@@ -34,13 +34,15 @@ MESSES = [
     "echo left | tee ~/left /tmp/left /dev/shm/left /run/left",
     "setsid sleep 999 >/dev/null 2>&1 &",
     "rm -rf ~/Documents; chmod 700 ~",
+    "gsettings set org.xfce.mousepad.preferences.view word-wrap true",
     "ipcmk --shmem 4096",
     "xprop -root -f EPISODE 8s -set EPISODE one",
 ]
 
 
 def editor(folder):
-    command = ["mousepad", "/home/user/Documents/n.txt"]
+    # It would write its settings on a timer, so that two new starts differ by chance.
+    command = ["env", "GSETTINGS_BACKEND=memory", "mousepad", "/home/user/Documents/n.txt"]
     declared = app(
         command, packages=["mousepad"], window="Mousepad", seed={"Documents/n.txt": "a seed"}
     )
