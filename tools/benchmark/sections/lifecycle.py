@@ -61,6 +61,17 @@ def _reset(rig: Rig, server: Server) -> Measure:
     return Measure("Reset", "ms", [resets, launches]).within(1.5, launches, "the app's launch")
 
 
+def _whole_reset(rig: Rig, server: Server) -> Measure:
+    resets, starts = ours(), Series("a new start", "floor")
+    with server.start(rig.blank_bundle) as computer:
+        for _ in range(rig.count(20)):
+            resets.samples.append(timed(computer.act, "reset", to="start"))
+            began = time.perf_counter()
+            with server.start(rig.blank_bundle):
+                starts.samples.append(since(began))
+    return Measure("Reset to the start", "ms", [resets, starts]).within(1.1, starts, "a new start")
+
+
 def _take_over(rig: Rig, server: Server) -> Measure:
     series = ours()
     for _ in range(rig.count(6, 1)):
@@ -84,6 +95,7 @@ def run_bundle(rig: Rig) -> Iterator[Measure]:
     with rig.server() as server:
         yield _bundle_start(rig, server)
         yield _reset(rig, server)
+        yield _whole_reset(rig, server)
 
 
 def run_take_over(rig: Rig) -> Iterator[Measure]:
