@@ -133,8 +133,8 @@ def test_gimp_settles_with_a_large_picture_loaded(server):
     await_title(computer, "manipulation")
     computer.act("key", keys="ctrl+o")
     await_title(computer, "open image")
-    computer.act("type", text="//", settle=True)  # GTK 2 shows its field only at the second
-    computer.act("type", text="home/user/big.ppm", settle=True)
+    for text in ["/", "/", "home/user/big.ppm"]:  # GTK 2 shows its field only at the second slash
+        computer.act("type", text=text, settle=True, settle_ms=50_000)
     reply = computer.act("key", keys="Enter", settle=True, settle_ms=50_000, screenshot=True)
     assert reply["result"]["settled"]
     assert reply.image.convert("RGB").getpixel((700, 400)) == (0xCC, 0x99, 0x33)

@@ -10,32 +10,38 @@ static struct {
     int64_t ms;
 } last_rest;
 
-bool work_goes_on(xcb_window_t window)
+pid_t work_focused_app(void)
 {
-    if (!window)
+    xcb_window_t window = window_focused(), manager = window_manager();
+    pid_t pid = window ? window_pid(window) : 0;
+    return manager && pid == window_pid(manager) ? 0 : pid;
+}
+
+bool work_goes_on(pid_t app)
+{
+    if (!app)
         return false;
     AUTO_PROCESSES struct process_list list = {0};
     process_list_read(&list);
-    pid_t pid = window_pid(window);
-    process_choose(&list, pid);
+    process_choose(&list, app);
     process_choose_descendants(&list);
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i].chosen && process_busy(list.items[i].pid))
             return true;
-    last_rest.pid = pid;
+    last_rest.pid = app;
     last_rest.ms = loop_now_ms();
     return false;
 }
 
-bool work_is_new(xcb_window_t window)
+bool work_is_new(pid_t app)
 {
-    return window_pid(window) == last_rest.pid && loop_now_ms() - last_rest.ms < LONGEST_JOB_MS;
+    return app == last_rest.pid && loop_now_ms() - last_rest.ms < LONGEST_JOB_MS;
 }
 
 static void on_sample(void *arg)
 {
     struct work_wait *wait = arg;
-    wait->quiet_samples = work_goes_on(window_focused()) ? 0 : wait->quiet_samples + 1;
+    wait->quiet_samples = work_goes_on(work_focused_app()) ? 0 : wait->quiet_samples + 1;
     if (wait->quiet_samples == WORK_QUIET_SAMPLES || loop_now_ms() >= wait->deadline_ms)
         wait->fn(wait->arg);
     else

@@ -11,11 +11,14 @@
 #define WORK_QUIET_SAMPLES 3
 #define WORK_SAMPLE_MS 1
 
-bool work_goes_on(xcb_window_t window);
+/* 0 if no app's window has the focus. */
+pid_t work_focused_app(void);
 
-/* Whether work_goes_on() has lately found that window's app at rest. If so, what it does now is a
+bool work_goes_on(pid_t app);
+
+/* Whether work_goes_on() has lately found that app at rest. If so, what it does now is a
  * job with an end, such as loading a file, and not what it always does. */
-bool work_is_new(xcb_window_t window);
+bool work_is_new(pid_t app);
 
 /* Lives inside its owner, like a timer. */
 struct work_wait {

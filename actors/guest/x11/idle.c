@@ -1,5 +1,6 @@
 #include "actors/guest/x11/idle.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "actors/guest/x11/window.h"
@@ -66,6 +67,25 @@ static struct activity read_activity(const struct idle_wait *wait)
     return activity;
 }
 
+static struct activity read_first_thread(pid_t pid)
+{
+    return read_activity(&(struct idle_wait){.pid = pid, .threads = {pid}, .thread_count = 1});
+}
+
+int64_t idle_count_sleeps(pid_t pid)
+{
+    struct activity activity = read_first_thread(pid);
+    return activity.known && !activity.busy ? activity.switches : -1;
+}
+
+bool idle_server_rests(void)
+{
+    struct ucred server = {0};
+    socklen_t size = sizeof(server);
+    getsockopt(xcb_get_file_descriptor(x11()), SOL_SOCKET, SO_PEERCRED, &server, &size);
+    return !read_first_thread(server.pid).busy;
+}
+
 static void on_idle(void *arg)
 {
     const struct idle_wait *wait = arg;
@@ -75,15 +95,15 @@ static void on_idle(void *arg)
 void idle_wake_java(xcb_window_t window)
 {
     window_send_protocol(window, ATOM_NET_WM_PING, XCB_CURRENT_TIME);
+    x11_sync();
 }
 
-/* The round trip lets the server answer whatever the sleeping app may be waiting for. */
+/* An app also sleeps while it waits for the server, with keys still unread. */
 static void on_poll(void *arg)
 {
     struct idle_wait *wait = arg;
-    x11_sync();
     struct activity activity = read_activity(wait);
-    bool quiet = !activity.busy && activity.switches == wait->switches;
+    bool quiet = !activity.busy && activity.switches == wait->switches && idle_server_rests();
     wait->switches = activity.switches;
     wait->quiet_polls = quiet ? wait->quiet_polls + 1 : 0;
     if (wait->quiet_polls == QUIET_POLLS && wait->unwoken) {
@@ -119,6 +139,7 @@ void idle_wait_start(struct idle_wait *wait, xcb_window_t window, int64_t timeou
         ping_start(&wait->ping, window, timeout_ms, on_ping, wait);
     } else {
         wait->pid = window_pid(window);
+        x11_sync();
         choose_threads(wait);
         wait->unwoken = wait->java_reader ? window : XCB_NONE;
         timer_start(&wait->poll, 0, wait->pid == getpid() ? on_idle : on_poll, wait);

@@ -28,6 +28,13 @@ void idle_wait_start(struct idle_wait *wait, xcb_window_t window, int64_t timeou
                      void *arg);
 void idle_wait_stop(struct idle_wait *wait);
 
+/* How often the process's first thread has gone to sleep; or -1 unless it sleeps now. */
+int64_t idle_count_sleeps(pid_t pid);
+
+/* Whether the X server sleeps, and so owes no app an answer. True where that cannot be seen. A
+ * round trip does not show this, since the server puts a quiet client before a busy one. */
+bool idle_server_rests(void);
+
 /* Java sleeps for up to 500 ms over events that another of its threads took from the socket. Any
  * new one wakes it. */
 void idle_wake_java(xcb_window_t window);

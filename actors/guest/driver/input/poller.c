@@ -1,5 +1,6 @@
 #include "actors/guest/driver/input/poller.h"
 
+#include "actors/guest/x11/idle.h"
 #include "actors/guest/x11/window.h"
 #include "actors/runtime/process/process.h"
 
@@ -77,17 +78,23 @@ static void finish(void *arg)
     wait->fn(wait->arg, read);
 }
 
+/* It may also sleep in the middle of its reading, for an answer of the server's. */
+static bool sleeps_between_frames(pid_t pid)
+{
+    int64_t sleeps = idle_count_sleeps(pid);
+    return sleeps >= 0 && idle_server_rests() && idle_count_sleeps(pid) == sleeps;
+}
+
 /* The app answers a ping while it reads its events, and would take what is sent then in the same
- * go. It has done reading when it sleeps although the server owes it no reply. */
+ * go. */
 static void on_poll(void *arg)
 {
     struct poller_wait *wait = arg;
     struct process app;
-    x11_sync();
     bool known = process_read(wait->pid, &app);
     if (known && wait->cpu_ms < 0)
         wait->cpu_ms = app.cpu_ms;
-    if (!known || app.state == 'S' || app.cpu_ms - wait->cpu_ms >= FRAME_CPU_MS)
+    if (!known || app.cpu_ms - wait->cpu_ms >= FRAME_CPU_MS || sleeps_between_frames(wait->pid))
         timer_start(&wait->poll, MAX(wait->earliest_ms - loop_now_ms(), 0), finish, wait);
     else
         timer_start(&wait->poll, POLL_MS, on_poll, wait);

@@ -33,6 +33,7 @@ struct settle {
     struct timer quiet, next_ping, limit;
     int64_t limit_ms, pinged_ms, quiet_since_ms;
     enum settle_cause cause;
+    pid_t app; /* that last had the focus, which nobody has just after a dialog closes */
     int quiet_samples;
     bool java_woken;
     bool answered; /* a ping, since the action */
@@ -117,17 +118,19 @@ static bool button_may_act(const struct settle *settle, xcb_window_t window)
 }
 
 /* A browser answers pings while its other processes draw the page, and xterm answers none. */
-static bool more_may_come(const struct settle *settle)
+static bool more_may_come(struct settle *settle)
 {
     int64_t quiet_ms = loop_now_ms() - settle->quiet_since_ms;
     xcb_window_t window = window_focused();
+    pid_t focused = work_focused_app();
+    settle->app = focused ? focused : settle->app;
     if (loop_now_ms() < settle->tip_until_ms)
         return true;
-    if (!window || (quiet_ms >= LIMIT_WORK_WAIT_MS && !work_is_new(window)))
+    if (quiet_ms >= LIMIT_WORK_WAIT_MS && !work_is_new(settle->app))
         return false;
-    if (quiet_ms < ACTIVATION_QUIET_MS && button_may_act(settle, window))
+    if (window && quiet_ms < ACTIVATION_QUIET_MS && button_may_act(settle, window))
         return true;
-    return work_goes_on(window);
+    return work_goes_on(settle->app);
 }
 
 static void on_quiet(void *arg);
@@ -228,7 +231,8 @@ struct settle *settle_new(struct error *err)
     struct settle *settle = xalloc(sizeof(*settle));
     settle_count++;
     copy_picture(&settle->before, &now);
-    work_goes_on(window_focused()); /* for work_is_new() */
+    settle->app = work_focused_app();
+    work_goes_on(settle->app); /* for work_is_new() */
     return settle;
 }
 

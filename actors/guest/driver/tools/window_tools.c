@@ -147,7 +147,7 @@ static bool paste_may_go_on(void)
 {
     int64_t quiet_ms = clipboard_owner_quiet_ms();
     return quiet_ms < PASTE_QUIET_MS ||
-           (quiet_ms < LIMIT_WORK_WAIT_MS && work_goes_on(window_focused()));
+           (quiet_ms < LIMIT_WORK_WAIT_MS && work_goes_on(work_focused_app()));
 }
 
 static void take_clipboard(UNUSED const struct plan *plan, const json_t *arguments)
