@@ -230,6 +230,11 @@ def test_a_game_that_stalls_gets_each_press_once_or_the_call_fails(server, tmp_p
         run("sh", "-c", f"kill -STOP {game}; (sleep 1.5; kill -CONT {game}) >/dev/null 2>&1 &")
         probe.batch(step)
         assert probe.take() == seen
+    settle(probe.computer)
+    manager = run("pidof", "icewm")["stdout"].strip()
+    run("sh", "-c", f"kill -STOP {manager}; (sleep 1; kill -CONT {manager}) >/dev/null 2>&1 &")
+    probe.batch(click(probe.at(150, 50)))
+    assert probe.take() == (["press 150 50", "release 150 50"], "")
     run("kill", "-STOP", game)
     with pytest.raises(ToolError, match="stopped looking"):
         probe.act("key", keys=["F8"])

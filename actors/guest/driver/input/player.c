@@ -396,8 +396,11 @@ static void on_shown(void *arg, bool read)
                             "the rest was not sent; take a screenshot to see how far it got");
 }
 
+/* A ping would overtake a click that the window manager still holds. */
 static bool play_show(UNUSED struct step step)
 {
+    if (past.focus_may_move)
+        return detour({STEP_FENCE});
     play.unseen = (struct unseen){0};
     play.shown = true;
     poller_wait_start(&play.frame, play.poller, play.in_text ? 0 : POLLER_HOLD_MS, on_shown, NULL);
