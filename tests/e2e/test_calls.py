@@ -63,7 +63,7 @@ def test_only_calls_that_reach_the_driver_get_an_index(server):
 
 
 def test_a_request_cannot_be_reset(server):
-    with pytest.raises(ToolError, match="Save a bundle"):
+    with pytest.raises(ToolError, match="save a bundle"):
         server.start(apps.MOUSEPAD).act("reset")
 
 

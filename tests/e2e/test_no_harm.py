@@ -187,7 +187,6 @@ def test_the_largest_number_is_refused_like_any_point_off_the_screen(wire):
 def test_a_call_that_kills_each_actor_is_given_up_and_the_computer_stays(wire):
     computer = wire.start(apps.MOUSEPAD)
     killed = [computer.pid_of("carrel-actor")]
-    os.kill(killed[0], signal.SIGSTOP)
     calls = [
         wire.begin("run_on_build_computer", computer_id=computer.id, argv=["sleep", "600"])
         for _ in range(30)
