@@ -14,7 +14,10 @@ from test_evidence import Evidence, replace_actor
 
 WRITABLE = ["/home/user", "/tmp", "/run", "/dev/shm"]
 CARET_WIDTH = 3
-FILES = "find {} -xdev -printf '%p %y %m %l ' -type f -exec md5sum {{}} ';' -o -printf '\\n'"
+FILES = (
+    "find {} -xdev -printf '%p %y %m %l ' "
+    "-type f ! -name '*.pid' -exec md5sum {{}} ';' -o -printf '\\n'"
+)
 FACTS = {
     "files": FILES.format(" ".join(WRITABLE)),
     "processes": "cat /proc/[0-9]*/comm",
@@ -65,8 +68,13 @@ def facts(computer) -> set:
 
 
 def names(found) -> set:
-    """Without what differs from one new start to the next: contents, and names made of chance."""
-    return {(name, line.split()[0]) for name, line in found if name == "files"}
+    return {(name, line.split()[0] if name == "files" else line) for name, line in found}
+
+
+def is_as_new(now, first, second) -> bool:
+    """Whether it has all on which two new starts agree, and no name that both lack. A start has
+    passing files and processes, so look again where this is false."""
+    return first & second <= now and names(now) <= names(first | second)
 
 
 def same_but_for_a_caret(a, b) -> bool:
@@ -84,11 +92,7 @@ def check_episodes(server, source, episodes):
             computer.batch(mess) if isinstance(mess, dict) else computer.run("sh", "-c", mess)
         assert not facts(computer) >= first & second
         assert reset(computer)["result"]["reset"]
-        now = facts(computer)
-        assert (first & second) - now == set()
-        assert len(now) == len(first) and len(names(now) - names(first)) == len(
-            names(second) - names(first)
-        )
+        wait_until(lambda: is_as_new(facts(computer), first, second), "the facts of a new start")
         assert same_but_for_a_caret(computer.act("screenshot").image, picture)
         computer.batch({"action": "type", "text": "next"}, {"action": "key", "keys": ["ctrl+s"]})
         wait_until(lambda: computer.read("Documents/n.txt") == "nexta seed", "the saved file")
