@@ -6,11 +6,12 @@ import pty
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from harness import BUILD, apps, failed_start, need
+from harness import BUILD, ToolError, apps, failed_start, need, wait_until
 from harness.cache import Cache, helper, write_bundle
 from harness.debian import Package, write_files
 
@@ -65,6 +66,28 @@ def test_a_damaged_layer_is_built_again_by_the_start_that_meets_it(cache, server
     running.close()
     cache.rows("prune")
     assert cache.unfinished() == []
+
+
+def test_damage_in_usr_share_is_noticed_once_a_whole_check_is_due(cache, servers, tmp_path):
+    need(os.geteuid() == 0, "root, to change an image's files", could_have=False)
+    files = {"envs/app/add.sh": "mkdir /usr/share/app; echo whole > /usr/share/app/file"}
+    app = {"install": {"run": [{"script": "add.sh"}]}}
+    source = apps.bundle(write_bundle(tmp_path, files, app=app))
+    server = servers(env=cache.env)
+
+    def a_minute_passes(layer, _computer):
+        os.utime(layer / "checked", (time.time() - 61,) * 2)
+
+    def a_computer_dies(layer, computer):
+        with suppress(ToolError):
+            computer.run("sh", "-c", "kill $(pidof Xvfb)")
+        wait_until(lambda: not (layer / "checked").exists(), "the doubt")
+
+    for cause in [a_minute_passes, a_computer_dies]:
+        computer, layer = server.start(source), layer_of(cache, "the script add of app")
+        (layer / "fs/usr/share/app/file").unlink()
+        cause(layer, computer)
+        assert server.start(source).read("/usr/share/app/file") == "whole\n", cause.__name__
 
 
 def test_nothing_is_built_on_a_damaged_layer(cache, site, tmp_path):

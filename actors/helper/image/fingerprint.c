@@ -18,6 +18,16 @@ static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
     return hash ^ hash >> 32;
 }
 
+static uint64_t mix_name(uint64_t path_hash, const char *name)
+{
+    return mix(path_hash, name, strlen(name) + 1);
+}
+
+static bool is_usr_share(uint64_t path_hash)
+{
+    return path_hash == mix_name(mix_name(FNV_PRIME, "usr"), "share");
+}
+
 /* Whether the failure lies with the files, and not with us. */
 static bool is_damage(int cause)
 {
@@ -26,9 +36,12 @@ static bool is_damage(int cause)
 }
 
 /* Entries are summed, since their order differs between copies. Folders that are closed to others
- * are not entered, so that it does not matter who looks. */
-static bool add_folder(int parent_fd, const char *name, uint64_t path_hash, uint64_t *sum)
+ * are not entered, so that it does not matter who looks. Those of /usr/share go to `data_sum`, or
+ * are left out if that is NULL. */
+static bool add_folder(int parent_fd, const char *name, uint64_t path_hash, uint64_t *sum,
+                       uint64_t *data_sum)
 {
+    uint64_t *below = is_usr_share(path_hash) ? data_sum : sum;
     AUTO_FD int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
@@ -46,19 +59,21 @@ static bool add_folder(int parent_fd, const char *name, uint64_t path_hash, uint
         bool is_file = S_ISREG(status.st_mode);
         const int64_t facts[] = {status.st_mode, is_file ? status.st_size : 0,
                                  is_file ? status.st_mtime : 0};
-        uint64_t hash = mix(path_hash, entry->d_name, strlen(entry->d_name) + 1);
+        uint64_t hash = mix_name(path_hash, entry->d_name);
         *sum += mix(hash, facts, sizeof(facts));
-        if (S_ISDIR(status.st_mode) && (status.st_mode & OPEN_TO_ALL) == OPEN_TO_ALL)
-            told = add_folder(folder_fd, entry->d_name, hash, sum);
+        if (below && S_ISDIR(status.st_mode) && (status.st_mode & OPEN_TO_ALL) == OPEN_TO_ALL)
+            told = add_folder(folder_fd, entry->d_name, hash, below, data_sum);
     }
     closedir(folder);
     return told;
 }
 
-bool fingerprint_take(const char *folder, struct fingerprint *fingerprint)
+bool fingerprint_take(const char *folder, bool whole, struct fingerprint *fingerprint)
 {
-    uint64_t sum = 0;
-    bool told = add_folder(AT_FDCWD, folder, FNV_PRIME, &sum);
-    text_hex(fingerprint->text, &sum, sizeof(sum));
+    uint64_t sum = 0, data_sum = 0;
+    bool told = add_folder(AT_FDCWD, folder, FNV_PRIME, &sum, whole ? &data_sum : NULL);
+    text_hex(fingerprint->outline, &sum, sizeof(sum));
+    sum += data_sum;
+    text_hex(fingerprint->whole, &sum, sizeof(sum));
     return told;
 }

@@ -5,9 +5,10 @@
 #include <stdbool.h>
 
 struct fingerprint {
-    char text[17];
+    char whole[17];
+    char outline[17]; /* less what the folders of /usr/share hold: most files, and no program */
 };
 
 /* False if this process cannot tell, as when it has no descriptor left. A missing folder has a
- * fingerprint too. */
-bool fingerprint_take(const char *folder, struct fingerprint *fingerprint);
+ * fingerprint too. Unless `whole`, only the outline is taken. */
+bool fingerprint_take(const char *folder, bool whole, struct fingerprint *fingerprint);

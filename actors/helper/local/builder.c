@@ -210,13 +210,26 @@ static bool discard(const char *folder, int hold_fd, struct error *err)
     return store_discard(folder, hold_fd, err);
 }
 
+static char *folder_of(const struct stack *stack, size_t layer)
+{
+    const char *files = stack->files.items[layer];
+    return xstrndup(files, strlen(files) - strlen("/" STORE_FILES));
+}
+
+void builder_doubt(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->files.count; i++) {
+        AUTO_FREE char *folder = folder_of(stack, i);
+        store_doubt(folder);
+    }
+}
+
 static bool check_stack(void *arg)
 {
     const struct stack *stack = arg;
     for (size_t i = 0; i < stack->files.count; i++) {
-        const char *files = stack->files.items[i];
-        AUTO_FREE char *folder = xstrndup(files, strlen(files) - strlen("/" STORE_FILES));
-        if (!store_is_intact(folder, true)) {
+        AUTO_FREE char *folder = folder_of(stack, i);
+        if (!store_is_intact(folder, STORE_CHECK_DUE)) {
             discard(folder, stack->holds[i], NULL);
             return false;
         }
@@ -238,11 +251,12 @@ static bool hold_layers(const struct image *image, bool mending, struct stack *s
     AUTO_BUF struct buf folder = {0};
     AUTO_FREE char *area = store_path("layers", NULL);
     buf_add_text(&folder, area);
+    enum store_check check = mending ? STORE_CHECK_WHOLE : STORE_CHECK_PRESENT;
     for (size_t i = 0; i <= image->recipe.count; i++) {
         const struct layer *layer = i == 0 ? &image->release : &image->recipe.layers[i - 1];
         buf_format(&folder, "/%s", layer->key);
         AUTO_FD int hold = store_hold(folder.data);
-        if (hold >= 0 && !store_is_intact(folder.data, mending)) {
+        if (hold >= 0 && !store_is_intact(folder.data, check)) {
             if (mending && !discard(folder.data, hold, err))
                 return false;
             fd_close(&hold);

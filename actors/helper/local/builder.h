@@ -13,5 +13,8 @@ struct stack {
 bool builder_get(const struct plan *plan, struct stack *stack, struct error *err);
 void builder_release(struct stack *stack);
 
+/* Has the next start check all of these layers' files. */
+void builder_doubt(const struct stack *stack);
+
 /* Whether this host has what the first build of that base needs. */
 bool builder_can_bootstrap(const struct base *base, struct error *err);

@@ -66,6 +66,7 @@ static bool record(const struct plan *plan, struct error *err)
 
 static void on_init_exit(UNUSED void *arg, int status)
 {
+    builder_doubt(&computer.stack);
     output_close(&computer.complaints);
     AUTO_FREE char *said = text_last_line(buf_text(&computer.complaints.kept));
     lifeline_cut("The computer's init %s%s%s", child_ending(status).text, *said ? ": " : ".", said);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "actors/helper/image/fingerprint.h"
@@ -16,6 +17,8 @@
 #include "proto/text.h"
 
 #define WORK_PREFIX "carrel-"
+#define CHECKED "checked" /* its time is that of the last whole check */
+#define WHOLE_CHECK_EVERY_S 60
 
 char *store_path(const char *area, const char *key)
 {
@@ -62,12 +65,46 @@ bool store_write_record(const char *folder, json_t *facts, struct error *err)
     struct fingerprint fingerprint;
     AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
     AUTO_FREE char *path = xformat("%s/" STORE_RECORD, folder);
-    if (fingerprint_take(files, &fingerprint))
-        JSON_PUT(record, {"fingerprint", json_string(fingerprint.text)});
+    if (fingerprint_take(files, true, &fingerprint))
+        JSON_PUT(record, {"fingerprint", json_string(fingerprint.whole)},
+                 {"outline", json_string(fingerprint.outline)});
     return file_write_json(AT_FDCWD, path, record, err);
 }
 
-bool store_is_intact(const char *folder, bool thorough)
+/* A whole check takes as much of a processor as the rest of a start. */
+static bool was_checked_lately(const char *stamp)
+{
+    struct stat status;
+    return stat(stamp, &status) == 0 && llabs(time(NULL) - status.st_mtime) < WHOLE_CHECK_EVERY_S;
+}
+
+static bool is_as_built(const char *folder, json_t *record, enum store_check check)
+{
+    AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
+    AUTO_FREE char *stamp = xformat("%s/" CHECKED, folder);
+    if (!json_object_get(record, "outline")) { /* the first release kept none */
+        store_write_record(folder, json_incref(record), NULL);
+        return true;
+    }
+    bool whole = check == STORE_CHECK_WHOLE || !was_checked_lately(stamp);
+    struct fingerprint found;
+    if (!fingerprint_take(files, whole, &found))
+        return true;
+    if (!whole)
+        return text_is(found.outline, json_get_text(record, "outline", ""));
+    if (!text_is(found.whole, json_get_text(record, "fingerprint", "")))
+        return false;
+    file_write(AT_FDCWD, stamp, "", 0, 0644, NULL);
+    return true;
+}
+
+void store_doubt(const char *folder)
+{
+    AUTO_FREE char *stamp = xformat("%s/" CHECKED, folder);
+    unlink(stamp);
+}
+
+bool store_is_intact(const char *folder, enum store_check check)
 {
     struct stat status;
     AUTO_FREE char *files = xformat("%s/" STORE_FILES, folder);
@@ -77,11 +114,7 @@ bool store_is_intact(const char *folder, bool thorough)
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM; /* we cannot tell */
     if (stat(files, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
-    const char *built = json_get_text(record, "fingerprint", NULL);
-    if (thorough && !built) /* the first release kept none */
-        store_write_record(folder, json_incref(record), NULL);
-    struct fingerprint found;
-    return !thorough || !built || !fingerprint_take(files, &found) || text_is(found.text, built);
+    return check == STORE_CHECK_PRESENT || is_as_built(folder, record, check);
 }
 
 /* They are private: layers hold setuid programs, and builds the host's credentials. */

@@ -21,9 +21,17 @@ char *store_path(const char *area, const char *key);
 /* Writes the record of a layer whose files are complete. It takes `facts`, which describe it. */
 bool store_write_record(const char *folder, json_t *facts, struct error *err);
 
-/* Whether a held layer has its record and its files' folder; if `thorough`, also all of its files.
- */
-bool store_is_intact(const char *folder, bool thorough);
+enum store_check {
+    STORE_CHECK_PRESENT, /* it has its record and its files' folder */
+    STORE_CHECK_DUE,     /* and its outline; all of its files if that was not checked lately */
+    STORE_CHECK_WHOLE,
+};
+
+/* Of a held layer. */
+bool store_is_intact(const char *folder, enum store_check check);
+
+/* Makes a check of all its files due. */
+void store_doubt(const char *folder);
 
 /* Takes a held layer out of the cache, with all that rests on it. Computers that use it go on, and
  * a sweep removes its files once they have ended. */
