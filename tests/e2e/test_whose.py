@@ -29,6 +29,19 @@ def test_input_names_the_window_that_had_the_focus(server):
         assert "warning" not in clicked and "warning" not in typed
 
 
+@pytest.mark.parametrize("clicked_before", [False, True])
+def test_a_click_that_closes_a_window_names_it(server, clicked_before):
+    computer = server.start(apps.opened(apps.MOUSEPAD))
+    [window] = computer.inspect("windows")["windows"]
+    left, top, right, _ = window["box"]
+    if clicked_before:
+        computer.act("click", x=left + 100, y=top + 200)
+    result = computer.act("click", x=right - 8, y=top - 10)["result"]
+    assert result["window"] == {"title": window["title"], "class": "Mousepad"}
+    assert "warning" not in result
+    wait_until(lambda: not computer.titles(), "the window's end")
+
+
 def test_input_into_nothing_says_so(server):
     computer = server.start(apps.MOUSEPAD)
     result = computer.act("type", text="a")["result"]

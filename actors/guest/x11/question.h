@@ -31,6 +31,6 @@ struct routine {
     size_t count;
 };
 
-/* Between the two, send nothing that would change an answer, and do not return to the loop. */
+/* Between the two, the answers are those of the beginning. Do not return to the loop. */
 void routine_begin(struct routine *routine);
 void routine_end(void);

@@ -40,6 +40,7 @@ static struct play {
     size_t key_count;
     enum button button; /* that it has down, or 0 */
     bool sent, keyed, clicked, in_text, aimed, shown, keymap_read, borrower_known, caps_was_on;
+    bool confirmed;      /* it has no more to send, and the X server has taken all */
     xcb_window_t poller; /* that got its last press, or XCB_NONE */
     struct unseen {      /* what that app may not have had a look at */
         bool press, button_release, key_releases[KEYCODE_COUNT];
@@ -93,7 +94,7 @@ static bool end_play(void)
     release_keys();
     if (play.caps_was_on)
         tap_caps_lock();
-    bool taken = x11_sync();
+    bool taken = play.confirmed || x11_sync();
     if (play.clicked)
         past.click.ended_ms = loop_now_ms();
     if (play.keyed || play.clicked)
@@ -191,9 +192,13 @@ static bool play_new_click(struct step step)
 
 static void announce_press(void)
 {
-    if (play.script->before_first_press)
-        play.script->before_first_press(play.script->arg);
-    play.script->before_first_press = NULL;
+    struct script *script = play.script;
+    bool last = !play.poller && play.next + 2 == script->count &&
+                script->steps[play.next].kind == STEP_BUTTON_UP &&
+                script->steps[play.next + 1].kind == STEP_KEYS_UP;
+    if (script->before_first_press)
+        script->before_first_press(script->arg, last);
+    script->before_first_press = NULL;
 }
 
 static bool play_button(struct step step)
@@ -205,6 +210,10 @@ static bool play_button(struct step step)
         return detour({STEP_SHOW});
     announce_press();
     devices_button(step.button, down);
+    if (!down && play.script->after_release) {
+        play.confirmed = x11_sync();
+        play.script->after_release(play.script->arg);
+    }
     play.button = down ? step.button : 0;
     play.sent = past.focus_may_move = true;
     if (button_is_wheel(step.button))

@@ -44,7 +44,10 @@ struct step {
 struct script {
     struct step *steps;
     size_t count, capacity;
-    loop_fn *before_first_press; /* of a key or a button, once all waits are over; may be NULL */
+    /* Of a key or a button, once all waits are over; may be NULL. It is `last` if only that
+     * button's release follows, at once. The callee may then set `after_release`. */
+    void (*before_first_press)(void *arg, bool last);
+    loop_fn *after_release;
     void *arg;
 };
 

@@ -3,23 +3,47 @@
 #include "actors/guest/system/link.h"
 #include "actors/guest/x11/question.h"
 
-/* The window is named before it gets the input, which may close it. Only a click on another window
- * pays for a wait until the focus has followed. */
-static void note_focus(void *arg)
+static struct {
+    struct routine routine;
+    struct x11_listener listener;
+    bool fits_a_click; /* the routine has all that a click will ask */
+} asking;
+
+static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
-    static struct routine routine;
+    if (x11_event_type(event) == XCB_PROPERTY_NOTIFY &&
+        ((const xcb_property_notify_event_t *)event)->atom == x11_atom(ATOM_NET_ACTIVE_WINDOW))
+        asking.fits_a_click = false;
+}
+
+/* Only a click on another window pays for a wait until the focus has followed. */
+static void read_answers(void *arg)
+{
     struct receiver *receiver = arg;
-    routine_begin(&routine);
-    json_auto_t *answer = link_call("ended", NULL, NULL); /* while the X server answers */
-    receiver->ended = json_member(answer, "apps");
     xcb_window_t focused = window_focused();
     window_list_name(&receiver->focused, focused);
     const struct step *press = script_find(receiver->script, STEP_BUTTON_DOWN);
-    receiver->click_may_move_focus = press && !button_is_wheel(press->button) &&
-                                     window_frame_at_pointer() != window_frame(focused);
+    bool clicks = press && !button_is_wheel(press->button);
+    receiver->click_may_move_focus = clicks && window_frame_at_pointer() != window_frame(focused);
     routine_end();
+    x11_listen(&asking.listener, on_event, NULL);
+    asking.fits_a_click = clicks && focused && !receiver->click_may_move_focus;
     if (receiver->click_may_move_focus)
         script_add(receiver->script, STEP_FENCE);
+}
+
+/* The window is named before it gets the input, which may close it. The X server answers in order,
+ * so a click need not wait for questions that are all on their way. */
+static void note_focus(void *arg, bool last_press)
+{
+    struct receiver *receiver = arg;
+    routine_begin(&asking.routine);
+    json_auto_t *answer = link_call("ended", NULL, NULL); /* while the X server answers */
+    receiver->ended = json_member(answer, "apps");
+    if (last_press && asking.fits_a_click)
+        receiver->script->after_release = read_answers;
+    else
+        read_answers(receiver);
 }
 
 void receiver_watch(struct receiver *receiver, struct script *script)
@@ -29,7 +53,7 @@ void receiver_watch(struct receiver *receiver, struct script *script)
     if (script_find(script, STEP_BUTTON_DOWN) || script_find(script, STEP_KEY_DOWN))
         script->before_first_press = note_focus;
     else
-        note_focus(receiver);
+        note_focus(receiver, false);
 }
 
 static json_t *describe_warning(const struct receiver *receiver, bool has_window)
