@@ -84,7 +84,7 @@ def test_damage_in_usr_share_is_noticed_once_a_whole_check_is_due(cache, servers
         wait_until(lambda: not (layer / "checked").exists(), "the doubt")
 
     for cause in [a_minute_passes, a_computer_dies]:
-        computer, layer = server.start(source), layer_of(cache, "the script add of app")
+        computer, layer = server.start(source), layer_of(cache, "the script add.sh of app")
         (layer / "fs/usr/share/app/file").unlink()
         cause(layer, computer)
         assert server.start(source).read("/usr/share/app/file") == "whole\n", cause.__name__
