@@ -29,8 +29,7 @@ static struct {
 static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
     int type = x11_event_type(event);
-    xcb_atom_t property =
-        type == XCB_PROPERTY_NOTIFY ? ((const xcb_property_notify_event_t *)event)->atom : XCB_NONE;
+    xcb_atom_t property = x11_changed_property(event);
     if (type == XCB_MAP_NOTIFY || property == x11_atom(ATOM_NET_CLIENT_LIST) ||
         property == x11_atom(ATOM_NET_WM_NAME) || property == x11_atom(ATOM_WM_STATE) ||
         property == XCB_ATOM_WM_NAME || property == XCB_ATOM_WM_CLASS)
@@ -39,9 +38,7 @@ static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 
 static void on_event_before_manager(void *managed, const xcb_generic_event_t *event)
 {
-    if (x11_event_type(event) == XCB_PROPERTY_NOTIFY)
-        *(bool *)managed |= ((const xcb_property_notify_event_t *)event)->atom ==
-                            x11_atom(ATOM_NET_SUPPORTING_WM_CHECK);
+    *(bool *)managed |= x11_changed_property(event) == x11_atom(ATOM_NET_SUPPORTING_WM_CHECK);
 }
 
 bool session_open(loop_fn *on_change, struct error *err)

@@ -75,6 +75,14 @@ static inline int x11_event_type(const xcb_generic_event_t *event)
     return event->response_type & 0x7f;
 }
 
+/* XCB_NONE for any other kind of event. */
+static inline xcb_atom_t x11_changed_property(const xcb_generic_event_t *event)
+{
+    if (x11_event_type(event) != XCB_PROPERTY_NOTIFY)
+        return XCB_NONE;
+    return ((const xcb_property_notify_event_t *)event)->atom;
+}
+
 typedef void x11_event_fn(void *arg, const xcb_generic_event_t *event);
 
 /* Lives inside its owner, like a timer. */

@@ -6,7 +6,7 @@
 
 struct fingerprint {
     char whole[17];
-    char outline[17]; /* less what the folders of /usr/share hold: most files, and no program */
+    char outline[17]; /* less what the folders of /usr/share hold: most files, few programs */
 };
 
 /* False if this process cannot tell, as when it has no descriptor left. A missing folder has a

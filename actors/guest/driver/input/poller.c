@@ -27,8 +27,7 @@ static bool polls(xcb_window_t window)
 
 static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
-    if (x11_event_type(event) == XCB_PROPERTY_NOTIFY &&
-        ((const xcb_property_notify_event_t *)event)->atom == x11_atom(ATOM_NET_CLIENT_LIST))
+    if (x11_changed_property(event) == x11_atom(ATOM_NET_CLIENT_LIST))
         pollers.fresh = false;
 }
 

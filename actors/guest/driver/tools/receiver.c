@@ -11,8 +11,7 @@ static struct {
 
 static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
 {
-    if (x11_event_type(event) == XCB_PROPERTY_NOTIFY &&
-        ((const xcb_property_notify_event_t *)event)->atom == x11_atom(ATOM_NET_ACTIVE_WINDOW))
+    if (x11_changed_property(event) == x11_atom(ATOM_NET_ACTIVE_WINDOW))
         asking.fits_a_click = false;
 }
 
