@@ -38,6 +38,17 @@ public class Form {
     }
 }"""
 
+DIES_WHEN_ASKED_AGAIN = """import os, tkinter
+window = tkinter.Tk()
+def answer(*_):
+    if window.title() == "asked":
+        os._exit(0)
+    window.title("asked")
+    return "naïve 東京"
+window.selection_handle(answer, selection="CLIPBOARD")
+window.selection_own(selection="CLIPBOARD")
+window.mainloop()"""
+
 BASES = ["debian-12", "debian-13"]
 
 
@@ -171,6 +182,14 @@ def test_copied_text_outlives_its_app(computer):
     computer.act("key", keys="ctrl+v", settle=True)
     computer.act("key", keys="ctrl+s")
     wait_until(lambda: computer.read("pasted") == "naïve 東京", "the pasted text")
+
+
+def test_copied_text_is_read_although_its_app_dies_when_asked(server, tmp_path):
+    argv = ["python3", "-c", DIES_WHEN_ASKED_AGAIN]
+    computer = start(server, tmp_path, made_bundles.app(argv, packages=["python3-tk"], window="Tk"))
+    wait_until(lambda: computer.titles() == ["asked"], "the desktop's own copy")
+    assert computer.inspect("clipboard")["text"] == "naïve 東京"
+    wait_until(lambda: not computer.titles(), "the app's end")
 
 
 @pytest.mark.parametrize("lines", [1, 20_000])

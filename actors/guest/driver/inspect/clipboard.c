@@ -1,5 +1,6 @@
 #include "actors/guest/driver/inspect/clipboard.h"
 
+#include "actors/guest/driver/tools/clipboard_keeper.h"
 #include "actors/guest/driver/tools/clipboard_reader.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/x11/x11.h"
@@ -8,9 +9,19 @@
 #define LIMIT_CLIPBOARD_BYTES (64 * KIB)
 #define LIMIT_CLIPBOARD_MS 3000
 
+struct inspection {
+    struct exchange *exchange;
+    struct clipboard_reading *reading; /* NULL while `again` runs */
+    struct x11_listener listener;
+    struct timer again;
+    int64_t deadline_ms;
+};
+
 static void on_read(void *arg, const struct clipboard_text *found)
 {
-    struct exchange *exchange = arg;
+    AUTO_FREE struct inspection *inspection = arg;
+    struct exchange *exchange = inspection->exchange;
+    x11_unlisten(&inspection->listener);
     if (found->late) {
         reply_refusal(exchange, ERROR_TIMEOUT,
                       "the app that owns the clipboard did not answer within %d ms "
@@ -23,11 +34,34 @@ static void on_read(void *arg, const struct clipboard_text *found)
                         JSON_OBJECT({"text", text}, {"truncated", json_boolean(found->truncated)}));
 }
 
+static void ask(void *arg)
+{
+    struct inspection *inspection = arg;
+    int64_t left_ms = MAX(0, inspection->deadline_ms - loop_now_ms());
+    inspection->reading = clipboard_reader_start(LIMIT_CLIPBOARD_BYTES, left_ms, on_read, arg);
+}
+
+/* An owner that has gone will not answer. The timer lets the keeper take its place first. */
+static void on_event(void *arg, const xcb_generic_event_t *event)
+{
+    struct inspection *inspection = arg;
+    if (!inspection->reading || !clipboard_keeper_tells_loss(event))
+        return;
+    clipboard_reader_abandon(inspection->reading);
+    inspection->reading = NULL;
+    timer_start(&inspection->again, 0, ask, inspection);
+}
+
 void clipboard_serve(struct exchange *exchange, UNUSED const json_t *params)
 {
     struct error err = {0};
-    if (x11_open(&err))
-        clipboard_reader_start(LIMIT_CLIPBOARD_BYTES, LIMIT_CLIPBOARD_MS, on_read, exchange);
-    else
+    if (!x11_open(&err)) {
         reply_error(exchange, &err);
+        return;
+    }
+    struct inspection *inspection = xalloc(sizeof(*inspection));
+    inspection->exchange = exchange;
+    inspection->deadline_ms = loop_now_ms() + LIMIT_CLIPBOARD_MS;
+    x11_listen(&inspection->listener, on_event, inspection);
+    ask(inspection);
 }

@@ -91,11 +91,26 @@ static void on_request(const xcb_selection_request_event_t *asked)
         answer_save();
 }
 
-static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
+/* NULL for any other kind of event. */
+static const xcb_xfixes_selection_notify_event_t *as_change(const xcb_generic_event_t *event)
 {
     int first = xcb_get_extension_data(x11(), &xcb_xfixes_id)->first_event;
-    if (x11_event_type(event) == first + XCB_XFIXES_SELECTION_NOTIFY)
-        on_change((const xcb_xfixes_selection_notify_event_t *)event);
+    if (x11_event_type(event) != first + XCB_XFIXES_SELECTION_NOTIFY)
+        return NULL;
+    return (const xcb_xfixes_selection_notify_event_t *)event;
+}
+
+bool clipboard_keeper_tells_loss(const xcb_generic_event_t *event)
+{
+    const xcb_xfixes_selection_notify_event_t *change = keeper.window ? as_change(event) : NULL;
+    return change && change->owner == XCB_NONE;
+}
+
+static void on_event(UNUSED void *arg, const xcb_generic_event_t *event)
+{
+    const xcb_xfixes_selection_notify_event_t *change = as_change(event);
+    if (change)
+        on_change(change);
     else if (x11_event_type(event) == XCB_SELECTION_REQUEST)
         on_request((const xcb_selection_request_event_t *)event);
 }
