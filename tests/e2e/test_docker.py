@@ -244,7 +244,7 @@ def test_with_the_engine_cut_off_a_close_names_what_is_left(docker_env, relay, s
     computer = server.start(apps.MOUSEPAD)
     sandbox_id = computer.started["sandbox_id"]
     [container] = containers(sandbox_id)
-    docker("pause", container)  # or it would end by itself, at the end of its stdin
+    engine.pause(computer)  # or it would end by itself, at the end of its stdin
     relay.cut()
     wait_until(lambda: state(server) == "lost", "the loss")
     with pytest.raises(ToolError, match="Docker engine was lost"):
@@ -274,7 +274,7 @@ def test_a_sweep_removes_only_what_a_killed_server_left(docker_env, servers):
     wire = servers(env=docker_env, wire=True)
     living = servers(env=docker_env | {"CARREL_RUN_DIR": wire.run_dir})
     doomed, kept = wire.start(apps.MOUSEPAD), living.start(apps.MOUSEPAD)
-    docker("pause", *containers(doomed.started["sandbox_id"]))
+    engine.pause(doomed)
     pids = [doomed.pid_of("carrel-actor"), doomed.pid_of("carrel-helper"), wire.pid]
     wire.process.send_signal(signal.SIGSTOP)
     for pid in pids:

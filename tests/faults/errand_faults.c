@@ -211,9 +211,26 @@ static bool kill_container(struct errand *errand)
     return true;
 }
 
+/* Each child of a stopped helper, but for `docker run`, ends or has its relay. */
+static bool is_calm(const struct errand *errand)
+{
+    pid_t helper = errand->cue->helper;
+    struct process process;
+    if (!process_read(helper, &process) || process.state != 'T')
+        return false;
+    AUTO_FREE char *relays =
+        COMMAND("sh", "-c", "docker top $0 | grep -c ' relay$' || true", errand->container);
+    return processes_count(helper, ".") == strtoul(relays, NULL, 10) + 1;
+}
+
+/* A pause that catches `docker exec` half way can deadlock the whole engine. */
 static bool pause_container(struct errand *errand)
 {
+    processes_signal(errand->cue->helper, SIGSTOP);
+    if (!AWAIT(is_calm(errand)))
+        rig_fail("the relays of container %s never came to rest", errand->container);
     free(COMMAND("docker", "pause", errand->container));
+    processes_signal(errand->cue->helper, SIGCONT);
     return true;
 }
 

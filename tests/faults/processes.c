@@ -94,6 +94,15 @@ pid_t processes_find(pid_t root, const char *pattern)
     return *pid;
 }
 
+size_t processes_count(pid_t root, const char *pattern)
+{
+    AUTO_FREE pid_t *pids = list_below(root);
+    size_t count = 0;
+    for (const pid_t *pid = pids; *pid; pid++)
+        count += processes_match(*pid, pattern);
+    return count;
+}
+
 void processes_adopt(pid_t init)
 {
     if (!process_read(init, &adopted))

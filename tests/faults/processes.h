@@ -13,6 +13,8 @@ pid_t processes_find(pid_t root, const char *pattern);
 /* The same among the children alone, which is much quicker. */
 pid_t processes_find_child(pid_t parent, const char *pattern);
 
+size_t processes_count(pid_t root, const char *pattern);
+
 bool processes_match(pid_t pid, const char *pattern);
 
 /* Counts a container's first process, and those below it, as ours. 0 ends that. */

@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -12,7 +13,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import apps
+from . import apps, host
 from .cache import SHARED, helper
 from .host import need
 
@@ -36,6 +37,25 @@ def need_engine() -> Path:
 
 def containers(sandbox_id: str) -> list[str]:
     return docker("ps", "-aq", "--filter", f"label={LABEL}={sandbox_id}").split()
+
+
+def pause(computer) -> None:
+    """A pause that catches `docker exec` half way can deadlock the whole engine, so none may."""
+    [container] = containers(computer.started["sandbox_id"])
+    pid = computer.pid_of("carrel-helper")
+
+    def calm():
+        if host.stat(pid)[0] != "T":
+            return False
+        relays = [row for row in docker("top", container).splitlines() if row.endswith(" relay")]
+        return len(host.descendants(pid)) == len(relays) + 1  # the one is `docker run`
+
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        host.wait_until(calm, "the relays to come to rest")
+        docker("pause", container)
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def succeed(*words, env=None) -> str:
