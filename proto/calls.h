@@ -11,6 +11,10 @@
 #define LOSS_FORMAT "The computer is lost: %s. Close it, and start another."
 #define CUT_OFF_TEXT "The computer was closed before the call had ended."
 
+#define NO_SNAPSHOT_TEXT                                                                           \
+    "No snapshot has this id, or it has been closed. snapshot_build_computer makes one, and "      \
+    "list_build_computers lists those that are kept."
+
 /* How `carrel-helper up` ends. */
 enum helper_exit {
     EXIT_TORN_DOWN = 0,

@@ -14,6 +14,7 @@ enum unfinished {
     UNFINISHED_RESET,
     UNFINISHED_COMMAND,
     UNFINISHED_TRANSFER,
+    UNFINISHED_SNAPSHOT,
     UNFINISHED_RENEWAL, /* a whole reset, until the helper has said that the sandbox is new */
     UNFINISHED_BOOT,    /* and then until that is ready */
 };
@@ -33,7 +34,11 @@ struct journal {
     bool helper_reaped;
     int helper_status;
     bool from_request;
-    bool record_after_boot;
+    bool started_ahead; /* as a spare, for a start that is yet to come */
+
+    /* Of a whole reset. */
+    bool record_after_boot, restored, keep_warm;
+    char reset_to[32];
 
     /* On a driver where an operator's look makes a frame: the agent's latest, and the operator's.
      */

@@ -5,6 +5,7 @@
 #include "actors/computer/await.h"
 #include "actors/computer/driver/connection.h"
 #include "actors/computer/helper.h"
+#include "actors/computer/helper_request.h"
 #include "actors/computer/hold.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/apps.h"
@@ -215,6 +216,8 @@ static void see_last_call_out(void)
         transfer_tidy();
     else if (journal->unfinished == UNFINISHED_COMMAND)
         connection_tell((struct request_spec){.path = CARREL_OP("end_commands")});
+    else if (journal->unfinished == UNFINISHED_SNAPSHOT)
+        json_decref(helper_request("rest", NULL, NULL));
     else if (journal->unfinished == UNFINISHED_RENEWAL || journal->unfinished == UNFINISHED_BOOT)
         renew_finish();
     else if (!apps_await_rest())

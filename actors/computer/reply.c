@@ -11,6 +11,7 @@ void reply_init(struct reply *reply, const struct op *op, const struct msg *call
         .call_id = call->id,
         .style = result_style_read(json_object_get(call->body, "style")),
         .for_operator = json_get_bool(call->body, "operator"),
+        .context = json_member(call->body, "context"),
         .result = JSON_OBJECT({"computer_id", json_text(journal_computer_id())}),
         .blocks = json_array(),
         .details = json_object(),
@@ -69,6 +70,7 @@ void reply_send(struct reply *reply, bool succeeded)
     json_decref(reply->blocks);
     json_decref(reply->details);
     json_decref(reply->beside);
+    json_decref(reply->context);
 }
 
 void reply_refuse(struct reply *reply, const struct error *err, const char *applied)

@@ -7,7 +7,7 @@ add_custom_command(OUTPUT assets.c
   DEPENDS ${assets} image/assets.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(main|archiver)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(main|archiver)\\.c$|/snapshot/(freezer|shim)/")
 add_library(helper STATIC ${CMAKE_CURRENT_BINARY_DIR}/assets.c ${sources})
 target_link_libraries(helper PUBLIC children terminal PkgConfig::md)
 
@@ -16,6 +16,8 @@ target_link_libraries(carrel-helper helper)
 
 carrel_inner_program(carrel-archive bundle/archiver.c)
 target_link_libraries(carrel-archive archives)
+
+add_subdirectory(local/snapshot)
 
 configure_file(local/allow-namespaces ${CARREL_LIBEXEC}/allow-namespaces COPYONLY)
 install(PROGRAMS local/allow-namespaces DESTINATION libexec/carrel)

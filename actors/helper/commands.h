@@ -12,6 +12,7 @@ struct invocation {
 int command_up(const struct invocation *invocation);
 int command_remove(const struct invocation *invocation);
 int command_sweep(const struct invocation *invocation);
+int command_guard(const struct invocation *invocation);
 
 /* For another helper: workshop_process.c. */
 int command_build(const struct invocation *invocation);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/helper/lifeline.h"
@@ -24,6 +25,25 @@ static bool await_room(int fd, ssize_t result, struct error *err)
     return lifeline_check(err);
 }
 
+static json_t *describe_life(const struct plan *plan)
+{
+    return JSON_OBJECT({"token", json_text(plan->token)},
+                       {"renewals", json_integer(plan->renewals)});
+}
+
+void greeting_send_to_copy(const struct plan *plan, int fd)
+{
+    json_auto_t *life = describe_life(plan);
+    fd_write_json_line(fd, life);
+}
+
+static off_t size_of(int dir_fd, const char *name)
+{
+    struct stat status = {0};
+    fstatat(dir_fd, name, &status, 0);
+    return status.st_size;
+}
+
 static void write_settings(const struct plan *plan, int listen_fd, struct buf *line)
 {
     json_t *apps = json_array();
@@ -36,20 +56,35 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
                         {"seed_listing_bytes", json_integer((json_int_t)app->seed_listing_bytes)}));
     }
     json_auto_t *settings =
-        JSON_OBJECT({"token", json_text(plan->token)},
+        JSON_PUT(describe_life(plan),
                     {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
                                            {"height", json_integer(plan->height)})},
-                    {"apps", apps}, {"renewals", json_integer(plan->renewals)});
+                    {"apps", apps}, {"forkable", json_boolean(plan->forkable)});
+    if (plan->home)
+        JSON_PUT(settings,
+                 {"kept", JSON_OBJECT({"seed_bytes", json_integer(size_of(plan->home->hold_fd, KEPT_SEED))},
+                                      {"listing_bytes", json_integer(size_of(plan->home->hold_fd, KEPT_LISTING))})});
     if (listen_fd >= 0)
         JSON_PUT(settings, {"listen_fd", json_integer(listen_fd)});
     json_write_line(line, settings);
 }
 
-static bool send_seed(const struct app *app, int fd, struct error *err)
+static bool send_file(int from_fd, off_t size, int fd, struct error *err)
 {
-    for (off_t at = 0; at < app->seed_bytes;) {
-        ssize_t sent = sendfile(fd, app->seed_fd, &at, (size_t)(app->seed_bytes - at));
+    for (off_t at = 0; at < size;) {
+        ssize_t sent = sendfile(fd, from_fd, &at, (size_t)(size - at));
         if (sent <= 0 && !await_room(fd, sent, err))
+            return false;
+    }
+    return true;
+}
+
+static bool send_home(const struct kept *home, int fd, struct error *err)
+{
+    static const char *const parts[] = {KEPT_SEED, KEPT_LISTING, KEPT_CONTENT};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        AUTO_FD int part_fd = openat(home->hold_fd, parts[i], O_RDONLY | O_CLOEXEC);
+        if (!send_file(part_fd, size_of(home->hold_fd, parts[i]), fd, err))
             return false;
     }
     return true;
@@ -67,8 +102,10 @@ bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error 
         else if (!await_room(fd, sent, err))
             return false;
     }
+    if (plan->home)
+        return send_home(plan->home, fd, err);
     for (size_t i = 0; i < plan->bundle.count; i++)
-        if (!send_seed(&plan->bundle.apps[i], fd, err))
+        if (!send_file(plan->bundle.apps[i].seed_fd, plan->bundle.apps[i].seed_bytes, fd, err))
             return false;
     return true;
 }

@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actors/runtime/process/child.h"
-
 static struct {
     int fd;
     struct watch watch;
@@ -97,6 +95,27 @@ bool lifeline_wait_flag(const bool *flag, struct error *err)
     if (!*flag)
         lifeline_check(err); /* for its error; it turns the loop, which may yet set the flag */
     return *flag;
+}
+
+static void set_flag(void *flag)
+{
+    *(bool *)flag = true;
+}
+
+bool lifeline_wait_readable(int fd, const struct child_watch *child, int64_t timeout_ms,
+                            struct error *err)
+{
+    bool readable = false, late = false;
+    struct watch watch = {0};
+    struct timer timer = {0};
+    if (fd >= 0)
+        watch_start(&watch, fd, EV_READ, set_flag, &readable);
+    timer_start(&timer, timeout_ms, set_flag, &late);
+    while (!readable && !late && child->pid && !lifeline.ended)
+        loop_turn();
+    watch_stop(&watch);
+    timer_stop(&timer);
+    return lifeline_check(err) && readable;
 }
 
 static void keep_status(void *arg, int status)

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "proto/error.h"
+#include "actors/runtime/process/child.h"
 
 /* From now on SIGTERM, SIGINT and SIGHUP end the lifeline, as does the end of `fd` unless -1. */
 void lifeline_open(int fd);
@@ -29,6 +29,11 @@ void lifeline_wait(void);
 
 /* Turns the loop until a callback sets the flag. False if the lifeline ends first. */
 bool lifeline_wait_flag(const bool *flag, struct error *err);
+
+/* Turns the loop until the descriptor, which may be -1, can be read. False if the child or the
+ * lifeline ends first, or the time is up; only the lifeline sets `err`. */
+bool lifeline_wait_readable(int fd, const struct child_watch *child, int64_t timeout_ms,
+                            struct error *err);
 
 /* Waits for a child and reaps it. If the lifeline ends first, kills it, waits, and gives false. */
 bool lifeline_wait_child(pid_t pid, int *status, struct error *err);

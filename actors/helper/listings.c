@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "actors/helper/commands.h"
+#include "actors/helper/fork/warm.h"
 #include "actors/helper/provider.h"
 #include "actors/runtime/loop/log.h"
 #include "actors/runtime/terminal/table.h"
@@ -151,6 +152,8 @@ static int list_images(const struct invocation *invocation, bool prune)
             log_line("%s: %s", (*provider)->name, err.text);
             status = EXIT_FAILURE;
         }
+        if ((*provider)->forks)
+            (prune ? warm_prune : warm_list)(rows);
         add_rows(all, rows, *provider);
     }
     if (invocation->json)

@@ -18,7 +18,7 @@ static const struct command {
     {"sweep", NULL, false, command_sweep},     {"doctor", NULL, true, command_doctor},
     {"images", NULL, true, command_images},    {"prune", NULL, true, command_prune},
     {"check", "BUNDLE", true, command_check},  {"prepare", "SOURCE", false, command_prepare},
-    {"build", "FOLDER", false, command_build},
+    {"build", "FOLDER", false, command_build}, {"guard", "SHELF", false, command_guard},
 };
 
 static int usage(const struct command *only)

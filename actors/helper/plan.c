@@ -3,6 +3,7 @@
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/tree.h"
 #include "proto/app/declaration.h"
+#include "proto/calls.h"
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/text.h"
@@ -24,6 +25,9 @@ static bool read_options(struct plan *plan, struct error *err)
     plan->outbound = text_is(network, "outbound");
     if (!plan->outbound && !text_is(network, "none"))
         return error_set(err, ERROR_INVALID_REQUEST, "network must be none or outbound.");
+    plan->spare = json_get_bool(plan->given, "spare");
+    plan->warm = !plan->snapshot.folder && (plan->spare || json_get_bool(plan->given, "warm"));
+    plan->forkable = plan->warm || json_get_bool(plan->given, "forkable");
     plan->provider = json_get_text(plan->given, "provider", setting_text(CARREL_PROVIDER));
     return true;
 }
@@ -65,25 +69,86 @@ static bool agree_on(const struct plan *plan, const char *member, struct error *
     return true;
 }
 
+static bool copy_app(const char *name, const char *from, const char *to, struct error *err)
+{
+    AUTO_FREE char *original = xformat("%s/bundle/envs/%s", from, name);
+    AUTO_FREE char *copy = xformat("%s/bundle/envs/%s", to, name);
+    if (!file_make_folders(AT_FDCWD, copy, 0755, err))
+        return false;
+    AUTO_FD int from_fd = open(original, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FD int to_fd = open(copy, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return tree_copy(from_fd, to_fd, NULL, err);
+}
+
+static bool add_handed_apps(struct plan *plan, const json_t *handed, struct error *err)
+{
+    plan->bundle.folder = xformat("%s/bundle", plan->folder);
+    plan->bundle.from_request = json_get_bool(handed, "from_request");
+    const char *name;
+    json_t *declaration;
+    json_object_foreach (json_object_get(handed, "apps"), name, declaration)
+        if (!bundle_add(&plan->bundle, name, json_incref(declaration), err))
+            return false;
+    return true;
+}
+
+static bool check_copys_options(const struct plan *plan, struct error *err)
+{
+    static const char *const settled[] = {"base", "screen", "timezone", "locale", "forkable"};
+    for (size_t i = 0; i < COUNT_OF(settled); i++)
+        if (json_object_get(plan->given, settled[i]))
+            return error_set(err, ERROR_INVALID_REQUEST,
+                             "A copy keeps its original's %s. Leave that out of this start.",
+                             settled[i]);
+    const char *own = json_get_text(plan->snapshot.record, "provider", "");
+    const char *asked = json_get_text(plan->given, "provider", "auto");
+    if (text_is(asked, "auto"))
+        JSON_PUT(plan->given, {"provider", json_text(own)});
+    else if (text_is(asked, "agentenv") ||
+             (!text_is(asked, own) && json_get_bool(plan->snapshot.record, "live")))
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "The %s provider cannot start this snapshot. Leave provider out.", asked);
+    return true;
+}
+
+static bool load_copy(struct plan *plan, const char *id, struct error *err)
+{
+    if (!plan_hold_snapshot(plan, id, &plan->snapshot, err) || !check_copys_options(plan, err))
+        return false;
+    json_auto_t *original = file_read_json(plan->snapshot.hold_fd, "plan.json", err);
+    if (!original || !add_handed_apps(plan, original, err))
+        return false;
+    json_object_update_missing(plan->given, original);
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        if (!copy_app(plan->bundle.apps[i].name, plan->snapshot.folder, plan->folder, err))
+            return false;
+    return read_options(plan, err) && choose_base(plan, err) &&
+           bundle_settle(&plan->bundle, plan->base->name, err);
+}
+
+bool plan_hold_snapshot(const struct plan *plan, const char *id, struct kept *snapshot,
+                        struct error *err)
+{
+    if (!shelf_hold(plan->shelf, id, snapshot))
+        return error_set(err, ERROR_INVALID_REQUEST, NO_SNAPSHOT_TEXT);
+    return shelf_is_intact(snapshot) ||
+           error_set(err, ERROR_FAILED,
+                     "The snapshot's files, in %s, have been changed. Close it, and make another.",
+                     snapshot->folder);
+}
+
 bool plan_load(struct plan *plan, const char *folder, json_t *given, struct error *err)
 {
     *plan = (struct plan){.folder = folder, .given = json_incref(given)};
     text_random_hex(plan->sandbox_id, sizeof(plan->sandbox_id) - 1);
     text_random_hex(plan->token, sizeof(plan->token) - 1);
-    return read_options(plan, err) &&
-           bundle_load(&plan->bundle, json_object_get(given, "source"), folder, err) &&
+    plan->shelf = json_get_text(given, "shelf", NULL);
+    const json_t *source = json_object_get(given, "source");
+    if (text_is(json_get_text(source, "kind", NULL), "snapshot"))
+        return load_copy(plan, json_get_text(source, "snapshot_id", ""), err);
+    return read_options(plan, err) && bundle_load(&plan->bundle, source, folder, err) &&
            choose_base(plan, err) && agree_on(plan, "timezone", err) &&
            agree_on(plan, "locale", err) && bundle_settle(&plan->bundle, plan->base->name, err);
-}
-
-static bool copy_app(const struct app *app, const char *folder, struct error *err)
-{
-    AUTO_FREE char *copy = xformat("%s/bundle/envs/%s", folder, app->name);
-    if (!file_make_folders(AT_FDCWD, copy, 0755, err))
-        return false;
-    AUTO_FD int from_fd = open(app->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_FD int to_fd = open(copy, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return tree_copy(from_fd, to_fd, NULL, err);
 }
 
 bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, struct error *err)
@@ -96,7 +161,7 @@ bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, 
     for (size_t i = 0; i < plan->bundle.count; i++) {
         const struct app *app = &plan->bundle.apps[i];
         json_object_set(apps, app->name, app->declaration);
-        if (!copy_app(app, folder, err))
+        if (!copy_app(app->name, plan->folder, folder, err))
             return false;
     }
     AUTO_FREE char *path = xformat("%s/plan.json", folder);
@@ -110,19 +175,13 @@ bool plan_take_over(struct plan *plan, const char *folder, struct error *err)
     if (!plan->given)
         return false;
     text_random_hex(plan->sandbox_id, sizeof(plan->sandbox_id) - 1);
-    plan->bundle.folder = xformat("%s/bundle", folder);
-    plan->bundle.from_request = json_get_bool(plan->given, "from_request");
-    const char *name;
-    json_t *declaration;
-    json_object_foreach (json_object_get(plan->given, "apps"), name, declaration)
-        if (!bundle_add(&plan->bundle, name, json_incref(declaration), err))
-            return false;
-    return read_options(plan, err) && choose_base(plan, err);
+    return add_handed_apps(plan, plan->given, err) && read_options(plan, err) && choose_base(plan, err);
 }
 
 void plan_free(struct plan *plan)
 {
     bundle_free(&plan->bundle);
+    shelf_release(&plan->snapshot);
     json_decref(plan->given);
 }
 

@@ -86,14 +86,29 @@ bool provider_record(const struct provider *provider, const struct plan *plan, j
     return file_write_json(AT_FDCWD, path, record, err);
 }
 
+char *provider_socket(const struct plan *plan)
+{
+    return xformat("%s/driver.sock", plan->folder);
+}
+
 int provider_listen(const struct plan *plan, json_t *answer, struct error *err)
 {
-    AUTO_FREE char *path = xformat("%s/driver.sock", plan->folder);
+    AUTO_FREE char *path = provider_socket(plan);
     JSON_PUT(answer, {"socket", json_text(path)});
     int fd = socket_listen_unix(path, err);
     if (fd >= 0)
         fd_set_nonblocking(fd);
     return fd;
+}
+
+void provider_warn(json_t *answer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *sentence = xvformat(format, args);
+    va_end(args);
+    json_object_update_missing_new(answer, JSON_OBJECT({"warnings", json_array()}));
+    json_array_append_new(json_object_get(answer, "warnings"), json_text(sentence));
 }
 
 void provider_finding(json_t *findings, const char *check, enum finding finding, const char *detail)

@@ -6,6 +6,28 @@
 
 #define PROVIDER_RECORD "sandbox.json"
 
+/* Keeping and restoring processes. A restored sandbox is first staged beside the one that runs, if
+ * any, which goes on until the new one serves. */
+struct provider_forks {
+    /* As `up`, but with no sandbox. One comes by `renew`, or by `promote`. */
+    bool (*open)(const struct plan *plan, json_t *answer, struct error *err);
+
+    /* Appends all that an image depends on, beside its plan. It must come before the others, and may
+     * fetch what they need. */
+    bool (*describe_fit)(struct buf *facts, struct error *err);
+
+    /* Adds an image to a kept folder. The computer goes on. */
+    bool (*dump)(const char *folder, struct error *err);
+
+    /* Keeps what the computer's images rest on, for as long as that path exists. */
+    void (*pin)(const char *path);
+
+    /* The first only begins. After a failure of either, call `unstage`. */
+    bool (*stage)(const struct plan *plan, const char *folder, struct error *err);
+    bool (*promote)(const struct plan *plan, int64_t image_bytes, struct error *err);
+    void (*unstage)(void);
+};
+
 struct provider {
     const char *name;
 
@@ -33,6 +55,8 @@ struct provider {
     /* Replaces the sandbox of a computer that is up by a new one, from the very same image. It
      * takes `listen_fd`, which provider_listen() gave. After a failure only `down` is left. */
     bool (*renew)(const struct plan *plan, int listen_fd, struct error *err);
+
+    const struct provider_forks *forks;
 
     /* Whether `auto` takes this provider for the plan, and no other. One that has this operation
      * is never a fallback. */
@@ -74,6 +98,10 @@ bool provider_record(const struct provider *provider, const struct plan *plan, j
 
 /* Makes the socket at which the actor reaches the driver, and names it in `answer`; or gives -1. */
 int provider_listen(const struct plan *plan, json_t *answer, struct error *err);
+char *provider_socket(const struct plan *plan);
+
+/* Adds a sentence to the `warnings` of an answer. */
+void provider_warn(json_t *answer, const char *format, ...) PRINTF(2, 3);
 
 enum finding {
     FINDING_OK,

@@ -1,5 +1,6 @@
 #include "actors/helper/removal.h"
 
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "actors/helper/commands.h"
@@ -43,6 +44,17 @@ bool removal_sweep_folder(const char *folder, struct error *err)
     /* Its own helper may be removing it at this moment. */
     return (remove_sandbox(folder, &resources, err) && places_remove(folder, err)) ||
            !file_exists(AT_FDCWD, folder);
+}
+
+/* Snapshots hold what was typed, so they must not wait for the next server's sweep. */
+int command_guard(const struct invocation *invocation)
+{
+    const char *shelf = invocation->operand;
+    AUTO_FD int fd = places_is_ours(shelf) ? open(shelf, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0 || flock(fd, LOCK_SH) < 0)
+        return EXIT_FAILURE;
+    shelf_empty(shelf);
+    return removal_sweep_folder(shelf, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_sweep(UNUSED const struct invocation *invocation)

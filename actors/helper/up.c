@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "actors/helper/commands.h"
+#include "actors/helper/fork/origin.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
@@ -25,6 +26,7 @@ static bool tear_down(const struct provider *provider)
 {
     struct error err;
     bool gone = provider->down(&err);
+    origin_close();
     if (!gone)
         log_line("%s", err.text);
     return gone;
@@ -39,9 +41,10 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"control_token", json_text(plan->token)}, {"sandbox_id", json_text(plan->sandbox_id)},
         {"provider", json_text(provider->name)}, {"base", json_text(plan->base->name)},
         {"environment", json_text(environment)},
+        {"from_request", json_boolean(plan->bundle.from_request)},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
-              provider->up(plan, answer, err) && renewal_open(provider, plan, answer, err);
+              origin_up(provider, &start->plan, answer, err) && renewal_open(provider, plan, answer, err);
     start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();
     if (start->damaged)
         error_fill(err, ERROR_FAILED,

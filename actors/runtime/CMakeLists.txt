@@ -3,7 +3,7 @@ carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
 add_library(files STATIC files/draft.c files/file.c files/listing.c loop/log.c files/places.c process/process.c files/release.c
-  files/seed_record.c link/socket.c terminal/terminal.c files/tree.c files/tree_reader.c files/tree_writer.c files/walk.c files/writers.c)
+  files/seed_record.c files/shelf.c link/socket.c terminal/terminal.c files/tree.c files/tree_reader.c files/tree_writer.c files/walk.c files/writers.c)
 target_link_libraries(files PUBLIC proto)
 
 add_library(terminal STATIC terminal/table.c)

@@ -1,4 +1,4 @@
-/* carrel-transfer: one copy or save, in a process of its own, so that neither its blocking nor what
+/* carrel-transfer: one copy, save or snapshot of files, in a process of its own, so that neither its blocking nor what
  * a computer sends can harm the actor.
  *
  * stdin:  {"op", "folder", "socket" or "base_url", "control_token", "arguments": the tool's}
@@ -9,6 +9,7 @@
 #include "actors/runtime/files/file.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
+#include "actors/transfer/keep.h"
 #include "actors/transfer/remote.h"
 #include "actors/transfer/save.h"
 #include "proto/limits.h"
@@ -23,7 +24,7 @@ static bool tidy(UNUSED const json_t *order, UNUSED json_t *result, UNUSED struc
 static const struct {
     const char *name;
     bool (*run)(const json_t *order, json_t *result, struct error *err);
-} operations[] = {{"copy", copy_run}, {"save", save_run}, {"tidy", tidy}};
+} operations[] = {{"copy", copy_run}, {"save", save_run}, {"keep", keep_run}, {"tidy", tidy}};
 
 static void on_signal(UNUSED int number)
 {

@@ -42,11 +42,12 @@ const struct variant source_kinds[] = {
     {"request", "desktop_entry install ", "window_class electron open ",
      .help = "An app to install."},
     {"bundle", "path ", .help = "A saved or hand-written bundle."},
+    {"snapshot", "snapshot_id ", .help = "A copy of a computer that was kept."},
     {0},
 };
 
 const struct field source_members[] = {
-    {"kind", FIELD_TEXT, "request: desktop_entry and install. bundle: path.", .required = true},
+    {"kind", FIELD_TEXT, "request: desktop_entry and install. bundle: path. snapshot: snapshot_id.", .required = true},
     {"desktop_entry", FIELD_TEXT, "The name of the app's .desktop file, such as org.xfce.mousepad.",
      FORM_ENTRY},
     {"install", FIELD_OBJECT, "Where the app comes from.", .members = install,
@@ -55,6 +56,7 @@ const struct field source_members[] = {
     {"electron", FIELD_BOOL, "True for Electron apps and Chromium, which need --no-sandbox."},
     {"open", FIELD_BOOL, "Open the app at the start, and wait until it is ready."},
     {"path", FIELD_TEXT, "A bundle's folder, or its tar or zip archive, on the host.", AT_LEAST(1)},
+    {"snapshot_id", FIELD_TEXT, "The id that snapshot_build_computer returned."},
     {0},
 };
 

@@ -2,6 +2,10 @@
 
 #include <strings.h>
 
+#include "proto/text.h"
+
+#include <strings.h>
+
 #include "proto/limits.h"
 
 #define LIMIT_KEY_NAME_LENGTH 256
@@ -28,6 +32,13 @@ static char *fold_line_ends(const char *text)
 static char *name_button(const char *text)
 {
     return xstrdup(strcasecmp(text, "wheel") == 0 ? "middle" : text);
+}
+
+static char *tidy_moment(const char *text)
+{
+    return strcasecmp(text, "start") == 0            ? xstrdup("start")
+           : text_matches(text, "^snap-[0-9a-f]{16}$") ? xstrdup(text)
+                                                       : NULL;
 }
 
 const struct field action_members[] = {
@@ -58,8 +69,8 @@ const struct field action_members[] = {
     {"app", FIELD_TEXT, "Which app, where the computer has several.", AT_LEAST(1)},
     {"arguments", FIELD_LIST, "Added to its command, such as files to open.", ITEM(FIELD_TEXT),
      .bare_item = true, .needs = ABILITY_PROCESSES},
-    {"to", FIELD_TEXT, "start: every process, file and pixel is as it was when the start returned.",
-     CHOICES("start")},
+    {"to", FIELD_TEXT, "start, or a snapshot_id: every process, file and pixel is as it was then.",
+     .tidy = tidy_moment, .form = "start, or the id that snapshot_build_computer returned"},
     {"region", REGION, .help = "[x0, y0, x1, y1] in the latest image."},
     {"format", IMAGE_FORMAT},
     {"quality", IMAGE_QUALITY(LIMIT_JPEG_QUALITY)},
@@ -132,7 +143,9 @@ const struct variant actions[] = {
      .read_only = true},
     {"reset", "", "to ", AFTER,
      "Puts a bundle's apps and files back as they started; with to, the whole computer.",
-     "data/reset", FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS})},
+     "data/reset", FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS},
+     {"restored", FIELD_BOOL, "With to: its processes were restored, not started."},
+     {"warnings", FIELD_LIST, "Why a warm computer had to boot."})},
     {"move", "x y ", "modifiers ", SPACE AFTER, "Moves the pointer.", "computer_pointer_move",
      input_result, .own = FIELDS({MODIFIERS, .needs = ABILITY_GESTURES})},
     {"launch", "", "app arguments ", AFTER, "Opens the app, and waits until it is ready.",

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define EACH_OP(BY_ACTOR, BY_SUPERVISOR) \
     BY_ACTOR(start) BY_ACTOR(act) BY_ACTOR(batch) BY_ACTOR(inspect) BY_ACTOR(run) BY_ACTOR(copy) \
-    BY_ACTOR(save) BY_SUPERVISOR(list) BY_ACTOR(close) \
+    BY_ACTOR(save) BY_ACTOR(snapshot) BY_SUPERVISOR(list) BY_ACTOR(close) \
     BY_SUPERVISOR(status) BY_SUPERVISOR(restart) \
     BY_ACTOR(readiness) BY_ACTOR(look) BY_ACTOR(log) BY_ACTOR(tail) BY_ACTOR(record) \
     BY_ACTOR(release)
@@ -56,6 +56,7 @@ struct op {
     enum ability needs;
     bool read_only;
     bool repeatable;    /* a new actor may begin it again */
+    bool fills_shelf;   /* it needs its owner's shelf of snapshots to be there */
     bool drivers_codes; /* a refusal of its arguments has the code that a driver would give */
     bool logs_excess;   /* a call with too large an argument is refused in its turn, and logged */
     const char *logged_as, *route; /* the action and tool of its entry in the log; may be NULL */

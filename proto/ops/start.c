@@ -40,6 +40,10 @@ static const struct field members[] = {
      CHOICES("none", "outbound")},
     {"record", FIELD_BOOL,
      "Record the screen. Closing then returns the path of an evidence archive."},
+    {"warm", FIELD_BOOL,
+     "Restore the ready state that an earlier warm start of this source left. Much faster."},
+    {"spare", FIELD_BOOL, "As warm, and keep the next start and whole reset ready."},
+    {"forkable", FIELD_BOOL, "Run Firefox without its own sandbox, so that it can be snapshot."},
     {0},
 };
 
@@ -59,6 +63,7 @@ const struct op op_start = {
     FIELDS({"sandbox_id", FIELD_TEXT, "The provider's own name for it."},
            {"provider", FIELD_TEXT, "What runs it."}, {"base", FIELD_TEXT, "Its Linux release."},
            {"environment", FIELD_TEXT, "Its apps' names, joined by +."},
+           {"restored", FIELD_BOOL, "Its processes were restored, not started."},
            {"warnings", FIELD_LIST, "What does not hold as it was asked for, if anything."},
            {"screenshot", FIELD_OBJECT, "The first frame, or null if its options were refused."}),
     SERVED(SCOPE_NEW_COMPUTER, CALLER_AGENT | CALLER_DRIVING_AGENT, .repeatable = true),

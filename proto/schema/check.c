@@ -214,6 +214,12 @@ static bool check_member(struct check *check, const struct field *object,
     json_auto_t *given = found && !json_is_null(found) ? json_incref(found)
                          : member->fallback ? json_parse(member->fallback, strlen(member->fallback))
                                             : NULL;
+    const json_t *other = member->instead ? json_object_get(value, member->instead) : NULL;
+    if (other && !json_is_null(other)) {
+        if (given)
+            refuse(check, "invalid_format", "must have %s or %s, not both.", member->name, member->instead);
+        return !given;
+    }
     return (!given && !member->required) ||
            json_object_set_new(
                strict, member->name,

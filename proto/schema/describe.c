@@ -41,7 +41,7 @@ static void describe_members(json_t *schema, const struct field *object, bool te
         for (const struct field *member = lists[i]; member && member->name; member++) {
             if (is_offered(object, member))
                 JSON_PUT(properties, {member->name, describe(object, member, terse)});
-            if (member->required)
+            if (member->required && !member->instead)
                 json_array_append_new(required, json_string(member->name));
         }
     }

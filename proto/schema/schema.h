@@ -18,6 +18,7 @@ struct field {
     enum field_type type;
     const char *help;
     bool required;
+    const char *instead;  /* a member that may stand in its place, but never beside it */
     const char *fallback; /* JSON that stands for an absent member; NULL leaves it out */
 
     /* Of a number, or of the length of a text or list. `most` is 0 for none. */

@@ -11,6 +11,7 @@
 /* Whose computers they are. */
 struct owner {
     bool behind; /* in reading its replies, so that its computers begin no calls */
+    struct shelf *shelf; /* of its snapshots; may be NULL */
 };
 
 /* Where one call's answer goes. */
@@ -28,6 +29,8 @@ struct call {
     const struct op *op;
     struct buf arguments; /* strict, as JSON */
     int actors_outlived;
+    bool ahead;      /* a start that nobody has asked for yet */
+    bool on_spare;   /* a start that has claimed such a one's computer */
     json_t *failure; /* of a start, kept until what came up has been torn down */
 
     LIST_ENTRY(call) of_session;

@@ -8,6 +8,7 @@
 #include "proto/text.h"
 #include "supervisor/fleet/lifecycle.h"
 #include "supervisor/fleet/pending.h"
+#include "supervisor/fleet/snapshots.h"
 #include "supervisor/front/operator.h"
 
 #define LIMIT_OPERATOR_CALLS 64
@@ -20,6 +21,8 @@ static const char *state_name(const struct computer *computer)
         [COMPUTER_CLEARING] = "closing",  [COMPUTER_UNCONFIRMED] = "unconfirmed",
         [COMPUTER_ENDED] = "closed",
     };
+    if (computer->spare_for && computer->state == COMPUTER_STARTING)
+        return "spare";
     return computer->cause && computer->state != COMPUTER_UNCONFIRMED ? "lost"
                                                                       : names[computer->state];
 }
@@ -113,7 +116,8 @@ static bool admits(struct computer *computer, struct call *call)
 {
     if (computer->cause)
         call_conclude(call, pending_describe_loss(computer, "no"));
-    else if (computer->state != COMPUTER_READY && computer->state != COMPUTER_STARTING)
+    else if ((computer->state != COMPUTER_READY && computer->state != COMPUTER_STARTING) ||
+             (computer->spare_for && call->op->scope == SCOPE_QUEUED))
         computer_refuse_unknown(call);
     else
         return true;
@@ -131,11 +135,14 @@ void supervise_restart(struct computer *computer, struct call *call)
 
 void computer_submit(struct computer *computer, struct call *call)
 {
+    struct error err;
     bool crowded = call->from_operator && computer->operator_call_count >= LIMIT_OPERATOR_CALLS;
     if (call->op->scope == SCOPE_ENDING && (computer->state != COMPUTER_ENDED || computer->cause))
         await_close(computer, call);
     else if (!admits(computer, call))
         return;
+    else if (call->op->fills_shelf && !snapshots_make_shelf(call->owner, &err))
+        call_fail(call, NULL, err.code, "No snapshot was made: %s.", err.text);
     else if (crowded || computer->call_count > LIMIT_QUEUED_CALLS)
         call_fail(call, NULL, ERROR_RESOURCE,
                   "%d calls%s wait on this computer, which is the limit. Wait for their replies.",
@@ -176,6 +183,8 @@ bool computer_take_child(struct computer *computer, pid_t pid, int status)
 void computer_free(struct computer *computer)
 {
     timer_stop(&computer->pause);
+    timer_stop(&computer->wait);
+    json_decref(computer->spare_for);
     json_decref(computer->facts);
     json_decref(computer->end);
     free(computer->cause);

@@ -27,6 +27,8 @@ struct computer {
     json_t *facts; /* from its actors' status reports */
     char *cause;   /* why it was lost, until a close has been told of its end */
     json_t *end;   /* the outcome of its close */
+    json_t *spare_for; /* the arguments of the start that it waits for. Its owner cannot see it */
+    struct timer wait; /* for that start */
 
     struct folder folder;
     struct operator_socket *operators;

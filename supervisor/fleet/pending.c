@@ -1,6 +1,8 @@
 #include "supervisor/fleet/pending.h"
 
 #include "supervisor/fleet/lifecycle.h"
+#include "supervisor/fleet/snapshots.h"
+#include "supervisor/fleet/spares.h"
 
 void pending_remove(struct computer *computer, struct call *call)
 {
@@ -15,6 +17,9 @@ void pending_post(struct computer *computer, struct call *call)
     json_auto_t *body = JSON_OBJECT({"tool", json_string(call->op->name)},
                                     {"operator", json_boolean(call->from_operator)},
                                     {"style", result_style_describe(&call->sink.style)});
+    if (call->op->scope == SCOPE_NEW_COMPUTER)
+        JSON_PUT(body, {"context", JSON_OBJECT({"shelf", json_text(snapshots_shelf(call->owner))},
+                                               {"ahead", json_boolean(call->ahead)})});
     if (mailbox_post(&computer->actor.box,
                      (struct msg){MSG_CALL, 0, call->id, body, call->arguments}, &err))
         return;
@@ -38,7 +43,11 @@ void pending_add(struct computer *computer, struct call *call)
 
 void pending_fail(struct computer *computer, struct call *call, json_t *failure)
 {
-    if (call->op->scope == SCOPE_NEW_COMPUTER) {
+    const char *code = json_get_text(json_object_get(failure, "error"), "code", NULL);
+    if (call->on_spare && call->sink.answer && error_code_named(code) != ERROR_CANCELLED) {
+        json_decref(failure);
+        spares_give_up(computer, call);
+    } else if (call->op->scope == SCOPE_NEW_COMPUTER) {
         call->id = 0;
         call->failure = failure;
         TAILQ_INSERT_TAIL(&computer->waiters, call, link);

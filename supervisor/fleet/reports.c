@@ -2,6 +2,7 @@
 #include "proto/text.h"
 #include "supervisor/fleet/lifecycle.h"
 #include "supervisor/fleet/pending.h"
+#include "supervisor/fleet/spares.h"
 
 #define LIMIT_FACT_BYTES (8 * KIB)
 #define LIMIT_PLAIN_OUTCOME_BYTES (256 * KIB)
@@ -9,7 +10,7 @@
 static bool on_status(struct computer *computer, struct msg *msg, struct error *err)
 {
     static const char *const texts[] = {"phase", "line", COMPUTER_FACTS};
-    static const char *const numbers[] = {"helper_pid", "action_count"};
+    static const char *const numbers[] = {"helper_pid", "action_count", "spares"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *value = json_object_get(msg->body, texts[i]);
         if (value && (!json_is_string(value) || json_string_length(value) > LIMIT_FACT_BYTES))
@@ -32,8 +33,11 @@ static void on_start_answered(struct computer *computer, struct call *call, json
     } else if (computer->state != COMPUTER_STARTING) {
         error_fill(&err, ERROR_CANCELLED, "The computer was closed as it started.");
         pending_fail(computer, call, outcome_of_error(&err, NULL));
+    } else if (call->ahead) {
+        call_answer(call, finished);
     } else {
         lifecycle_advance(computer, EVENT_STARTED);
+        spares_follow(computer, call);
         call_answer(call, finished);
     }
 }

@@ -10,6 +10,8 @@
 #include "actors/runtime/process/child.h"
 #include "proto/settings.h"
 #include "supervisor/fleet/lifecycle.h"
+#include "supervisor/fleet/snapshots.h"
+#include "supervisor/fleet/spares.h"
 
 #define LIMIT_KEPT_REQUEST_BYTES (64 * MIB)
 
@@ -34,6 +36,16 @@ static int64_t count_in_state(enum computer_state first, enum computer_state las
     return count;
 }
 
+/* Spares do not count, so that asking for one never costs a start. */
+static int64_t count_open(void)
+{
+    int64_t count = 0;
+    const struct computer *computer;
+    TAILQ_FOREACH (computer, &fleet.computers, link)
+        count += !computer->spare_for && computer->state != COMPUTER_ENDED;
+    return count;
+}
+
 static void forget(struct computer *computer)
 {
     TAILQ_REMOVE(&fleet.computers, computer, link);
@@ -44,7 +56,7 @@ static void check_closed(void)
 {
     if (fleet.on_closed && count_in_state(COMPUTER_STARTING, COMPUTER_CLOSING) == 0 &&
         count_in_state(COMPUTER_ENDING, COMPUTER_CLEARING) == 0)
-        fleet.on_closed(NULL);
+        snapshots_end(fleet.on_closed);
 }
 
 static void on_rest(void *arg)
@@ -53,7 +65,7 @@ static void on_rest(void *arg)
     if (computer->state == COMPUTER_UNCONFIRMED)
         log_line("%s: %s", computer->id,
                  json_get_text(json_object_get(computer->end, "error"), "message", ""));
-    else if (!computer->cause)
+    else if (!computer->cause || computer->spare_for)
         forget(computer);
     if (count_in_state(COMPUTER_ENDED, COMPUTER_ENDED) > LIMIT_REMEMBERED_LOSSES) {
         computer = TAILQ_FIRST(&fleet.computers);
@@ -100,24 +112,47 @@ static void prepare(void)
         NULL);
 }
 
-static void start(struct call *call)
+struct computer *router_start(struct call *call)
 {
     if (fleet.on_closed) {
         call_fail(call, NULL, ERROR_CANCELLED, "The server is shutting down.");
-        return;
-    }
-    if (count_in_state(COMPUTER_STARTING, COMPUTER_CLEARING) >= fleet.max_computers) {
-        call_fail(call, NULL, ERROR_RESOURCE,
-                  "This server has %lld computers, which is its limit. Close one, or raise "
-                  "CARREL_MAX_COMPUTERS.",
-                  (long long)fleet.max_computers);
-        return;
+        return NULL;
     }
     if (!fleet.prepared)
         prepare();
     struct computer *computer = computer_start(call, on_rest);
     if (computer)
         TAILQ_INSERT_TAIL(&fleet.computers, computer, link);
+    return computer;
+}
+
+static void start(struct call *call)
+{
+    if (!fleet.on_closed && count_open() >= fleet.max_computers)
+        call_fail(call, NULL, ERROR_RESOURCE,
+                  "This server has %lld computers, which is its limit. Close one, or raise "
+                  "CARREL_MAX_COMPUTERS.",
+                  (long long)fleet.max_computers);
+    else if (!spares_claim(call))
+        router_start(call);
+}
+
+struct computer *router_first(void)
+{
+    return TAILQ_FIRST(&fleet.computers);
+}
+
+/* A call that would end something, and names no computer, may name a snapshot. */
+static void close_snapshot(struct call *call)
+{
+    json_auto_t *arguments = json_parse(call->arguments.data, call->arguments.size);
+    const char *id = json_get_text(arguments, "snapshot_id", NULL);
+    if (id) {
+        spares_drop(id);
+        snapshots_close(call, id);
+    } else {
+        computer_refuse_unknown(call);
+    }
 }
 
 void supervise_list(UNUSED struct computer *none, struct call *call)
@@ -125,10 +160,10 @@ void supervise_list(UNUSED struct computer *none, struct call *call)
     json_t *rows = json_array();
     const struct computer *computer;
     TAILQ_FOREACH (computer, &fleet.computers, link)
-        if (computer->owner == call->owner &&
+        if (computer->owner == call->owner && !computer->spare_for &&
             (computer->state != COMPUTER_ENDED || computer->cause))
             json_array_append_new(rows, computer_describe(computer));
-    call_succeed(call, JSON_OBJECT({"computers", rows}));
+    snapshots_list(call, JSON_OBJECT({"computers", rows}));
 }
 
 static supervise_fn *find_handler(const struct op *op)
@@ -159,6 +194,8 @@ void router_route(struct call *call, struct computer *computer)
         start(call);
     else if (computer || scope == SCOPE_FLEET)
         find_handler(call->op)(computer, call);
+    else if (scope == SCOPE_ENDING)
+        close_snapshot(call);
     else
         computer_refuse_unknown(call);
 }

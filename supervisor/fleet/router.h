@@ -12,6 +12,12 @@ struct computer *router_find(const struct owner *owner, const char *computer_id)
 /* Takes the call, and answers it now or later. `computer` is the one that it names, or NULL. */
 void router_route(struct call *call, struct computer *computer);
 
+/* Takes a start, and gives it a new computer whatever the limit; or answers it, and gives NULL. */
+struct computer *router_start(struct call *call);
+
+/* The oldest computer, or NULL. */
+struct computer *router_first(void);
+
 /* While an owner is behind in reading, none of its computers begins a call. */
 void router_hold(struct owner *owner, bool behind);
 

@@ -145,12 +145,13 @@ static json_t *add_picture(json_t *result, const json_t *arguments, struct reply
 json_t *apps_reset(json_t *arguments, struct reply *reply)
 {
     int64_t began_ms = loop_now_ms();
-    if (json_object_get(arguments, "to") ? !renew_computer(reply)
-                                         : !reset_apps(reply) || !apps_await_ready("reset", reply))
+    const char *to = json_get_text(arguments, "to", NULL);
+    json_auto_t *result = JSON_OBJECT({"reset", json_true()});
+    if (to ? !renew_computer(to, result, reply)
+           : !reset_apps(reply) || !apps_await_ready("reset", reply))
         return NULL;
-    return add_picture(
-        JSON_OBJECT({"reset", json_true()}, {"ready_ms", json_integer((loop_now_ms() - began_ms))}),
-        arguments, reply);
+    JSON_PUT(result, {"ready_ms", json_integer(loop_now_ms() - began_ms)});
+    return add_picture(TAKE(result), arguments, reply);
 }
 
 json_t *apps_launch(json_t *arguments, struct reply *reply)

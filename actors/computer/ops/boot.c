@@ -1,6 +1,7 @@
 #include "actors/computer/ops/boot.h"
 
 #include "actors/computer/await.h"
+#include "actors/computer/helper_request.h"
 #include "actors/computer/picture.h"
 #include "actors/computer/ready.h"
 #include "actors/computer/record/recorder.h"
@@ -11,6 +12,7 @@
 #define LIMIT_DRAW_MS 10000
 #define FIRST_DRAW_PAUSE_MS 10
 #define LIMIT_DRAW_PAUSE_MS 500
+#define LIMIT_WARM_SETTLE_MS 5000
 
 static bool is_blank(const struct response *shot)
 {
@@ -54,9 +56,43 @@ static bool apply_options(json_t *options, struct response *shot, struct error *
            error_set(err, ERROR_FAILED, "its screenshot failed: %s", shot->err.text);
 }
 
-bool boot_await(int64_t deadline_ms, bool record, json_t *options, struct response *shot,
-                struct error *err)
+/* The helper then makes the warm image, and restores the spare. */
+static bool tell_ready(const struct boot *boot, json_t *warnings, struct error *err)
 {
-    return ready_await(deadline_ms, err) && (!record || recorder_start(err)) &&
-           await_drawing(shot, err) && apply_options(options, shot, err);
+    if (!helper_takes_requests() ||
+        !(json_get_bool(boot->plan, "warm") || json_get_bool(boot->plan, "spare")))
+        return true;
+    json_auto_t *answer = helper_request("ready", NULL, err);
+    json_array_extend(warnings, json_object_get(answer, "warnings"));
+    uplink_set("spares", json_integer(json_get_bool(answer, "spares")));
+    uplink_report();
+    return answer != NULL;
+}
+
+/* What an app still does once it is ready, every copy would do again. */
+static bool keep_warm(const struct boot *boot, json_t *warnings, struct error *err)
+{
+    AUTO_RESPONSE struct response response = {0};
+    json_auto_t *settling = JSON_OBJECT({"ms", json_integer(0)}, {"settle", json_true()},
+                                        {"settle_ms", json_integer(LIMIT_WARM_SETTLE_MS)});
+    if (!await_drawing(&response, err))
+        return false;
+    uplink_set_phase("keeping the computer warm");
+    connection_ask(&(struct request_spec){.tool = "computer_wait", .body = settling}, &response);
+    return !await_interrupted(err) && tell_ready(boot, warnings, err);
+}
+
+/* A snapshot is restored as it was, be its app closed or its screen blank. */
+bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot, struct error *err)
+{
+    json_t *options = json_object_get(boot->plan, "screenshot");
+    if ((!boot->restored && !ready_await(boot->deadline_ms, err)) ||
+        (boot->keep_warm && !keep_warm(boot, warnings, err)) ||
+        (boot->record && !recorder_start(err)))
+        return false;
+    bool shown = boot->restored ? take_screenshot(options, 0, shot) ||
+                                      error_set(err, ERROR_FAILED, "its screenshot failed: %s",
+                                                shot->err.text)
+                                : await_drawing(shot, err) && apply_options(options, shot, err);
+    return shown && (boot->keep_warm || tell_ready(boot, warnings, err));
 }

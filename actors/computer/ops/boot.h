@@ -3,6 +3,12 @@
 
 #include "actors/computer/driver/connection.h"
 
-/* Leaves in `shot` the first frame, which is taken with those options. It waits. */
-bool boot_await(int64_t deadline_ms, bool record, json_t *options, struct response *shot,
-                struct error *err);
+struct boot {
+    const json_t *plan; /* its warm, spare and screenshot */
+    int64_t deadline_ms;
+    bool restored, keep_warm; /* as the helper has said */
+    bool record;
+};
+
+/* Leaves the first frame in `shot`, and adds to the list of warnings. It waits. */
+bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot, struct error *err);

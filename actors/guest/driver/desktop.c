@@ -8,8 +8,7 @@
 #include "actors/guest/driver/tools/tool.h"
 #include "proto/limits.h"
 
-/* A driver that died in the middle of a call may have left something down. */
-static void release_input(void)
+void desktop_release_input(void)
 {
     if (devices_check(NULL))
         player_release_all();
@@ -21,7 +20,7 @@ bool desktop_open(struct error *err)
         return false;
     memory_tune(2 * MIB); /* a usual screenshot's buffers, but not a screen's pixels */
     capture_open();
-    release_input();
+    desktop_release_input(); /* a driver that died in a call may have left something down */
     features_add();
     extension_add(&look_extension);
     return true;
@@ -29,7 +28,7 @@ bool desktop_open(struct error *err)
 
 void desktop_close(void)
 {
-    release_input();
+    desktop_release_input();
     keymap_restore();
     x11_sync();
 }

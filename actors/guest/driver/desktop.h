@@ -7,6 +7,8 @@
  * settings are loaded by then, and nothing is served before it returns. */
 bool desktop_open(struct error *err);
 
+void desktop_release_input(void);
+
 /* Leaves the display as it was found: nothing held, and the keyboard's own map. */
 void desktop_close(void);
 

@@ -11,6 +11,7 @@
 #include "actors/guest/driver/inspect/inspect.h"
 #include "actors/guest/driver/readiness.h"
 #include "actors/guest/driver/recording/methods.h"
+#include "actors/guest/driver/recording/recording.h"
 #include "actors/guest/driver/routes.h"
 #include "actors/guest/driver/screen/frames.h"
 #include "actors/guest/driver/settings.h"
@@ -39,18 +40,39 @@ static bool open_modules(json_t *apps, struct error *err)
     return true;
 }
 
+/* A restored copy keeps nothing that belonged to its original's client. */
+static void take_life(void)
+{
+    static json_t *lived;
+    json_auto_t *life = link_call("life", NULL, NULL);
+    if (!life || json_equal(life, lived))
+        return;
+    json_decref(lived);
+    lived = json_incref(life);
+    routes_set_token(json_get_text(life, "token", ""));
+    frames_begin_life((int)json_get_int(life, "renewals", 0));
+    recording_forget_all();
+    desktop_release_input();
+}
+
+static void on_news(UNUSED void *arg)
+{
+    take_life();
+    readiness_on_news(NULL);
+}
+
 static bool start_inside(struct error *err)
 {
     /* Before the token comes: this keeps the apps, which have our uid, out of our memory. */
     prctl(PR_SET_DUMPABLE, 0);
-    json_auto_t *hello = link_open(readiness_on_news, err);
+    json_auto_t *hello = link_open(on_news, err);
     if (!hello || !x11_open(err) || !open_modules(json_object_get(hello, "apps"), err))
         return false;
-    frames_set_life((int)json_get_int(hello, "renewals", 0));
+    take_life();
     backdrop_open(readiness_on_news);
     clipboard_keeper_open();
     changes_open();
-    routes_serve(LINK_LISTEN_FD, json_get_text(hello, "token", ""), false);
+    routes_serve(LINK_LISTEN_FD, false);
     return true;
 }
 
@@ -68,7 +90,8 @@ static bool start_alone(struct error *err)
     int listen_fd = socket_listen_tcp(host, (int)port, err);
     if (listen_fd < 0)
         return false;
-    routes_serve(listen_fd, token, true);
+    routes_set_token(token);
+    routes_serve(listen_fd, true);
     log_line("listening on %s port %d", host, socket_port(listen_fd));
     return true;
 }

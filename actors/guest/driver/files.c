@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <event2/keyvalq_struct.h>
 
@@ -11,6 +12,7 @@
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
 #include "actors/runtime/files/draft.h"
+#include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/files/tree_writer.h"
 #include "actors/runtime/files/writers.h"
@@ -114,6 +116,19 @@ static bool serve_read(struct request *request, struct error *err)
     return request->reply.size > 0 || serve_discard(NULL, err);
 }
 
+/* The body is the offset. */
+static bool serve_seed(struct request *request, struct error *err)
+{
+    AUTO_FREE char *offset = xstrndup(request->body, request->body_size);
+    AUTO_FD int fd = link_call_for_fd("seed", err);
+    if (fd < 0)
+        return false;
+    ssize_t got = pread(fd, buf_reserve(&request->reply, LIMIT_CHUNK_BYTES), LIMIT_CHUNK_BYTES,
+                        strtoll(offset, NULL, 10));
+    buf_commit(&request->reply, (size_t)MAX(got, 0));
+    return got >= 0 || error_errno(err, "read the seed");
+}
+
 static bool folder_exists(const char *path)
 {
     struct stat status;
@@ -169,7 +184,7 @@ static const struct operation {
 } operations[] = {
     {"open", serve_open, true},     {"snapshot", serve_snapshot}, {"listing", serve_listing},
     {"read", serve_read},           {"begin", serve_begin, true}, {"write", serve_write},
-    {"commit", serve_commit, true}, {"discard", serve_discard},
+    {"commit", serve_commit, true}, {"discard", serve_discard}, {"seed", serve_seed},
 };
 
 static bool serve(const char *name, struct request *request, struct error *err)

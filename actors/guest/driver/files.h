@@ -5,6 +5,7 @@
  * snapshot  a body of {paths}       the same for a seed; it answers as snapshot.h says
  * listing                           the listing of what was opened
  * read                              the next of its content. An empty answer is the end
+ * seed      an offset               the next of the seed, as init keeps it. Likewise
  * begin     path, a listing         makes a draft, beside where `path` will be
  * write     content                 adds to the draft
  * commit    path                    moves the draft there; a folder merges with one there

@@ -62,7 +62,7 @@ static bool has_token(const struct exchange *exchange)
 {
     static const char scheme[] = "Bearer ";
     const char *header = exchange_header(exchange, "Authorization");
-    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+    if (!header || !control_token || strncasecmp(header, scheme, strlen(scheme)) != 0)
         return false;
     const char *given = header + strlen(scheme);
     return strlen(given) == strlen(control_token) && text_starts_with_secret(given, control_token);
@@ -81,9 +81,14 @@ static void on_request(UNUSED void *arg, struct exchange *exchange)
         route->serve(exchange);
 }
 
-void routes_serve(int listen_fd, const char *token, bool on_tcp)
+void routes_set_token(const char *token)
 {
+    free(control_token);
     control_token = xstrdup(token);
+}
+
+void routes_serve(int listen_fd, bool on_tcp)
+{
     refuses_browsers = on_tcp;
     http_serve(listen_fd, LIMIT_BODY_BYTES, on_request, NULL);
 }

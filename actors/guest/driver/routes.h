@@ -3,5 +3,7 @@
 
 #include "proto/memory.h"
 
-/* Serves the socket from now on. The token is copied. `on_tcp` has browsers turned away. */
-void routes_serve(int listen_fd, const char *token, bool on_tcp);
+void routes_set_token(const char *token);
+
+/* Serves the socket from now on. `on_tcp` has browsers turned away. */
+void routes_serve(int listen_fd, bool on_tcp);

@@ -35,13 +35,18 @@ static struct {
 } init = {.screen.fd = -1, .bus.fd = -1};
 
 /* A byte at a time, since the seeds follow and are not ours to buffer. */
-static bool read_order(struct error *err)
+static json_t *read_line(void)
 {
     AUTO_BUF struct buf line = {0};
     while (line.size < LIMIT_ORDER_BYTES && fd_read_some(STDIN_FILENO, &line, 1) == 1)
         if (line.data[line.size - 1] == '\n')
             break;
-    init.order = json_parse(buf_text(&line), line.size);
+    return json_parse(buf_text(&line), line.size);
+}
+
+static bool read_order(struct error *err)
+{
+    init.order = read_line();
     if (!json_get_text(init.order, "token", NULL))
         return error_set(err, ERROR_FAILED,
                          "init needs a line of JSON on stdin, with a token, of at most %zu bytes",
@@ -205,11 +210,24 @@ static void on_program_end(struct program *program)
     loop_stop();
 }
 
+/* A second line comes only to a restored copy, whose stdin is another's. */
 static void on_lifeline(UNUSED void *arg)
 {
-    char bytes[256];
-    if (read(STDIN_FILENO, bytes, sizeof(bytes)) <= 0)
+    json_auto_t *life = read_line();
+    if (json_get_text(life, "token", NULL))
+        requests_begin_life(life);
+    else
         loop_stop();
+}
+
+static bool fill_home(const json_t *apps, struct error *err)
+{
+    const json_t *kept = json_object_get(init.order, "kept");
+    if (!kept)
+        return prepare_home(apps, STDIN_FILENO, err) && requests_keep_seed(err);
+    int seed_fd = prepare_kept_home(kept, STDIN_FILENO, err);
+    requests_adopt_seed(seed_fd);
+    return seed_fd >= 0;
 }
 
 static void on_child(UNUSED void *arg)
@@ -241,14 +259,15 @@ bool init_main(UNUSED char **arguments, struct error *err)
     if (!prepare_system(err) || !prepare_region(apps, err) || !open_socket(err) ||
         !start_screen(apps, err))
         return false;
+    if (json_get_bool(init.order, "forkable"))
+        prepare_for_forks();
     struct program *bus = add_bus();
     add_desktop(apps);
     size_t index;
     json_array_foreach (apps, index, app)
         if (!add_app(json_get_text(app, "name", ""), json_object_get(app, "declaration"), err))
             return false;
-    if (!program_start(bus, err) || !prepare_desktop(apps, err) ||
-        !prepare_home(apps, STDIN_FILENO, err) || !requests_keep_seed(err))
+    if (!program_start(bus, err) || !prepare_desktop(apps, err) || !fill_home(apps, err))
         return false;
 
     watch_start(&init.lifeline, STDIN_FILENO, EV_READ, on_lifeline, NULL);

@@ -52,9 +52,14 @@ static bool stop_those_running(void)
     return stopped.pids.size > before;
 }
 
-static void on_lease_over(UNUSED void *arg)
+void pause_end_any(void)
 {
     pause_end(stopped.asker);
+}
+
+static void on_lease_over(UNUSED void *arg)
+{
+    pause_end_any();
 }
 
 bool pause_hold(const struct program *asker)

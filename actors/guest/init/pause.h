@@ -9,3 +9,4 @@ bool pause_hold(const struct program *asker);
 
 /* Ends the pause, if that program began it. */
 void pause_end(const struct program *asker);
+void pause_end_any(void);

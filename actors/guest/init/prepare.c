@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "actors/guest/system/layout.h"
+#include "actors/guest/system/seed.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/tree_writer.h"
 #include "proto/app/forms.h"
 #include "proto/limits.h"
+#include "proto/path.h"
 #include "proto/text.h"
 
 #define WINDOW_MANAGER_FOLDER LAYOUT_RUN "/icewm"
@@ -65,6 +67,11 @@ bool prepare_system(struct error *err)
         if (!file_make_folders(AT_FDCWD, folders[i].path, folders[i].mode, err))
             return false;
     return chdir(COMPUTER_HOME) == 0 || error_errno(err, "enter " COMPUTER_HOME);
+}
+
+void prepare_for_forks(void)
+{
+    setenv("MOZ_FAKE_NO_SANDBOX", "1", true);
 }
 
 bool prepare_region(const json_t *apps, struct error *err)
@@ -137,4 +144,32 @@ bool prepare_home(const json_t *apps, int seed_fd, struct error *err)
             return error_prefix(err, "cannot unpack the seed of %s",
                                 json_get_text(app, "name", ""));
     return true;
+}
+
+static int take_seed(int fd, size_t size, struct error *err)
+{
+    AUTO_BUF struct buf chunk = {0};
+    AUTO_FD int seed_fd = seed_begin();
+    bool written = seed_fd >= 0;
+    for (size_t left = size; written && left > 0; left -= chunk.size) {
+        if (!read_exactly(fd, &chunk, MIN(left, 64 * KIB), err))
+            return -1;
+        written = fd_write_all(seed_fd, chunk.data, chunk.size);
+    }
+    if (written && seed_seal(seed_fd))
+        return fd_take(&seed_fd);
+    error_fill_errno(err, "keep the seed");
+    return -1;
+}
+
+int prepare_kept_home(const json_t *kept, int fd, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (path_within(folders[i].path, COMPUTER_HOME))
+            rmdir(folders[i].path);
+    AUTO_FD int seed_fd = take_seed(fd, (size_t)json_get_int(kept, "seed_bytes", 0), err);
+    if (seed_fd >= 0 && lay_seed(fd, (size_t)json_get_int(kept, "listing_bytes", 0), err))
+        return fd_take(&seed_fd);
+    error_fill_prefix(err, "cannot unpack the snapshot's files");
+    return -1;
 }

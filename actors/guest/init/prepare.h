@@ -18,3 +18,10 @@ bool prepare_desktop(const json_t *apps, struct error *err);
 /* Reads each app's seed from `seed_fd`, as a listing and its content, and lays them over the home
  * in order. */
 bool prepare_home(const json_t *apps, int seed_fd, struct error *err);
+
+/* In its place, for a copy of another computer's files: reads that one's seed and then its home.
+ * Gives the seed, or -1. */
+int prepare_kept_home(const json_t *kept, int fd, struct error *err);
+
+/* Has apps do without a filter of system calls of their own, which no snapshot could keep. */
+void prepare_for_forks(void);

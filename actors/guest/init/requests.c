@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -23,10 +24,12 @@ struct peer {
 };
 
 static LIST_HEAD(, peer) peers;
-static const json_t *boot_order;
+static json_t *boot_order;
 static int seed_fd = -1;
+static bool seed_is_final;
+static bool life_is_new; /* until the driver has taken it on */
 
-void requests_open(const json_t *boot)
+void requests_open(json_t *boot)
 {
     boot_order = boot;
 }
@@ -38,6 +41,14 @@ static void tell(const char *app)
     LIST_FOREACH (peer, &peers, link)
         if (peer->greeted && peer->program->alive && peer->program->app == app)
             kill(peer->program->pid, LINK_SIGNAL);
+}
+
+void requests_begin_life(const json_t *life)
+{
+    JSON_COPY_MEMBERS(boot_order, life, "token", "renewals");
+    life_is_new = true;
+    pause_end_any();
+    tell(NULL);
 }
 
 static void hold_services(const char *app, bool held)
@@ -62,12 +73,19 @@ void requests_tell_end(const struct program *program)
 static json_t *answer_hello(struct peer *peer, UNUSED const json_t *request,
                             UNUSED struct error *err)
 {
-    json_t *answer = json_object();
     peer->greeted = true;
-    JSON_COPY_MEMBERS(answer, boot_order, "apps");
-    if (!peer->program->app)
-        JSON_COPY_MEMBERS(answer, boot_order, "token", "renewals");
-    return answer;
+    return JSON_COPY_MEMBERS(json_object(), boot_order, "apps");
+}
+
+/* The driver serves nobody between this answer and its use of it. */
+static json_t *answer_life(struct peer *peer, UNUSED const json_t *request, struct error *err)
+{
+    if (peer->program->app)
+        return error_null(err, ERROR_PERMISSION_DENIED, "only the driver has the token");
+    if (life_is_new)
+        fd_write_all(STDOUT_FILENO, "\n", 1);
+    life_is_new = false;
+    return JSON_COPY_MEMBERS(json_object(), boot_order, "token", "renewals");
 }
 
 static json_t *answer_serving(UNUSED struct peer *peer, UNUSED const json_t *request,
@@ -129,6 +147,12 @@ bool requests_keep_seed(struct error *err)
     return renew_seed(&whole_home, err);
 }
 
+void requests_adopt_seed(int fd)
+{
+    seed_fd = fd;
+    seed_is_final = true;
+}
+
 /* Nothing is queued on the line, as each request waits for its answer. */
 static json_t *answer_seed(struct peer *peer, UNUSED const json_t *request,
                            UNUSED struct error *err)
@@ -142,7 +166,7 @@ static json_t *answer_scripted(struct peer *peer, const json_t *request, struct 
 {
     AUTO_WORDS struct words paths = {0};
     home_read_paths(json_object_get(request, "paths"), &paths);
-    if (!peer->program->scripted && paths.count > 0) {
+    if (!peer->program->scripted && !seed_is_final && paths.count > 0) {
         pause_hold(peer->program); /* or a service could change a file as it is read */
         bool renewed = renew_seed(&paths, err);
         pause_end(peer->program);
@@ -304,7 +328,7 @@ static const struct {
     {"hello", answer_hello},       {"serving", answer_serving},   {"launch", answer_launch},
     {"app", answer_app},           {"programs", answer_programs}, {"tail", answer_tail},
     {"hold", answer_hold},         {"pause", answer_pause},       {"seed", answer_seed},
-    {"scripted", answer_scripted}, {"ended", answer_ended},       {"others", answer_others},
+    {"scripted", answer_scripted}, {"ended", answer_ended},       {"others", answer_others}, {"life", answer_life},
 };
 
 static void serve(struct peer *peer, const json_t *request)

@@ -1,7 +1,8 @@
 /* Init's end of its links with the driver and the apps' servers (see system/link.h).
  *
  * op         from     answer
- * hello      any      {apps: [{name, declaration}]}, and for the driver token and renewals
+ * hello      any      {apps: [{name, declaration}]}
+ * life       driver   {token, renewals}
  * serving    server   {}; the driver hears of it
  * launch     server   given {arguments?}: {pid}
  * app        any      of the server's app, or of {app}: {launches, pid, launched_ms, running,
@@ -21,10 +22,17 @@
 #include "proto/json.h"
 
 /* `boot` must last. */
-void requests_open(const json_t *boot);
+void requests_open(json_t *boot);
+
+/* For a restored copy: takes its token and renewals, and writes a line end to stdout once the
+ * driver has them. */
+void requests_begin_life(const json_t *life);
 
 /* Takes the home as it is now for the seed. */
 bool requests_keep_seed(struct error *err);
+
+/* Takes that of another computer instead, to which no script adds. */
+void requests_adopt_seed(int fd);
 
 /* Gives a starting program its link. */
 bool requests_prepare(struct program *program, struct child_spec *spec, struct error *err);

@@ -189,13 +189,23 @@ static bool list_home(struct tree_reader *reader, const json_t *relations, struc
            walk_tree(COMPUTER_HOME, "", take, &(struct taking){reader, relations}, err);
 }
 
+int seed_begin(void)
+{
+    return memfd_create("seed", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
+bool seed_seal(int fd)
+{
+    return fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) == 0;
+}
+
 int seed_make(const struct seed *old, const struct words *paths, struct error *err)
 {
     json_auto_t *relations = index_paths(old, paths);
     AUTO_SELECTION struct selection kept = {0};
     AUTO_TREE_READER struct tree_reader reader = {0};
     select_entries(&kept, old, relations, RELATION_WITHIN);
-    AUTO_FD int fd = memfd_create("seed", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    AUTO_FD int fd = seed_begin();
     bool written = fd >= 0;
     for (size_t i = 0; written && i < kept.file_count; i++)
         written =
@@ -205,8 +215,7 @@ int seed_make(const struct seed *old, const struct words *paths, struct error *e
     buf_add(&kept.listing, buf_text(&reader.listing), reader.listing.size);
     trailer_t listing_size = kept.listing.size;
     buf_add(&kept.listing, &listing_size, sizeof(listing_size));
-    if (written && fd_write_all(fd, kept.listing.data, kept.listing.size) &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) == 0)
+    if (written && fd_write_all(fd, kept.listing.data, kept.listing.size) && seed_seal(fd))
         return fd_take(&fd);
     error_fill_errno(err, "keep the seed");
     return -1;

@@ -34,6 +34,10 @@ bool seed_fetch(struct seed *seed, struct error *err);
 /* NULL if there is none. */
 const struct seed_entry *seed_find(const struct seed *seed, const char *path);
 
+/* An empty file for a seed's bytes, or -1; and its end. */
+int seed_begin(void);
+bool seed_seal(int fd);
+
 /* Makes a new seed, of `old` but for those paths, which it takes from the home; or gives -1. */
 int seed_make(const struct seed *old, const struct words *paths, struct error *err);
 

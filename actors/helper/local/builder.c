@@ -17,6 +17,7 @@
 #include "actors/runtime/process/child.h"
 
 #define BOOTSTRAP_ROOT "/run/build/root"
+#define CRIU_BASE "debian-13"
 #define USR_MERGE_HOOKS "/usr/share/mmdebstrap/hooks/merged-usr"
 
 _Static_assert(RECIPE_MAX_LAYERS + 1 <= ROOTFS_MAX_LAYERS, "a sandbox must hold any image");
@@ -53,25 +54,38 @@ bool builder_can_bootstrap(const struct base *base, struct error *err)
                      command ? command : "Set CARREL_APT_KEYRING to a copy of them");
 }
 
-/* The bare release, which other builders get from a registry. Its key covers the ids that own its
- * files, and leaves out the keyring, whose updates are no reason to build again. */
-static bool make_release(struct layer *layer, const struct base *base, struct error *err)
+static struct step *add_bootstrap(struct layer *layer, const struct base *base, const char *label,
+                                  const char *script)
+{
+    struct step *step = layer_step(layer, true, "%s", label);
+    step->hint = "Check the network and the host's apt mirror, or set CARREL_APT_MIRROR.";
+    layer_script(layer, step, script);
+    words_add(&step->argv, BOOTSTRAP_ROOT, base->suite);
+    return step;
+}
+
+/* The key covers the ids that own its files, and leaves out the keyring, whose updates are no reason
+ * to build again. */
+static bool seal_bootstrap(struct layer *layer, const struct base *base, struct error *err)
 {
     struct ids first;
     if (!ids_first(&first, err))
         return false;
-    layer->title = xstrdup(base->name);
-    struct step *step = layer_step(layer, true, "Building the base system");
-    step->hint = "Check the network and the host's apt mirror, or set CARREL_APT_MIRROR.";
-    layer_script(layer, step, "release.sh");
-    words_add(&step->argv, BOOTSTRAP_ROOT, base->suite);
-    words_format(&step->argv, "--components=%s", base->components);
-    if (base->needs_usr_merge)
-        words_add(&step->argv, ("--hook-dir=" USR_MERGE_HOOKS));
     AUTO_FREE char *owner = xformat("%s %u %u", base_architecture(), first.uid, first.gid);
     bool sealed = layer_seal(layer, owner, err);
     layer_input_path(layer, "keyring.gpg", keyring_of(base));
     return sealed;
+}
+
+/* The bare release, which other builders get from a registry. */
+static bool make_release(struct layer *layer, const struct base *base, struct error *err)
+{
+    layer->title = xstrdup(base->name);
+    struct step *step = add_bootstrap(layer, base, "Building the base system", "release.sh");
+    words_format(&step->argv, "--components=%s", base->components);
+    if (base->needs_usr_merge)
+        words_add(&step->argv, ("--hook-dir=" USR_MERGE_HOOKS));
+    return seal_bootstrap(layer, base, err);
 }
 
 static pid_t start_step(void *arg, const struct step *step, const char *const *env,
@@ -302,9 +316,33 @@ bool builder_get(const struct plan *plan, struct stack *stack, struct error *err
     return whole;
 }
 
+bool builder_get_criu(bool may_fetch, struct stack *stack, struct error *err)
+{
+    struct image image = {.base = base_find(CRIU_BASE, err)};
+    image.release.title = xstrdup("CRIU");
+    add_bootstrap(&image.release, image.base, "Fetching CRIU", "criu.sh");
+    bool held = seal_bootstrap(&image.release, image.base, err) &&
+                hold_layers(&image, may_fetch, stack, err);
+    layer_free(&image.release);
+    return held;
+}
+
+void builder_pin(const struct stack *stack, const char *path)
+{
+    for (size_t i = 0; i < stack->files.count; i++) {
+        AUTO_FREE char *folder = folder_of(stack, i);
+        store_pin(folder, path);
+    }
+}
+
 void builder_release(struct stack *stack)
 {
     provider_leave_check(NULL, NULL);
+    builder_let_go(stack);
+}
+
+void builder_let_go(struct stack *stack)
+{
     for (size_t i = stack->files.count; i-- > 0;)
         fd_close(&stack->holds[i]);
     words_free(&stack->files);

@@ -12,6 +12,7 @@
 #include "proto/text.h"
 
 #define NAME_FORMAT "carrel-%s"
+#define TWIN_ENDING "-twin"
 #define FEWEST_CPUS 0.1
 #define MOST_CPUS 4096.0
 #define CPU_PERIOD_US 100000 /* the kernel's default */
@@ -90,6 +91,15 @@ void caps_place(struct caps *caps)
     }
 }
 
+void caps_twin(const struct caps *caps, struct caps *twin)
+{
+    *twin = (struct caps){caps->disk_mib, caps->memory_mib, caps->processes, caps->cpus};
+    for (size_t i = 0; i < CAP_KINDS; i++)
+        if (caps->cgroups[i].path)
+            twin->cgroups[i] = (struct cap_cgroup){xformat("%s" TWIN_ENDING, caps->cgroups[i].path),
+                                                   caps->cgroups[i].version_1};
+}
+
 void caps_record(const struct caps *caps, json_t *record)
 {
     for (size_t i = 0; i < CAP_KINDS; i++)
@@ -157,8 +167,10 @@ bool caps_remove_recorded(const json_t *record, struct words *resources, struct 
     AUTO_FREE char *ending = xformat("/" NAME_FORMAT, json_get_text(record, "sandbox_id", ""));
     for (size_t i = 0; i < CAP_KINDS; i++) {
         const char *path = json_get_text(record, kinds[i].recorded_as, NULL);
-        if (text_starts(path, CGROUP_ROOT "/") && text_ends(path, ending) &&
-            !strstr(path, "/../") && !remove_cgroup(path, err)) {
+        if (!text_starts(path, CGROUP_ROOT "/") || !text_ends(path, ending) || strstr(path, "/../"))
+            continue;
+        AUTO_FREE char *twin = xformat("%s" TWIN_ENDING, path);
+        if (!remove_cgroup(path, err) || !remove_cgroup(twin, err)) {
             words_format(resources, "cgroup %s", path);
             return false;
         }

@@ -32,6 +32,9 @@ bool caps_read(struct caps *caps, const char *sandbox_id, struct error *err);
 void caps_place(struct caps *caps);
 void caps_record(const struct caps *caps, json_t *record);
 
+/* The same caps for a second sandbox, beside the first, in cgroups that are yet to be made. */
+void caps_twin(const struct caps *caps, struct caps *twin);
+
 /* Makes the cgroups, as far as the host allows. */
 void caps_apply(struct caps *caps);
 

@@ -105,7 +105,7 @@ _Noreturn static void run_child(int link_fd, ids_child_fn *fn, void *arg)
     _exit(EXIT_FAILURE);
 }
 
-pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err)
+static pid_t spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err)
 {
     int link[2];
     if (!find_maps(err))
@@ -114,7 +114,7 @@ pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct er
         error_fill_errno(err, "make a socket pair");
         return -1;
     }
-    pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | flags | SIGCHLD, 0, 0, 0, 0);
+    pid_t pid = (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
     fd_close(&link[pid == 0 ? 0 : 1]);
     if (pid == 0)
         run_child(link[1], fn, arg);
@@ -127,7 +127,7 @@ pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct er
         return -1;
     }
     struct error report;
-    if (map_ids(pid, keep_own, err)) {
+    if (!(flags & CLONE_NEWUSER) || map_ids(pid, keep_own, err)) {
         send(link_fd, "", 1, MSG_NOSIGNAL);
         if (TEMP_FAILURE_RETRY(read(link_fd, &report, sizeof(report))) != sizeof(report))
             return pid;
@@ -136,6 +136,16 @@ pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct er
     fd_close(&link_fd);
     waitpid(pid, NULL, 0);
     return -1;
+}
+
+pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err)
+{
+    return spawn(CLONE_NEWUSER | flags, keep_own, fn, arg, err);
+}
+
+pid_t ids_spawn_plain(ids_child_fn *fn, void *arg, struct error *err)
+{
+    return spawn(0, false, fn, arg, err);
 }
 
 /* Calls fn with power over the files of both the user and the images. */

@@ -27,6 +27,9 @@ bool ids_first(struct ids *first, struct error *err);
 typedef bool ids_child_fn(void *arg, int *report_fd, struct error *err);
 pid_t ids_spawn(int flags, bool keep_own, ids_child_fn *fn, void *arg, struct error *err);
 
+/* The same with no new namespace, for a child that joins some. */
+pid_t ids_spawn_plain(ids_child_fn *fn, void *arg, struct error *err);
+
 /* Makes the folders, where missing, as root's inside. The list ends with NULL. */
 bool ids_make_folders(const char *const *paths, struct error *err);
 bool ids_remove_tree(const char *path, struct error *err);

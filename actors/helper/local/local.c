@@ -1,41 +1,40 @@
 #include "actors/helper/local/local.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "actors/helper/greeting.h"
 #include "actors/helper/lifeline.h"
-#include "actors/helper/local/builder.h"
-#include "actors/helper/local/caps.h"
 #include "actors/helper/local/doctor.h"
-#include "actors/helper/local/ids.h"
-#include "actors/helper/local/network.h"
-#include "actors/helper/local/sandbox.h"
+#include "actors/helper/local/instance.h"
+#include "actors/helper/local/snapshot/criu.h"
 #include "actors/helper/local/store.h"
-#include "actors/helper/output.h"
 #include "actors/helper/progress.h"
 #include "actors/runtime/files/file.h"
-#include "actors/runtime/files/places.h"
-#include "actors/runtime/process/child.h"
+#include "actors/runtime/link/socket.h"
 #include "actors/runtime/process/process.h"
-#include "proto/computer.h"
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define GUEST_LISTEN_FD 3
-#define KILL_TIMEOUT_MS 5000
-
 static struct {
     struct stack stack;
-    struct caps caps;
-    struct child_watch init;
-    struct output complaints; /* init's stderr */
-    int stdin_fd;
-} computer = {.stdin_fd = -1};
+    struct instance first, twin;
+    bool twin_runs; /* else the first does, and the twin is free, staged or ending */
+    bool twin_has_caps;
+} computer;
+
+/* How the record names each one's first process. */
+static const char *const recorded_as[][2] = {{"pid", "birth"}, {"twin_pid", "twin_birth"}};
+
+static struct instance *running(void)
+{
+    return computer.twin_runs ? &computer.twin : &computer.first;
+}
+
+static struct instance *next(void)
+{
+    return computer.twin_runs ? &computer.first : &computer.twin;
+}
 
 static bool prepare(const struct plan *plan, struct error *err)
 {
@@ -56,140 +55,164 @@ static char *birth_of(pid_t pid)
 static bool record(const struct plan *plan, struct error *err)
 {
     json_t *own = json_object();
-    caps_record(&computer.caps, own);
-    if (computer.init.pid) {
-        AUTO_FREE char *birth = birth_of(computer.init.pid);
-        JSON_PUT(own, {"pid", json_integer(computer.init.pid)}, {"birth", json_text(birth)});
+    const pid_t pids[] = {computer.first.process.pid, computer.twin.process.pid};
+    caps_record(&computer.first.caps, own);
+    for (size_t i = 0; i < COUNT_OF(pids); i++) {
+        AUTO_FREE char *birth = pids[i] ? birth_of(pids[i]) : NULL;
+        if (birth)
+            JSON_PUT(own, {recorded_as[i][0], json_integer(pids[i])},
+                     {recorded_as[i][1], json_text(birth)});
     }
     return provider_record(&local_provider, plan, own, err);
 }
 
-static void on_init_exit(UNUSED void *arg, int status)
+static void on_end(struct instance *instance, const char *cause)
 {
+    if (instance != running())
+        return;
     builder_doubt(&computer.stack);
-    output_close(&computer.complaints);
-    AUTO_FREE char *said = text_last_line(buf_text(&computer.complaints.kept));
-    lifeline_cut("The computer's init %s%s%s", child_ending(status).text, *said ? ": " : ".", said);
+    lifeline_cut("%s", cause);
 }
 
-static bool start_init(int listen_fd, struct error *err)
+static bool launch(struct instance *instance, const struct plan *plan, const char *image,
+                   int listen_fd, struct error *err)
 {
-    AUTO_FD int read_fd = -1;
-    if (!fd_pipe(&read_fd, &computer.stdin_fd, err))
-        return false;
-    AUTO_FD int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (!output_open(&computer.complaints, true, err))
-        return false;
-
-    AUTO_FREE char *guest = places_program("guest");
-    AUTO_FREE char *disk =
-        xformat("size=%lldm,nr_inodes=%d,uid=%d,gid=%d", (long long)computer.caps.disk_mib,
-                LIMIT_DISK_FILES, IDS_USER, IDS_USER);
-    AUTO_FREE char *own = xformat("%s,mode=755", disk);
-    struct sandbox_spec spec = {
-        .argv = (const char *const[]){GUEST_PROGRAM, "init", NULL},
-        .env = (const char *const[]){NULL},
-        .fds = {read_fd, null_fd, computer.complaints.write_fd, [GUEST_LISTEN_FD] = listen_fd},
-        .fd_count = 4,
-        .power = SANDBOX_USER,
-        .most_processes = (int)computer.caps.processes,
-        .cgroup_fds = computer.caps.join_fds,
-        .cgroup_count = COUNT_OF(computer.caps.join_fds),
-        .rootfs = {.layers = &computer.stack.files,
-                   .layer_count = computer.stack.files.count,
-                   .mounts = {{.target = GUEST_FOLDER, .source = guest},
-                              {.target = COMPUTER_HOME, .options = own},
-                              {.target = "/run", .options = own},
-                              {.target = "/tmp", .options = disk},
-                              {.target = "/dev/shm", .options = disk}}},
-    };
-    pid_t pid = sandbox_spawn(&spec, err);
-    return pid > 0 && (child_watch(&computer.init, pid, on_init_exit, NULL) ||
-                       error_errno(err, "watch the computer"));
+    instance->on_end = on_end;
+    return instance_halt(instance, err) &&
+           instance_spawn(instance, &computer.stack, image, listen_fd, err) && record(plan, err) &&
+           instance_greet(instance, plan, err);
 }
 
-/* Init starts nothing before it is greeted, so by then all its bounds are in place. */
-static bool boot(const struct plan *plan, int listen_fd, struct error *err)
+static bool open_empty(const struct plan *plan, json_t *answer, struct error *err)
 {
-    return start_init(listen_fd, err) && record(plan, err) &&
-           (!plan->outbound || network_open(computer.init.pid, err)) &&
-           greeting_send(plan, computer.stdin_fd, GUEST_LISTEN_FD, err);
-}
-
-static bool up(const struct plan *plan, json_t *answer, struct error *err)
-{
-    if (!caps_read(&computer.caps, plan->sandbox_id, err) ||
-        (plan->outbound && !network_check(err)) || !prepare(plan, err))
+    struct caps *caps = &computer.first.caps;
+    if (!caps_read(caps, plan->sandbox_id, err) || (plan->outbound && !network_check(err)) ||
+        !prepare(plan, err))
         return false;
     progress_phase("Starting the computer");
-    caps_place(&computer.caps);
-    /* Made outside and handed in, so that the computer cannot swap it for a link. */
-    AUTO_FD int listen_fd = provider_listen(plan, answer, err);
-    if (listen_fd < 0 || !record(plan, err))
+    caps_place(caps);
+    if (!record(plan, err))
         return false;
-    caps_apply(&computer.caps);
+    caps_apply(caps);
     json_auto_t *warnings = json_array();
-    caps_warn(&computer.caps, warnings);
+    caps_warn(caps, warnings);
     json_object_set(answer, "warnings", warnings);
-    return boot(plan, listen_fd, err);
-}
-
-/* Process 1 of a namespace ends only after all the others have. */
-static bool kill_and_confirm(int pidfd)
-{
-    syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0);
-    return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, KILL_TIMEOUT_MS) == 1;
-}
-
-static bool fail_to_kill(pid_t pid, struct error *err)
-{
-    return error_set(err, ERROR_CLEANUP_INCOMPLETE,
-                     "The computer's init, process %d, has not ended %d s after SIGKILL.", pid,
-                     KILL_TIMEOUT_MS / 1000);
-}
-
-static bool halt(struct error *err)
-{
-    network_close();
-    pid_t pid = computer.init.pid;
-    if (pid && !kill_and_confirm(computer.init.pidfd))
-        return fail_to_kill(pid, err);
-    child_unwatch(&computer.init);
-    if (pid)
-        waitpid(pid, NULL, 0);
-    fd_close(&computer.stdin_fd);
-    output_free(&computer.complaints);
     return true;
 }
 
 static bool renew(const struct plan *plan, int listen_fd, struct error *err)
 {
     AUTO_FD int owned_fd = listen_fd;
-    return halt(err) && boot(plan, owned_fd, err);
+    return launch(running(), plan, NULL, owned_fd, err);
+}
+
+/* The socket is made outside and handed in, so that the computer cannot swap it for a link. */
+static bool up(const struct plan *plan, json_t *answer, struct error *err)
+{
+    int listen_fd = open_empty(plan, answer, err) ? provider_listen(plan, answer, err) : -1;
+    return listen_fd >= 0 && renew(plan, listen_fd, err);
+}
+
+static bool describe_fit(struct buf *facts, struct error *err)
+{
+    if (!criu_open(true, err))
+        return false;
+    criu_describe_host(facts);
+    for (size_t i = 0; i < computer.stack.files.count; i++)
+        criu_describe_file(facts, computer.stack.files.items[i]);
+    buf_format(facts, "%lld %lld", (long long)computer.first.caps.disk_mib,
+               (long long)computer.first.caps.processes);
+    return true;
+}
+
+static bool dump(const char *folder, struct error *err)
+{
+    return criu_dump(instance_init(running()), folder, err);
+}
+
+static void pin(const char *path)
+{
+    builder_pin(&computer.stack, path);
+}
+
+static bool make_twins_caps(struct error *err)
+{
+    const struct caps *model = &computer.first.caps, *made = &computer.twin.caps;
+    if (!computer.twin_has_caps) {
+        caps_twin(model, &computer.twin.caps);
+        caps_apply(&computer.twin.caps);
+        computer.twin_has_caps = true;
+    }
+    for (size_t i = 0; i < CAP_KINDS; i++)
+        if (made->cgroups[i].lack && !model->cgroups[i].lack)
+            return error_set(err, ERROR_FAILED, "%s", made->cgroups[i].lack);
+    return true;
+}
+
+static char *staged_socket(const struct plan *plan)
+{
+    return xformat("%s/next.sock", plan->folder);
+}
+
+static void unstage(void)
+{
+    instance_halt(next(), NULL);
+}
+
+static bool stage(const struct plan *plan, const char *image, struct error *err)
+{
+    AUTO_FREE char *path = staged_socket(plan);
+    AUTO_FD int listen_fd = socket_listen_unix(path, err);
+    if (listen_fd < 0 || (next() == &computer.twin && !make_twins_caps(err)))
+        return false;
+    fd_set_nonblocking(listen_fd);
+    return launch(next(), plan, image, listen_fd, err);
+}
+
+static bool promote(const struct plan *plan, int64_t bytes, struct error *err)
+{
+    AUTO_FREE char *from = staged_socket(plan), *to = provider_socket(plan);
+    if (!instance_await(next(), criu_limit_ms(bytes), err))
+        return false;
+    if (rename(from, to) < 0)
+        return error_errno(err, "make %s", to);
+    instance_kill(running());
+    computer.twin_runs = !computer.twin_runs;
+    return true;
 }
 
 static bool down(struct error *err)
 {
-    if (!halt(err))
+    instance_kill(&computer.twin);
+    if (!instance_halt(&computer.first, err) || !instance_halt(&computer.twin, err))
         return false;
     builder_release(&computer.stack);
-    bool gone = caps_remove(&computer.caps, err);
-    caps_free(&computer.caps);
+    criu_close();
+    bool gone = caps_remove(&computer.first.caps, err) && caps_remove(&computer.twin.caps, err);
+    caps_free(&computer.first.caps);
+    caps_free(&computer.twin.caps);
+    computer.twin_runs = computer.twin_has_caps = false;
     return gone;
 }
 
 static bool remove_recorded(const json_t *recorded, struct words *resources, struct error *err)
 {
-    pid_t pid = (pid_t)json_get_int(recorded, "pid", 0);
-    AUTO_FD int pidfd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-    AUTO_FREE char *birth = pidfd >= 0 ? birth_of(pid) : NULL;
-    if (text_is(birth, json_get_text(recorded, "birth", "")) && !kill_and_confirm(pidfd)) {
-        words_format(resources, "process %d", pid);
-        return fail_to_kill(pid, err);
+    for (size_t i = 0; i < COUNT_OF(recorded_as); i++) {
+        pid_t pid = (pid_t)json_get_int(recorded, recorded_as[i][0], 0);
+        AUTO_FD int pidfd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+        AUTO_FREE char *birth = pidfd >= 0 ? birth_of(pid) : NULL;
+        if (text_is(birth, json_get_text(recorded, recorded_as[i][1], "")) &&
+            !instance_kill_process(pid, pidfd, err)) {
+            words_format(resources, "process %d", pid);
+            return false;
+        }
     }
     store_sweep(); /* its helper may have died in a build */
     return caps_remove_recorded(recorded, resources, err);
 }
+
+static const struct provider_forks forks = {open_empty, describe_fit, dump,   pin,
+                                            stage,      promote,      unstage};
 
 const struct provider local_provider = {
     .name = "local",
@@ -197,6 +220,7 @@ const struct provider local_provider = {
     .up = up,
     .down = down,
     .renew = renew,
+    .forks = &forks,
     .remove = remove_recorded,
     .removal = "kill",
     .sweep = store_sweep,

@@ -27,13 +27,6 @@
     "10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.0.0.0/24, 192.168.0.0/16, "     \
     "198.18.0.0/15"
 
-static struct {
-    struct child_watch relay;
-    struct output complaints;
-    int exit_fd; /* the relay ends when this closes, so with the helper at the latest */
-    bool ready;
-} network = {.exit_fd = -1};
-
 static bool read_allowed(struct words *ranges, struct error *err)
 {
     const char *setting = setting_text(CARREL_NETWORK_ALLOW);
@@ -136,37 +129,25 @@ static bool raise_firewall(const char *pid, struct error *err)
 }
 
 /* Later, the computer goes on without its network. */
-static void on_relay_exit(UNUSED void *arg, int status)
+static void on_relay_exit(void *arg, int status)
 {
-    output_close(&network.complaints);
-    AUTO_FREE char *said = text_last_line(buf_text(&network.complaints.kept));
-    if (!network.ready)
-        lifeline_cut("The outbound network cannot be set up: slirp4netns %s: %s",
-                     child_ending(status).text, said);
+    struct network *network = arg;
+    network->status = status;
+    output_close(&network->complaints);
 }
 
-static void on_ready(UNUSED void *arg)
+static bool await_relay(struct network *network, int ready_fd, struct error *err)
 {
-    network.ready = true;
-}
-
-static void on_timeout(UNUSED void *arg)
-{
-    lifeline_cut("The outbound network was not set up within %d s.", SETUP_TIMEOUT_MS / 1000);
-}
-
-static bool await_relay(int ready_fd, struct error *err)
-{
-    struct watch watch = {0};
-    struct timer timer = {0};
-    watch_start(&watch, ready_fd, EV_READ, on_ready, NULL);
-    timer_start(&timer, SETUP_TIMEOUT_MS, on_timeout, NULL);
-    bool going;
-    while ((going = lifeline_check(err)) && !network.ready)
-        loop_turn();
-    watch_stop(&watch);
-    timer_stop(&timer);
-    return going;
+    if (lifeline_wait_readable(ready_fd, &network->relay, SETUP_TIMEOUT_MS, err))
+        return true;
+    AUTO_FREE char *said = text_last_line(buf_text(&network->complaints.kept));
+    if (!lifeline_check(err))
+        return false;
+    if (network->relay.pid)
+        return error_set(err, ERROR_FAILED, "The outbound network was not set up within %d s.",
+                         SETUP_TIMEOUT_MS / 1000);
+    return error_set(err, ERROR_FAILED, "The outbound network cannot be set up: slirp4netns %s: %s",
+                     child_ending(network->status).text, said);
 }
 
 /* An ordinary user may mount only as root of the computer's user namespace, which is what the
@@ -206,36 +187,36 @@ _Noreturn static void become_relay(const char *pid, const int *fds, int fd_count
     _exit(EXIT_FAILURE);
 }
 
-static bool start_relay(const char *pid, struct error *err)
+static bool start_relay(struct network *network, const char *pid, struct error *err)
 {
     /* Its end of the first pipe is kept open, so that only its word wakes us. */
     AUTO_FD int ready_fd = -1, its_ready_fd = -1, its_exit_fd = -1;
-    if (!fd_pipe(&ready_fd, &its_ready_fd, err) || !fd_pipe(&its_exit_fd, &network.exit_fd, err) ||
-        !output_open(&network.complaints, false, err))
+    if (!fd_pipe(&ready_fd, &its_ready_fd, err) || !fd_pipe(&its_exit_fd, &network->exit_fd, err) ||
+        !output_open(&network->complaints, false, err))
         return false;
-    const int fds[] = {-1, -1, network.complaints.write_fd, its_ready_fd, its_exit_fd};
+    const int fds[] = {-1, -1, network->complaints.write_fd, its_ready_fd, its_exit_fd};
     pid_t relay = fork();
     if (relay == 0)
         become_relay(pid, fds, COUNT_OF(fds));
     return (relay > 0 || error_errno(err, "run slirp4netns")) &&
-           (child_watch(&network.relay, relay, on_relay_exit, NULL) ||
+           (child_watch(&network->relay, relay, on_relay_exit, network) ||
             error_errno(err, "watch slirp4netns")) &&
-           await_relay(ready_fd, err);
+           await_relay(network, ready_fd, err);
 }
 
-bool network_open(pid_t pid, struct error *err)
+bool network_open(struct network *network, pid_t pid, struct error *err)
 {
     AUTO_FREE char *number = xformat("%d", pid);
-    return raise_firewall(number, err) && start_relay(number, err);
+    return raise_firewall(number, err) && start_relay(network, number, err);
 }
 
-void network_close(void)
+void network_close(struct network *network)
 {
-    pid_t relay = network.relay.pid;
-    fd_close(&network.exit_fd);
-    child_signal(&network.relay, SIGKILL);
-    child_unwatch(&network.relay);
+    pid_t relay = network->relay.pid;
+    fd_close(&network->exit_fd);
+    child_signal(&network->relay, SIGKILL);
+    child_unwatch(&network->relay);
     if (relay)
         waitpid(relay, NULL, 0);
-    output_free(&network.complaints);
+    output_free(&network->complaints);
 }

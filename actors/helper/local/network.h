@@ -5,11 +5,19 @@
 
 #include <sys/types.h>
 
-#include "proto/error.h"
+#include "actors/helper/output.h"
+#include "actors/runtime/process/child.h"
+
+struct network {
+    struct child_watch relay;
+    int status;
+    struct output complaints;
+    int exit_fd; /* -1 at first. The relay ends when this closes, so with the helper at the latest */
+};
 
 /* Whether the settings are valid and the host has the parts. */
 bool network_check(struct error *err);
 
 /* Connects the namespace of that process. Call network_close() after a failure too. */
-bool network_open(pid_t pid, struct error *err);
-void network_close(void);
+bool network_open(struct network *network, pid_t pid, struct error *err);
+void network_close(struct network *network);

@@ -18,7 +18,7 @@
 
 /* Covered by a tmpfs in which the root is put together. Any folder would do. */
 #define SCAFFOLD "/tmp"
-#define NEW_ROOT SCAFFOLD "/root"
+#define NEW_ROOT ROOTFS_ASSEMBLED
 
 /* The kernel's usual 3,072 are shared by all, and so last for 64 computers. */
 #define LIMIT_TERMINALS "48"
@@ -157,7 +157,7 @@ static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees 
 
 static bool mount_devices(struct error *err)
 {
-    static const char *const nodes[] = {"null", "zero", "full", "random", "urandom", "tty"};
+    static const char *const nodes[] = {ROOTFS_DEVICES};
     static const char *const links[][2] = {{"fd", "/proc/self/fd"},
                                            {"stdin", "/proc/self/fd/0"},
                                            {"stdout", "/proc/self/fd/1"},
@@ -200,7 +200,14 @@ static bool mount_rest(const struct rootfs *rootfs, const struct rootfs_trees *t
             return false;
     }
     AUTO_FREE char *proc = xformat("%s/proc", root);
-    return mount_new("proc", proc, MS_NODEV | MS_NOEXEC, NULL, err);
+    return rootfs->keeps_proc || mount_new("proc", proc, MS_NODEV | MS_NOEXEC, NULL, err);
+}
+
+bool rootfs_assemble(const struct rootfs *rootfs, const struct rootfs_trees *trees,
+                     struct error *err)
+{
+    return mount_layers(rootfs, trees, err) && mount_devices(err) && mount_sys(err) &&
+           mount_rest(rootfs, trees, NEW_ROOT, err);
 }
 
 bool rootfs_enter(const struct rootfs *rootfs, const struct rootfs_trees *trees, struct error *err)
@@ -208,8 +215,7 @@ bool rootfs_enter(const struct rootfs *rootfs, const struct rootfs_trees *trees,
     if (rootfs->layer_count == 0)
         return mount_rest(rootfs, trees, "", err) &&
                (chdir("/") == 0 || error_errno(err, "enter /"));
-    if (!mount_layers(rootfs, trees, err) || !mount_devices(err) || !mount_sys(err) ||
-        !mount_rest(rootfs, trees, NEW_ROOT, err))
+    if (!rootfs_assemble(rootfs, trees, err))
         return false;
     /* This puts the old root on top of the new, from where it can be taken off. */
     if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||

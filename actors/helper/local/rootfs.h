@@ -12,6 +12,10 @@
 #define ROOTFS_CHANGES "layer/fs"
 #define ROOTFS_WORK "work"
 
+/* Where a root is put together. */
+#define ROOTFS_ASSEMBLED "/tmp/root"
+#define ROOTFS_DEVICES "null", "zero", "full", "random", "urandom", "tty"
+
 struct rootfs_mount {
     const char *target;  /* NULL ends the list */
     const char *source;  /* on the host; NULL for a new tmpfs */
@@ -23,6 +27,7 @@ struct rootfs {
     const struct words *layers; /* folders, bottom first */
     size_t layer_count;         /* how many of them to use; with none, the host's own root */
     const char *upper;          /* NULL makes the root read-only */
+    bool keeps_proc;            /* the host's, for one that has no processes of its own */
     struct rootfs_mount mounts[ROOTFS_MAX_MOUNTS];
 };
 
@@ -40,3 +45,7 @@ bool rootfs_take(const struct rootfs *rootfs, struct rootfs_trees *trees, struct
 
 /* Inside, as root: mounts it all, and leaves the host's files behind. */
 bool rootfs_enter(const struct rootfs *rootfs, const struct rootfs_trees *trees, struct error *err);
+
+/* Only mounts it, at ROOTFS_ASSEMBLED. */
+bool rootfs_assemble(const struct rootfs *rootfs, const struct rootfs_trees *trees,
+                     struct error *err);

@@ -24,7 +24,8 @@
 
 struct child {
     const struct sandbox_spec *spec;
-    struct rootfs_trees trees;
+    struct rootfs_trees trees, beside;
+    int visited_fd;
 };
 
 static bool become(uid_t id, struct error *err)
@@ -68,6 +69,8 @@ static bool confine(const struct sandbox_spec *spec, struct error *err)
     /* A nested user namespace would give capabilities back, and with them much of the kernel. */
     if (!kernel_write("/proc/sys", "user/max_user_namespaces", "0"))
         return error_errno(err, "turn off nested user namespaces");
+    if (spec->power == SANDBOX_CRIU)
+        return true;
     /* The kernel counts processes for each user namespace. A core limit of 1 also keeps crashes
      * from a handler on the host, which 0 does not. */
     if ((spec->most_processes && !lower_limit(RLIMIT_NPROC, (rlim_t)spec->most_processes, err)) ||
@@ -91,6 +94,25 @@ static bool tie_to_helper(int report_fd)
     return poll(&(struct pollfd){.fd = report_fd, .events = POLLIN}, 1, 0) == 0;
 }
 
+static bool enter_files(struct child *child, struct error *err)
+{
+    const struct sandbox_spec *spec = child->spec;
+    return rootfs_take(&spec->rootfs, &child->trees, err) &&
+           (!spec->beside || rootfs_take(spec->beside, &child->beside, err)) && become(0, err) &&
+           (!spec->beside || rootfs_assemble(spec->beside, &child->beside, err)) &&
+           rootfs_enter(&spec->rootfs, &child->trees, err);
+}
+
+static bool become_program(const struct sandbox_spec *spec, int *report_fd, struct error *err)
+{
+    if ((spec->power != SANDBOX_CRIU && !filter_install(err)) ||
+        !place_descriptors(spec, report_fd, err) || !tie_to_helper(*report_fd))
+        return false;
+    environ = (char **)spec->env;
+    execvp(spec->argv[0], (char *const *)spec->argv);
+    return error_errno(err, "run %s in the image", spec->argv[0]);
+}
+
 static bool run(void *arg, int *report_fd, struct error *err)
 {
     struct child *child = arg;
@@ -101,26 +123,41 @@ static bool run(void *arg, int *report_fd, struct error *err)
     /* When the host runs out of memory, this goes before the user's own programs. */
     kernel_write("/proc/self", "oom_score_adj", "500");
     setsid();
-    if (!rootfs_take(&spec->rootfs, &child->trees, err) || !become(0, err) ||
-        !rootfs_enter(&spec->rootfs, &child->trees, err))
+    if (!enter_files(child, err))
         return false;
     if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(HOST_NAME, strlen(HOST_NAME)) < 0)
         return error_errno(err, "hide the host's names");
-    if ((!spec->host_network && !raise_loopback(err)) || !confine(spec, err) ||
-        !filter_install(err) || !place_descriptors(spec, report_fd, err) ||
-        !tie_to_helper(*report_fd))
-        return false;
-    environ = (char **)spec->env;
-    execvp(spec->argv[0], (char *const *)spec->argv);
-    return error_errno(err, "run %s in the image", spec->argv[0]);
+    return (spec->host_network || raise_loopback(err)) && confine(spec, err) &&
+           become_program(spec, report_fd, err);
 }
 
 pid_t sandbox_spawn(const struct sandbox_spec *spec, struct error *err)
 {
     struct child child = {.spec = spec};
     rootfs_take_early(&spec->rootfs, &child.trees);
+    rootfs_take_early(spec->beside ? spec->beside : &(struct rootfs){0}, &child.beside);
     int flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
     pid_t pid = ids_spawn(flags | (spec->host_network ? 0 : CLONE_NEWNET), false, run, &child, err);
+    rootfs_release(&child.trees);
+    rootfs_release(&child.beside);
+    return pid;
+}
+
+static bool visit(void *arg, int *report_fd, struct error *err)
+{
+    struct child *child = arg;
+    setsid();
+    if (setns(child->visited_fd, CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWCGROUP) < 0 ||
+        unshare(CLONE_NEWNS) < 0)
+        return error_errno(err, "join the computer's namespaces");
+    return enter_files(child, err) && become_program(child->spec, report_fd, err);
+}
+
+pid_t sandbox_visit(int pidfd, const struct sandbox_spec *spec, struct error *err)
+{
+    struct child child = {.spec = spec, .visited_fd = pidfd};
+    rootfs_take_early(&spec->rootfs, &child.trees);
+    pid_t pid = ids_spawn_plain(visit, &child, err);
     rootfs_release(&child.trees);
     return pid;
 }

@@ -12,6 +12,7 @@ enum sandbox_power {
     SANDBOX_USER,  /* the desktop's user, with no capability */
     SANDBOX_ROOT,  /* root, with what installing needs: it cannot mount */
     SANDBOX_ADMIN, /* root, with every capability in its namespaces */
+    SANDBOX_CRIU,  /* the same with no filter, which a restored computer would have twice */
 };
 
 struct sandbox_spec {
@@ -21,6 +22,7 @@ struct sandbox_spec {
     int fd_count;
 
     struct rootfs rootfs;
+    const struct rootfs *beside; /* for a restore: another, which is only assembled */
     enum sandbox_power power;
     bool host_network;     /* otherwise it has only its own loopback */
     int most_processes;    /* threads included; 0 for no cap */
@@ -30,3 +32,7 @@ struct sandbox_spec {
 
 /* Gives the pid once the program runs, or -1. */
 pid_t sandbox_spawn(const struct sandbox_spec *spec, struct error *err);
+
+/* The same for a program that stays among the host's processes, with mounts of its own, and has
+ * the ids, network, host name and cgroups' names of a sandbox. `pidfd` is a process in that. */
+pid_t sandbox_visit(int pidfd, const struct sandbox_spec *spec, struct error *err);

@@ -17,6 +17,7 @@
 #include "proto/text.h"
 
 #define WORK_PREFIX "carrel-"
+#define PINS "pins"
 #define CHECKED "checked" /* its time is that of the last whole check */
 #define WHOLE_CHECK_EVERY_S 60
 
@@ -246,10 +247,36 @@ static json_t *describe(const char *folder, const char *key, const char *parent,
                        {"in_use", json_boolean(in_use)});
 }
 
+/* A pin is a link, and is taken out once it leads nowhere. */
+static bool is_pinned(int layer_fd)
+{
+    AUTO_FD int fd = openat(layer_fd, PINS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_WORDS struct words names = {0};
+    file_list(fd, ".", &names, NULL);
+    bool pinned = false;
+    for (size_t i = 0; i < names.count; i++) {
+        if (faccessat(fd, names.items[i], F_OK, 0) == 0)
+            pinned = true;
+        else
+            unlinkat(fd, names.items[i], 0);
+    }
+    return pinned;
+}
+
+void store_pin(const char *folder, const char *path)
+{
+    AUTO_FD int fd = open_folder(folder);
+    char name[sizeof(PINS) + LAYER_KEY_DIGITS + 1] = PINS "/";
+    text_random_hex(name + sizeof(PINS), LAYER_KEY_DIGITS);
+    is_pinned(fd);
+    mkdirat(fd, PINS, 0700);
+    (void)!symlinkat(path, fd, name);
+}
+
 static bool is_in_use(const char *folder)
 {
     AUTO_FD int fd = open_folder(folder);
-    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
+    return fd >= 0 && (flock(fd, LOCK_EX | LOCK_NB) < 0 || is_pinned(fd));
 }
 
 static void list_below(const char *folder, const char *parent, json_t *rows)
@@ -274,7 +301,7 @@ bool store_list(json_t *rows, UNUSED struct error *err)
 static bool move_if_free(const char *folder, const char *destination)
 {
     AUTO_FD int fd = open_folder(folder);
-    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_still_at(fd, folder) &&
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_still_at(fd, folder) && !is_pinned(fd) &&
            rename(folder, destination) == 0;
 }
 

@@ -40,6 +40,9 @@ bool store_discard(const char *folder, int hold_fd, struct error *err);
 /* Locks a finished layer against pruning and notes its use. -1 if there is none. */
 int store_hold(const char *folder);
 
+/* Has a held layer count as in use for as long as that path exists. */
+void store_pin(const char *folder, const char *path);
+
 /* Makes a build's folder if need be, and locks it. Without `waiting_for`, which names the build to
  * people, it fails at once if another has the lock. */
 int store_claim(const char *key, const char *waiting_for, struct error *err);

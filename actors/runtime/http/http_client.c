@@ -1,6 +1,7 @@
 #include "actors/runtime/http/http_client.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include "actors/runtime/http/libcurl.h"
 #include "actors/runtime/loop/loop.h"
@@ -29,6 +30,7 @@ struct channel {
 
 static CURLM *multi;
 static struct timer due;
+static struct buf sockets; /* all of libcurl's descriptors, the idle ones too */
 
 static void free_fetch(struct fetch *fetch)
 {
@@ -171,6 +173,23 @@ static int on_sending(void *arg, UNUSED char *peer, UNUSED char *local, UNUSED i
     return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
+static int on_socket_opened(UNUSED void *arg, curl_socket_t fd, UNUSED curlsocktype purpose)
+{
+    buf_add(&sockets, &fd, sizeof(fd));
+    return CURL_SOCKOPT_OK;
+}
+
+static int close_socket(UNUSED void *arg, curl_socket_t fd)
+{
+    for (size_t i = 0; i < sockets.size; i += sizeof(fd)) {
+        if (memcmp(sockets.data + i, &fd, sizeof(fd)) == 0) {
+            memmove(sockets.data + i, sockets.data + sockets.size - sizeof(fd), sizeof(fd));
+            buf_truncate(&sockets, sockets.size - sizeof(fd));
+        }
+    }
+    return close(fd);
+}
+
 struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, void *arg)
 {
     fetch_prepare();
@@ -206,10 +225,21 @@ struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, vo
     curl.easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
     curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
     curl.easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
+    curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket_opened);
+    curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     if (spec->body)
         curl.easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, spec->body);
     curl.multi_add_handle(multi, easy);
     return fetch;
+}
+
+void fetch_hang_up(void)
+{
+    for (size_t i = 0; i < sockets.size; i += sizeof(int)) {
+        int fd;
+        memcpy(&fd, sockets.data + i, sizeof(fd));
+        shutdown(fd, SHUT_RDWR);
+    }
 }
 
 void fetch_cancel(struct fetch *fetch)

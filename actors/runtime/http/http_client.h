@@ -38,3 +38,6 @@ struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, vo
 
 /* Hangs up, and frees the fetch. */
 void fetch_cancel(struct fetch *fetch);
+
+/* Ends every connection, so that the next fetch makes a new one. Fetches under way fail. */
+void fetch_hang_up(void);

@@ -15,6 +15,7 @@ enum stat_field {
     FIELD_SYSTEM_TICKS = 11,
     FIELD_THREADS = 16,
     FIELD_START_TICKS = 18,
+    FIELD_RESIDENT_PAGES = 20,
     FIELD_COUNT
 };
 
@@ -39,6 +40,7 @@ static bool read_stat(const char *path, struct process *process)
     process->cpu_ms =
         (fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS]) * 1000 / sysconf(_SC_CLK_TCK);
     process->start_ticks = fields[FIELD_START_TICKS];
+    process->resident_bytes = fields[FIELD_RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);
     /* The first thread shows as a zombie while others remain, and there is no exit status yet. */
     return process->state == 'Z' ? fields[FIELD_THREADS] > 1 : process->state != 'X';
 }

@@ -12,6 +12,7 @@ struct process {
     char name[16]; /* cut to 15 bytes by the kernel */
     int64_t cpu_ms;
     int64_t start_ticks; /* since the boot */
+    int64_t resident_bytes;
     bool chosen;
 };
 

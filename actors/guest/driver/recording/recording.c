@@ -1,6 +1,7 @@
 #include "actors/guest/driver/recording/recording.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -220,5 +221,19 @@ void recording_discard(struct recording *recording, size_t count)
         AUTO_FREE char *path =
             path_of(json_get_text(json_array_get(segments, recording->discarded), "path", ""));
         unlink(path);
+    }
+}
+
+void recording_forget_all(void)
+{
+    for (size_t i = 0; i < recording_count; i++) {
+        struct recording *recording = recordings[i];
+        recording_end(recording, "error");
+        child_signal(&recording->process, SIGKILL);
+        if (recording->process.pid)
+            poll(&(struct pollfd){recording->process.pidfd, POLLIN}, 1, LIMIT_RECORDER_ANSWER_MS);
+        AUTO_FREE char *folder = path_of(recording->id);
+        file_remove_tree(AT_FDCWD, folder, NULL);
+        recording->request_id[0] = '\0';
     }
 }

@@ -46,6 +46,9 @@ struct recording *recording_start(const struct recording_options *options, struc
 /* Asks for the end, which comes later. Asking again changes nothing. */
 void recording_end(struct recording *recording, const char *reason);
 
+/* For a restored copy: ends its original's recordings, and deletes their files. */
+void recording_forget_all(void);
+
 /* Deletes the files of the first `count` segments. */
 void recording_discard(struct recording *recording, size_t count);
 

@@ -57,8 +57,13 @@ static struct pixels *keep_pixels(const struct buf *png)
     return pixels;
 }
 
-void frames_set_life(int renewals)
+void frames_begin_life(int renewals)
 {
+    while (!TAILQ_EMPTY(&kept))
+        drop_pixels(TAILQ_FIRST(&kept));
+    memset(ring, 0, sizeof(ring));
+    frame_count = 0;
+    id_prefix[0] = '\0';
     if (renewals > 0)
         snprintf(id_prefix, sizeof(id_prefix), "r%d", renewals);
 }

@@ -23,8 +23,8 @@ struct frame {
     struct pixels *pixels; /* private */
 };
 
-/* Ids differ from those of the sandboxes that this one has replaced. */
-void frames_set_life(int renewals);
+/* Forgets all frames. New ids differ from those of the sandboxes that this one has replaced. */
+void frames_begin_life(int renewals);
 
 /* The frame of that id, or the latest for NULL. NULL, with ERROR_STALE_FRAME, if there is none or
  * the screen's size has changed since. `err` may be NULL. */
