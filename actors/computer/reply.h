@@ -11,7 +11,7 @@ struct reply {
     struct result_style style;
     bool for_operator;
     json_t *context; /* of a start: what the supervisor adds to its arguments */
-    bool refused; /* already, as `err` and `details` say. Its handler only logs that. */
+    bool refused;    /* already, as `err` and `details` say. Its handler only logs that. */
 
     json_t *result; /* an object, led by computer_id */
     json_t *blocks; /* the driver's content, as in an outcome */

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "actors/helper/commands.h"
+#include "actors/helper/fork/digest.h"
 #include "actors/helper/image/recipe.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
@@ -143,7 +144,9 @@ static bool try_prepare(const struct provider *provider, const struct plan *plan
                         struct error *err)
 {
     *(const struct provider **)arg = provider;
-    bool prepared = provider->prepare(plan, err);
+    struct digest unused;
+    bool prepared = provider->prepare(plan, err) &&
+                    (!plan->warm || !provider->forks || digest_fit(provider, &unused, err));
     provider->down(NULL);
     return prepared;
 }

@@ -57,13 +57,15 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
     }
     json_auto_t *settings =
         JSON_PUT(describe_life(plan),
-                    {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
-                                           {"height", json_integer(plan->height)})},
-                    {"apps", apps}, {"forkable", json_boolean(plan->forkable)});
+                 {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
+                                        {"height", json_integer(plan->height)})},
+                 {"apps", apps}, {"forkable", json_boolean(plan->forkable)});
     if (plan->home)
         JSON_PUT(settings,
-                 {"kept", JSON_OBJECT({"seed_bytes", json_integer(size_of(plan->home->hold_fd, KEPT_SEED))},
-                                      {"listing_bytes", json_integer(size_of(plan->home->hold_fd, KEPT_LISTING))})});
+                 {"kept",
+                  JSON_OBJECT({"seed_bytes", json_integer(size_of(plan->home->hold_fd, KEPT_SEED))},
+                              {"listing_bytes",
+                               json_integer(size_of(plan->home->hold_fd, KEPT_LISTING))})});
     if (listen_fd >= 0)
         JSON_PUT(settings, {"listen_fd", json_integer(listen_fd)});
     json_write_line(line, settings);

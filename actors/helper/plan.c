@@ -175,7 +175,8 @@ bool plan_take_over(struct plan *plan, const char *folder, struct error *err)
     if (!plan->given)
         return false;
     text_random_hex(plan->sandbox_id, sizeof(plan->sandbox_id) - 1);
-    return add_handed_apps(plan, plan->given, err) && read_options(plan, err) && choose_base(plan, err);
+    return add_handed_apps(plan, plan->given, err) && read_options(plan, err) &&
+           choose_base(plan, err);
 }
 
 void plan_free(struct plan *plan)

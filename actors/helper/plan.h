@@ -31,8 +31,8 @@ void plan_free(struct plan *plan);
 bool plan_hold_snapshot(const struct plan *plan, const char *id, struct kept *snapshot,
                         struct error *err);
 
-/* Copies what a build or a snapshot needs into another folder, from which another process can take the plan over.
- * It takes `given`, which becomes that plan's own, with further members. */
+/* Copies what a build or a snapshot needs into another folder, from which another process can take
+ * the plan over. It takes `given`, which becomes that plan's own, with further members. */
 bool plan_hand_over(const struct plan *plan, const char *folder, json_t *given, struct error *err);
 bool plan_take_over(struct plan *plan, const char *folder, struct error *err);
 

@@ -12,8 +12,8 @@ struct provider_forks {
     /* As `up`, but with no sandbox. One comes by `renew`, or by `promote`. */
     bool (*open)(const struct plan *plan, json_t *answer, struct error *err);
 
-    /* Appends all that an image depends on, beside its plan. It must come before the others, and may
-     * fetch what they need. */
+    /* Appends all that an image depends on, beside its plan. It must come before the others, and
+     * may fetch what they need. */
     bool (*describe_fit)(struct buf *facts, struct error *err);
 
     /* Adds an image to a kept folder. The computer goes on. */

@@ -1,5 +1,5 @@
-/* What the actor asks of the helper once the computer is up. It connects to a socket, sends one line,
- * and is answered with one: an object, which may be an error.
+/* What the actor asks of the helper once the computer is up. It connects to a socket, sends one
+ * line, and is answered with one: an object, which may be an error.
  *
  *   renew     {to?}   replaces the sandbox, as fork/origin.h says
  *   ready             the new sandbox is ready

@@ -44,7 +44,8 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"from_request", json_boolean(plan->bundle.from_request)},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
-              origin_up(provider, &start->plan, answer, err) && renewal_open(provider, plan, answer, err);
+              origin_up(provider, &start->plan, answer, err) &&
+              renewal_open(provider, plan, answer, err);
     start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();
     if (start->damaged)
         error_fill(err, ERROR_FAILED,

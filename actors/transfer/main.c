@@ -1,5 +1,5 @@
-/* carrel-transfer: one copy, save or snapshot of files, in a process of its own, so that neither its blocking nor what
- * a computer sends can harm the actor.
+/* carrel-transfer: one copy, save or snapshot of files, in a process of its own, so that neither
+ * its blocking nor what a computer sends can harm the actor.
  *
  * stdin:  {"op", "folder", "socket" or "base_url", "control_token", "arguments": the tool's}
  * stdout: one line, the result (exit status 0) or {"error", "code"} (1)

@@ -47,7 +47,8 @@ const struct variant source_kinds[] = {
 };
 
 const struct field source_members[] = {
-    {"kind", FIELD_TEXT, "request: desktop_entry and install. bundle: path. snapshot: snapshot_id.", .required = true},
+    {"kind", FIELD_TEXT, "request: desktop_entry and install. bundle: path. snapshot: snapshot_id.",
+     .required = true},
     {"desktop_entry", FIELD_TEXT, "The name of the app's .desktop file, such as org.xfce.mousepad.",
      FORM_ENTRY},
     {"install", FIELD_OBJECT, "Where the app comes from.", .members = install,

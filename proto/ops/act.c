@@ -36,7 +36,7 @@ static char *name_button(const char *text)
 
 static char *tidy_moment(const char *text)
 {
-    return strcasecmp(text, "start") == 0            ? xstrdup("start")
+    return strcasecmp(text, "start") == 0              ? xstrdup("start")
            : text_matches(text, "^snap-[0-9a-f]{16}$") ? xstrdup(text)
                                                        : NULL;
 }
@@ -143,9 +143,10 @@ const struct variant actions[] = {
      .read_only = true},
     {"reset", "", "to ", AFTER,
      "Puts a bundle's apps and files back as they started; with to, the whole computer.",
-     "data/reset", FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS},
-     {"restored", FIELD_BOOL, "With to: its processes were restored, not started."},
-     {"warnings", FIELD_LIST, "Why a warm computer had to boot."})},
+     "data/reset",
+     FIELDS({"reset", FIELD_BOOL, "Always true."}, {READY_MS},
+            {"restored", FIELD_BOOL, "With to: its processes were restored, not started."},
+            {"warnings", FIELD_LIST, "Why a warm computer had to boot."})},
     {"move", "x y ", "modifiers ", SPACE AFTER, "Moves the pointer.", "computer_pointer_move",
      input_result, .own = FIELDS({MODIFIERS, .needs = ABILITY_GESTURES})},
     {"launch", "", "app arguments ", AFTER, "Opens the app, and waits until it is ready.",

@@ -8,8 +8,9 @@ const struct op op_snapshot = {
     "The computer goes on. Each start with the source {\"kind\": \"snapshot\", \"snapshot_id\": "
     "...} is an independent copy, and the action reset takes the id as to. It lasts until "
     "close_build_computer is given the id, or until this server ends.",
-    ON_COMPUTER(MEMBERS({"live", FIELD_BOOL,
-                         "Default true. False keeps only the home's files, and works on docker too."})),
+    ON_COMPUTER(
+        MEMBERS({"live", FIELD_BOOL,
+                 "Default true. False keeps only the home's files, and works on docker too."})),
     FIELDS({"snapshot_id", FIELD_TEXT, "Its id."},
            {"live", FIELD_BOOL, "Whether it has the processes."},
            {"bytes", FIELD_INT, "The room that it takes on the host."},

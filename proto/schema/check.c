@@ -217,7 +217,8 @@ static bool check_member(struct check *check, const struct field *object,
     const json_t *other = member->instead ? json_object_get(value, member->instead) : NULL;
     if (other && !json_is_null(other)) {
         if (given)
-            refuse(check, "invalid_format", "must have %s or %s, not both.", member->name, member->instead);
+            refuse(check, "invalid_format", "must have %s or %s, not both.", member->name,
+                   member->instead);
         return !given;
     }
     return (!given && !member->required) ||

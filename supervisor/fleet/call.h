@@ -10,7 +10,7 @@
 
 /* Whose computers they are. */
 struct owner {
-    bool behind; /* in reading its replies, so that its computers begin no calls */
+    bool behind;         /* in reading its replies, so that its computers begin no calls */
     struct shelf *shelf; /* of its snapshots; may be NULL */
 };
 

@@ -24,9 +24,9 @@ struct computer {
     struct owner *owner;
     enum computer_state state;
     int64_t started_ms;
-    json_t *facts; /* from its actors' status reports */
-    char *cause;   /* why it was lost, until a close has been told of its end */
-    json_t *end;   /* the outcome of its close */
+    json_t *facts;     /* from its actors' status reports */
+    char *cause;       /* why it was lost, until a close has been told of its end */
+    json_t *end;       /* the outcome of its close */
     json_t *spare_for; /* the arguments of the start that it waits for. Its owner cannot see it */
     struct timer wait; /* for that start */
 

@@ -135,7 +135,8 @@ void snapshots_list(struct call *call, json_t *result)
 static void drop(void *arg)
 {
     struct chore *chore = arg;
-    chore->failed = !shelf_drop(chore->shelf->path, json_get_text(chore->result, "snapshot_id", ""));
+    chore->failed =
+        !shelf_drop(chore->shelf->path, json_get_text(chore->result, "snapshot_id", ""));
 }
 
 void snapshots_close(struct call *call, const char *id)

@@ -39,7 +39,8 @@ static void make_room(void)
 {
     struct computer *oldest = NULL;
     int count = 0;
-    for (struct computer *computer = router_first(); computer; computer = TAILQ_NEXT(computer, link))
+    for (struct computer *computer = router_first(); computer;
+         computer = TAILQ_NEXT(computer, link))
         if (waits(computer) && count++ == 0)
             oldest = computer;
     if (count >= LIMIT_SPARES)
@@ -88,9 +89,10 @@ void spares_give_up(struct computer *spare, struct call *start)
 
 void spares_drop(const char *snapshot_id)
 {
-    for (struct computer *computer = router_first(); computer; computer = TAILQ_NEXT(computer, link))
-        if (waits(computer) &&
-            text_is(json_get_text(json_object_get(computer->spare_for, "source"), "snapshot_id", NULL),
-                    snapshot_id))
+    for (struct computer *computer = router_first(); computer;
+         computer = TAILQ_NEXT(computer, link))
+        if (waits(computer) && text_is(json_get_text(json_object_get(computer->spare_for, "source"),
+                                                     "snapshot_id", NULL),
+                                       snapshot_id))
             close_spare(computer);
 }

@@ -1,5 +1,5 @@
-/* Computers that are started ahead, for a start that asks for a spare. Each waits, still starting and
- * unseen by its owner, until the same start comes again or its time is up. */
+/* Computers that are started ahead, for a start that asks for a spare. Each waits, still starting
+ * and unseen by its owner, until the same start comes again or its time is up. */
 #pragma once
 
 #include "supervisor/fleet/computer.h"

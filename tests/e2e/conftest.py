@@ -1,10 +1,13 @@
 """Fixtures. Each server is checked, after its test, for leftovers and sanitizer reports."""
 
+import json
 from contextlib import ExitStack, closing
 
 import pytest
-from harness import Server, Wire, debian, engine
+from harness import Server, Wire, apps, debian, engine
 from harness.cache import Cache
+from harness.host import FORKING
+from harness.nobody import ordinary_user
 
 
 @pytest.fixture
@@ -44,6 +47,25 @@ def empty_cache():
     made = Cache(empty=True)
     yield made
     made.remove()
+
+
+@pytest.fixture
+def as_nobody(cache):
+    with ordinary_user(cache.path) as options:
+        yield options
+
+
+@pytest.fixture(scope="session")
+def criu():
+    """Has the shared cache fetch it. Private caches that are made later borrow it."""
+    source = json.dumps({"source": apps.MOUSEPAD, "warm": True, "provider": "local"})
+    engine.succeed("prepare", source)
+
+
+@pytest.fixture
+def forking(servers, criu):
+    """As `servers`, for those that restore computers."""
+    return lambda **options: servers(**{"command": [FORKING / "carrel"], **options})
 
 
 @pytest.fixture

@@ -47,7 +47,11 @@ def editor(folder):
     # It would write its settings on a timer, so that two new starts differ by chance.
     command = ["env", "GSETTINGS_BACKEND=memory", "mousepad", "/home/user/Documents/n.txt"]
     declared = app(
-        command, packages=["mousepad"], window="Mousepad", seed={"Documents/n.txt": "a seed"}
+        command,
+        packages=["mousepad"],
+        window="Mousepad",
+        seed={"Documents/n.txt": "a seed"},
+        paths=["Documents"],
     )
     return apps.bundle(write(folder / "bundle", editor=declared))
 
@@ -82,8 +86,8 @@ def same_but_for_a_caret(a, b) -> bool:
     return not box or box[2] - box[0] <= CARET_WIDTH
 
 
-def check_episodes(server, source, episodes):
-    computer, twin = server.start(source), server.start(source)
+def check_episodes(server, source, episodes, **options):
+    computer, twin = server.start(source, **options), server.start(source)
     first, second = facts(computer), facts(twin)
     picture = twin.act("screenshot").image
     assert {name for name, _ in first & second} >= set(FACTS)

@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,9 +13,11 @@ import pytest
 from harness import BUILD, ToolError, apps, descendants, need, wait_until
 from harness.cache import helper, local_findings, write_bundle
 from harness.debian import Package
+from harness.forks import fork
+from harness.host import FORKING
+from harness.nobody import NOBODY
 
 LOCAL = {"CARREL_PROVIDER": "local"}
-NOBODY = 65534
 
 
 @pytest.fixture
@@ -244,42 +245,6 @@ def test_a_wrong_allow_list_is_refused(servers, bare):
         server.start(bare, network="outbound")
 
 
-# In a mount namespace of its own: what a host gives an ordinary user, then carrel as that user.
-AS_NOBODY = f"""
-set -e
-home=$0 build=$1; shift
-mount --bind "$home/ids" /etc/subuid
-mount --bind "$home/ids" /etc/subgid
-mount --bind "$build" "$home/build"
-mount -t tmpfs tmpfs /dev/net
-mknod -m 666 /dev/net/tun c 10 200
-while [ $# -gt 0 ]; do mount --bind "$1" "$2"; shift 2; done
-cd "$home"
-exec setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups build/carrel
-"""
-
-
-@pytest.fixture
-def as_nobody(cache):
-    """Options for a server that is run by an ordinary user. It has the range of ids that root's
-    images have, so that it can borrow their base."""
-    need_root("become another user")
-    home = Path(tempfile.mkdtemp(prefix="nobody-", dir="/var/tmp"))
-    binds = []
-    for record in cache.path.rglob("layer.json"):
-        twin = home / "cache" / record.parent.relative_to(cache.path)
-        (twin / "fs").mkdir(parents=True, exist_ok=True)
-        shutil.copy(record, twin)
-        binds += [(record.parent / "fs").resolve(), twin / "fs"]
-    (home / "build").mkdir()
-    (home / "ids").write_text(f"nobody:{binds[0].stat().st_uid}:65536\n")
-    subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", home], check=True)
-    env = {**LOCAL, "HOME": home, "CARREL_CACHE_DIR": home / "cache"}
-    env |= {"CARREL_RUN_DIR": home / "run", "CARREL_STATE_DIR": home / "state"}
-    yield env, ["unshare", "--mount", "sh", "-c", AS_NOBODY, home, BUILD, *binds]
-    shutil.rmtree(home)
-
-
 def test_an_ordinary_user_builds_and_runs(as_nobody, servers, site):
     env, command = as_nobody
     # Files of other owners are what a single mapped id cannot have.
@@ -297,6 +262,14 @@ def test_an_ordinary_user_gets_the_outbound_network(as_nobody, enter_host, serve
     bundle = apps.bundle(write_bundle(env["HOME"] / "bundle", bare={}))
     server = servers(env=env | ALLOW, command=enter_host + command)
     check_outbound(server.start(bundle, network="outbound"))
+
+
+def test_a_copy_has_its_originals_network(enter_host, bare, forking):
+    server = forking(env=LOCAL | ALLOW, command=[*enter_host, FORKING / "carrel"])
+    [copy] = fork(server.start(bare, network="outbound"), 1)
+    check_outbound(copy)
+    copy.act("reset", to="start")
+    check_outbound(copy)
 
 
 def test_an_ordinary_user_without_subordinate_ids_is_told_the_fix(as_nobody, servers):

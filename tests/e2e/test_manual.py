@@ -257,6 +257,7 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
     paths = {"computer_path": "Documents", "host_path": str(tmp_path / "out")}
     members.call("copy_build_computer_files", direction="out", **paths)
     members.call("save_build_computer", path=str(tmp_path / "saved"))
+    members.call("snapshot_build_computer", live=False)
     members.call("list_build_computers")
     members.call("close_build_computer")
     every = {(name, form) for name, tool in tools.items() for form in tool["variants"] or [None]}

@@ -13,6 +13,7 @@ add_executable(carrel-faults
   errand.c
   errand_faults.c
   errand_files.c
+  errand_fork.c
   errand_record.c
   helper.c
   judge.c

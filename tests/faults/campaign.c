@@ -37,6 +37,7 @@ static enum phase pick_phase(const struct fault *fault, uint64_t turn)
 static bool is_chosen(const struct campaign *campaign, const struct fault *fault)
 {
     if (campaign->docker != !!(fault->traits & TRAIT_DOCKER) ||
+        campaign->forks != !!(fault->traits & TRAIT_FORKS) ||
         (fault->traits & TRAIT_ERRAND && geteuid() != 0))
         return false;
     return !campaign->only || text_matches(fault->name, campaign->only);
@@ -48,7 +49,8 @@ static void run_trial(const struct campaign *campaign, struct tally *tally, uint
     const struct fault *fault = catalogue_at(index);
     struct dice offsets = dice_make((uint64_t)campaign->seed, ~(uint64_t)index);
     uint64_t lap = number / catalogue_count();
-    bool rests = fault->traits & TRAIT_REAL && !campaign->only && campaign->trial < 0 &&
+    bool rests = fault->traits & TRAIT_REAL && !campaign->forks && !campaign->only &&
+                 campaign->trial < 0 &&
                  (lap + index + (uint64_t)campaign->seed) % LAPS_PER_REAL_TRIAL != 0;
     if (rests || !is_chosen(campaign, fault))
         return;

@@ -13,6 +13,7 @@ struct campaign {
     const char *build;
     const char *only; /* a pattern for the faults' names; NULL for all */
     bool docker;      /* the faults of that provider, in place of all others */
+    bool forks;       /* likewise, those of snapshots */
     bool keep_going;  /* however many invariants break */
     bool verbose;
 };

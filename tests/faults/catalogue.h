@@ -36,6 +36,7 @@ enum trait {
     TRAIT_LIES = 4,      /* is well-formed but untrue, so replies prove nothing about actions */
     TRAIT_ERRAND = 8,    /* is committed in an errand, which needs root */
     TRAIT_DOCKER = 16,   /* needs the docker provider */
+    TRAIT_FORKS = 32,    /* needs a guest that CRIU can restore */
 };
 
 enum direction {

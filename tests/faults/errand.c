@@ -143,6 +143,8 @@ void errand_close(struct errand *errand)
     if (errand->close && errand->close->error)
         rig_fail("the close failed: %s", json_get_text(errand->close->error, "message", ""));
     rig_ask_witness();
+    if (errand->fault->traits & TRAIT_FORKS)
+        rig_end_server(); /* with which its shelf ends */
     rig_await_nothing_left();
     if (on_docker(errand))
         container_await_gone(errand->sandbox_id);
@@ -160,6 +162,8 @@ bool errand_run(size_t fault_index, struct dice dice)
     start(&errand);
     if (errand.chore == CHORE_RECORD)
         errand_record(&errand);
+    else if (errand.chore > CHORE_RECORD)
+        errand_fork(&errand);
     else
         errand_move_files(&errand);
     judge_log(errand.cue);

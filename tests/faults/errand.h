@@ -1,5 +1,6 @@
-/* An errand is a trial of another form: a real computer saves, copies, resets or records, and meets
- * one mishap in the middle of it. The verdict comes from files and processes, seen from the host.
+/* An errand is a trial of another form: a real computer saves, copies, resets, records or forks,
+ * and meets one mishap in the middle of it. The verdict comes from files and processes, seen from
+ * the host.
  */
 #pragma once
 
@@ -13,6 +14,8 @@ enum chore_id {
     CHORE_COPY_OUT,
     CHORE_RESET,
     CHORE_RECORD,
+    CHORE_SNAPSHOT,
+    CHORE_RESTORE,
     CHORE_COUNT
 };
 
@@ -87,6 +90,7 @@ void errand_close(struct errand *errand);
 /* Each takes a started computer through its chore, closes it, and judges. */
 void errand_move_files(struct errand *errand);
 void errand_record(struct errand *errand);
+void errand_fork(struct errand *errand);
 
 /* Relative to the home, or to the host's disk. The bundle's one path is the desk. */
 #define DESK "desk"
@@ -95,4 +99,5 @@ void errand_record(struct errand *errand);
 #define SEED_EDITION 1
 
 #define APP_COMMAND "scribe.pl (app|ending)"
+#define CRIU_COMMAND "/criu (dump|restore) --no-default"
 #define RECORDER_COMMAND "carrel-record"

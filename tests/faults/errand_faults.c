@@ -18,6 +18,7 @@
 #define ON_COPY (ON(COPY_IN) | ON(COPY_OUT))
 #define ON_TRANSFER (ON(SAVE) | ON_COPY)
 #define ON_FILES (ON_TRANSFER | ON(RESET))
+#define ON_FORKS (ON(SNAPSHOT) | ON(RESTORE))
 #define ON_ANY (ON_FILES | ON(RECORD))
 
 #define RELAY_COMMAND "docker exec .* relay$"
@@ -91,6 +92,30 @@ static bool stop_transfer(struct errand *errand)
 {
     errand->target = errand_find_transfer(errand);
     return stop_it(errand);
+}
+
+static pid_t find_below_helper(const struct errand *errand, const char *pattern)
+{
+    return processes_find(errand->cue->helper, pattern);
+}
+
+static bool kill_criu(struct errand *errand)
+{
+    errand->target = find_below_helper(errand, "^[^ ]*/ld-linux.*" CRIU_COMMAND);
+    return kill_it(errand);
+}
+
+static bool stop_criu(struct errand *errand)
+{
+    errand->target = find_below_helper(errand, "^[^ ]*/ld-linux.*" CRIU_COMMAND);
+    return stop_it(errand);
+}
+
+static bool kill_freezer(struct errand *errand)
+{
+    AWAIT_BRISKLY(errand->call->answered || (errand->target = find_below_helper(
+                                                 errand, "^[^ ]*/carrel-freezer( restore|$)")));
+    return kill_it(errand);
 }
 
 static bool kill_server(struct errand *errand)
@@ -277,6 +302,15 @@ static const struct mishap mishaps[] = {
     {"full-computer", ON_FILES, FATE_KEPT, NULL, fill_computer, make_room, MISHAP_SLOW},
     {"full-computer", ON(RECORD), FATE_KEPT, NULL, fill_computer, make_room, MISHAP_NO_VIDEO},
     {"wipe-home", ON(RECORD), FATE_UNHARMED, NULL, wipe_home, NULL, MISHAP_AHEAD},
+    {"kill-criu", ON_FORKS, FATE_KEPT, NULL, kill_criu},
+    {"stop-criu", ON_FORKS, FATE_UNHARMED, NULL, stop_criu, continue_it},
+    {"hang-criu", ON_FORKS, FATE_KEPT, NULL, stop_criu},
+    {"kill-freezer", ON_FORKS, FATE_KEPT, NULL, kill_freezer},
+    {"kill-actor", ON_FORKS, FATE_KEPT, actor, kill_it},
+    {"kill-init", ON(SNAPSHOT), FATE_LOST, init, kill_it},
+    {"kill-server", ON_FORKS, FATE_LOST, supervisor, kill_server},
+    {"cancel", ON_FORKS, FATE_KEPT, NULL, cancel},
+    {"close", ON_FORKS, FATE_LOST, NULL, close_computer},
     {"kill-cli", ON_ANY, FATE_LOST, docker_cli, kill_it, NULL, MISHAP_DOCKER},
     {"stop-cli", ON_ANY, FATE_UNHARMED, docker_cli, stop_it, continue_it, MISHAP_DOCKER},
     {"kill-relays", ON_ANY, FATE_KEPT, NULL, kill_relays, NULL, SLOW_ON_DOCKER},
@@ -289,12 +323,15 @@ static const struct mishap mishaps[] = {
 
 static void enlist(const struct errand_kind *kind)
 {
-    static const char *const chores[CHORE_COUNT] = {"save", "copy-in", "copy-out", "reset",
-                                                    "record"};
+    static const char *const chores[CHORE_COUNT] = {"save",   "copy-in",  "copy-out", "reset",
+                                                    "record", "snapshot", "restore"};
     struct fault fault = {kind->mishap->name, IN(ACTING), kind->mishap->fate,
                           TRAIT_REAL | TRAIT_ERRAND, .detail = kind};
+    fault.traits |= ON_FORKS & 1U << kind->chore ? TRAIT_FORKS : 0;
     if (!(kind->mishap->traits & MISHAP_DOCKER))
         catalogue_add(chores[kind->chore], &fault, 1);
+    if (fault.traits & TRAIT_FORKS)
+        return;
     AUTO_FREE char *family = xformat("docker/%s", chores[kind->chore]);
     fault.traits |= TRAIT_DOCKER;
     catalogue_add(family, &fault, 1);

@@ -205,6 +205,16 @@ void rig_await_end(void)
     cue_close(TAKE(rig.witness));
 }
 
+void rig_end_server(void)
+{
+    if (!rig.witness)
+        return;
+    server_end_input();
+    rig_await_end();
+    if (server.status != 0)
+        rig_fail("the server has not ended well");
+}
+
 void rig_close(void)
 {
     if (!rig.witness)
@@ -212,10 +222,7 @@ void rig_close(void)
     if (!AWAIT(processes_count_descriptors(server.pid) <= rig.descriptors))
         rig_fail("the server has %zu descriptors open, where %zu served for the witness",
                  processes_count_descriptors(server.pid), rig.descriptors);
-    server_end_input();
-    rig_await_end();
-    if (server.status != 0)
-        rig_fail("the server has not ended well");
+    rig_end_server();
     rig_await_nothing_left();
     AUTO_BUF struct buf log = {0};
     rig_read_log(&log);

@@ -32,6 +32,7 @@ void rig_close(void);
 
 /* Waits for a server that a fault has told to end. */
 void rig_await_end(void);
+void rig_end_server(void);
 
 /* The two steps of a start. The cue may be filled in between them. */
 struct cue *rig_offer_cue(void);

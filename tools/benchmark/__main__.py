@@ -40,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", action="store_true", help="print the run as JSON, and the report to stderr")
     add("--from", dest="saved", type=Path, metavar="FILE", help="take the run from such JSON")
     add("--page", type=Path, metavar="FILE", help="write this page's table, and its chart as .svg")
+    add("--amend", action="store_true", help="with --page: change only the rows of this run")
     add(
         "--earlier", type=Path, metavar="FOLDER", help="an earlier version's build, to compare with"
     )
@@ -96,7 +97,9 @@ def main() -> int:
         terminal.show_totals(run.measures)
     if arguments.json:
         print(json.dumps(dataclasses.asdict(run)))
-    if arguments.page:
+    if arguments.page and arguments.amend:
+        table.amend(arguments.page, run.measures)
+    elif arguments.page:
         table.write(arguments.page, run.hardware, run.peers, run.measures)
         arguments.page.with_suffix(".svg").write_text(chart.draw(run.measures))
     return int(run.failed)

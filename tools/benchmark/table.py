@@ -35,6 +35,16 @@ def has_marks(page: Path) -> bool:
     return END in page.read_text().partition(BEGIN)[2]
 
 
+def amend(page: Path, measures: list[Measure]) -> None:
+    """Replaces the rows of these measures, adds those that are new, and leaves the others."""
+    table, _, after = page.read_text().partition(f"\n\n{END}")
+    lines = table.split("\n")
+    for measure in measures:
+        at = [i for i, line in enumerate(lines) if line.startswith(f"| {measure.title} |")]
+        lines[at[-1] if at else len(lines) : at[-1] + 1 if at else len(lines)] = [_row(measure)]
+    page.write_text("\n".join(lines) + f"\n\n{END}{after}")
+
+
 def write(page: Path, hardware: str, peers: str, measures: list[Measure]) -> None:
     """Replaces what lies between the page's two marks."""
     before, _, rest = page.read_text().partition(BEGIN)

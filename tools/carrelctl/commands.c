@@ -8,8 +8,10 @@
 #define FOLLOW_OPTION "--follow", "Go on until the computer is closed", .alias = "-f"
 
 const struct command commands[] = {
-    {"status", "[ID]", "List the computers, or show one in full", status_command,
-     .options = {{JSON_OPTION}, {"--quiet", "Print only ids, and ask no server", .alias = "-q"}},
+    {"status", "[ID]", "List computers and snapshots, or show one computer", status_command,
+     .options = {{JSON_OPTION},
+                 {"--quiet", "Print only ids, and ask no server", .alias = "-q"},
+                 {"--snapshots", "List only the snapshots"}},
      .details = "With an id it adds readiness, the programs inside, and the process tree."},
     {"log", "ID", "Show a computer's actions", follow_log,
      .options = {{"--json", "Print a list; with --follow, an entry to a line"}, {FOLLOW_OPTION}}},

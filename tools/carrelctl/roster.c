@@ -6,11 +6,13 @@
 
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
+#include "actors/runtime/files/shelf.h"
 #include "proto/calls.h"
 #include "proto/text.h"
 #include "tools/carrelctl/processes.h"
 
 static struct running_computer *computers;
+static struct words shelves;
 static bool surveyed;
 
 static struct running_computer *computer_at(const char *folder)
@@ -40,7 +42,16 @@ static void add_computer(const char *folder)
     computers = computer;
 }
 
-/* They run as `carrel-actor FOLDER LINK` and `carrel-helper up FOLDER`. */
+static void add_shelf(const char *folder)
+{
+    if (text_matches(folder, "^/.*/shelf-[0-9a-f]+$") && !words_contain(&shelves, folder) &&
+        !places_abandoned(folder))
+        words_add(&shelves, folder);
+}
+
+/* They run as `carrel-actor FOLDER LINK`, `carrel-helper up FOLDER` and `carrel-helper guard
+ * SHELF`.
+ */
 static void note_process(const struct process *process, bool may_add)
 {
     bool is_actor = text_is(process->name, "carrel-actor");
@@ -51,8 +62,10 @@ static void note_process(const struct process *process, bool may_add)
     if (arguments.count != 3)
         return;
     const char *folder = arguments.items[is_actor ? 1 : 2];
-    if (may_add)
+    if (may_add) {
         add_computer(folder);
+        add_shelf(folder);
+    }
     struct running_computer *computer = computer_at(folder);
     const struct process *parent = processes_find(process->parent);
     if (!computer || !parent ||
@@ -72,6 +85,7 @@ static bool survey(struct error *err)
     for (size_t i = names.count; i-- > 0;) {
         AUTO_FREE char *folder = xformat("%s/%s", run, names.items[i]);
         add_computer(folder);
+        add_shelf(folder);
     }
     const struct process_list *all = processes_all();
     for (size_t i = 0; i < all->count; i++)
@@ -114,4 +128,14 @@ const struct running_computer *roster_find(const char *short_id, struct error *e
 bool roster_is_live(const struct running_computer *computer)
 {
     return is_live_computer(computer->folder);
+}
+
+json_t *roster_snapshots(void)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < shelves.count; i++) {
+        json_auto_t *rows = shelf_list_snapshots(shelves.items[i]);
+        json_array_extend(all, rows);
+    }
+    return all;
 }

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "proto/error.h"
+#include "proto/json.h"
 
 /* How much of an id the tables show. */
 #define SHORT_ID_LENGTH 8
@@ -22,6 +22,9 @@ bool roster_list(const struct running_computer **first, struct error *err);
 
 /* The one computer whose id starts so; else NULL, with an error that names the candidates. */
 const struct running_computer *roster_find(const char *short_id, struct error *err);
+
+/* The snapshots of those servers, as a new array. Call roster_list() first. */
+json_t *roster_snapshots(void);
 
 /* Looks again: whether the computer is still there, and its server alive. */
 bool roster_is_live(const struct running_computer *computer);

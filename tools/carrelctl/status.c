@@ -51,6 +51,12 @@ static json_t *describe(struct inquiry *inquiry, bool in_full)
     for (size_t i = 0; i < json_array_size(processes); i++)
         memory += json_get_int(json_array_get(processes, i), "memory_bytes", 0);
     JSON_PUT(row, {"memory_bytes", json_integer(memory)});
+    json_auto_t *snapshots = roster_snapshots();
+    for (size_t i = json_array_size(snapshots); i-- > 0;)
+        if (!text_is(json_get_text(json_array_get(snapshots, i), "computer_id", NULL),
+                     computer->id))
+            json_array_remove(snapshots, i);
+    json_object_set(row, "snapshots", snapshots);
     if (in_full)
         json_object_set(row, "processes", processes);
     return row;
@@ -97,7 +103,7 @@ static enum tone tone_of(const char *state)
 {
     if (text_is(state, "ready") || text_is(state, "running"))
         return TONE_GOOD;
-    if (text_is(state, "not_launched") || text_is(state, "sleeping"))
+    if (text_is(state, "not_launched") || text_is(state, "spare") || text_is(state, "sleeping"))
         return TONE_DIM;
     return text_matches(state, "^(starting|closing|restarting|exited|blocked)$") ? TONE_WARNING
                                                                                  : TONE_BAD;
@@ -168,6 +174,36 @@ static void print_computers(const json_t *rows)
         add_note(&table, row);
     }
     table_flush(&table);
+}
+
+static void print_snapshots(const json_t *rows)
+{
+    static const struct column columns[] = {{"SNAPSHOT"},           {"KEEPS"},
+                                            {"ENVIRONMENT"},        {"OF"},
+                                            {"AGE", .right = true}, {"SIZE", .right = true}};
+    struct table table = {TABLE_OF(columns), .fits = true};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "snapshot_id", ""));
+        table_add(&table, TONE_PLAIN, "%s", json_get_bool(row, "live") ? "all" : "files");
+        table_add(&table, TONE_PLAIN, "%s", json_get_text(row, "environment", "-"));
+        table_add(&table, TONE_PLAIN, "%.*s", SHORT_ID_LENGTH,
+                  json_get_text(row, "computer_id", ""));
+        add_uptime(&table, json_get_int(row, "age_s", -1));
+        table_add(&table, TONE_PLAIN, "%.1f MiB", json_get_number(row, "bytes", 0) / (double)MIB);
+    }
+    table_flush(&table);
+}
+
+static int show_snapshots(const struct invocation *call, const json_t *rows)
+{
+    if (command_option(call, "--json"))
+        terminal_print_json(rows);
+    else if (json_array_size(rows) == 0)
+        puts("No snapshot is kept.");
+    else
+        print_snapshots(rows);
+    return EXIT_DONE;
 }
 
 static void print_facts(const json_t *row)
@@ -308,6 +344,9 @@ int status_command(const struct invocation *call, struct error *err)
     const struct running_computer *first = id ? roster_find(id, err) : NULL;
     if (id ? !first : !roster_list(&first, err))
         return command_failure(err);
+    json_auto_t *snapshots = roster_snapshots();
+    if (command_option(call, "--snapshots"))
+        return show_snapshots(call, snapshots);
     size_t count = 0;
     for (const struct running_computer *computer = first; computer && !(id && count);
          computer = computer->next, count++)
@@ -329,6 +368,10 @@ int status_command(const struct invocation *call, struct error *err)
         print_computers(rows);
         if (id)
             print_in_full(json_array_get(rows, 0));
+    }
+    if (!id && !command_option(call, "--json") && json_array_size(snapshots) > 0) {
+        putchar('\n');
+        print_snapshots(snapshots);
     }
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (text_is(json_get_text(json_array_get(rows, i), "state", NULL), "unresponsive"))

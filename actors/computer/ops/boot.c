@@ -90,9 +90,9 @@ bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot
         (boot->keep_warm && !keep_warm(boot, warnings, err)) ||
         (boot->record && !recorder_start(err)))
         return false;
-    bool shown = boot->restored ? take_screenshot(options, 0, shot) ||
-                                      error_set(err, ERROR_FAILED, "its screenshot failed: %s",
-                                                shot->err.text)
-                                : await_drawing(shot, err) && apply_options(options, shot, err);
+    bool shown = boot->restored
+                     ? take_screenshot(options, 0, shot) ||
+                           error_set(err, ERROR_FAILED, "its screenshot failed: %s", shot->err.text)
+                     : await_drawing(shot, err) && apply_options(options, shot, err);
     return shown && (boot->keep_warm || tell_ready(boot, warnings, err));
 }

@@ -11,4 +11,5 @@ struct boot {
 };
 
 /* Leaves the first frame in `shot`, and adds to the list of warnings. It waits. */
-bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot, struct error *err);
+bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot,
+                struct error *err);

@@ -31,10 +31,9 @@ static bool make_usable(json_t *arguments, json_t *warnings, struct reply *reply
 {
     struct error *err = &reply->err;
     json_t *options = json_object_get(arguments, "screenshot");
-    const struct boot boot = {arguments, loop_now_ms() + ready_limit_ms(),
-                              json_get_bool(helper_address(), "restored"),
-                              json_get_bool(helper_address(), "keep_warm"),
-                              json_get_bool(arguments, "record")};
+    const struct boot boot = {
+        arguments, loop_now_ms() + ready_limit_ms(), json_get_bool(helper_address(), "restored"),
+        json_get_bool(helper_address(), "keep_warm"), json_get_bool(arguments, "record")};
     AUTO_RESPONSE struct response shot = {0};
     uplink_set_phase("waiting for the computer's driver");
     if (!connection_greet(ready_limit_ms(), err))

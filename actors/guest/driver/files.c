@@ -184,7 +184,7 @@ static const struct operation {
 } operations[] = {
     {"open", serve_open, true},     {"snapshot", serve_snapshot}, {"listing", serve_listing},
     {"read", serve_read},           {"begin", serve_begin, true}, {"write", serve_write},
-    {"commit", serve_commit, true}, {"discard", serve_discard}, {"seed", serve_seed},
+    {"commit", serve_commit, true}, {"discard", serve_discard},   {"seed", serve_seed},
 };
 
 static bool serve(const char *name, struct request *request, struct error *err)

@@ -328,7 +328,8 @@ static const struct {
     {"hello", answer_hello},       {"serving", answer_serving},   {"launch", answer_launch},
     {"app", answer_app},           {"programs", answer_programs}, {"tail", answer_tail},
     {"hold", answer_hold},         {"pause", answer_pause},       {"seed", answer_seed},
-    {"scripted", answer_scripted}, {"ended", answer_ended},       {"others", answer_others}, {"life", answer_life},
+    {"scripted", answer_scripted}, {"ended", answer_ended},       {"others", answer_others},
+    {"life", answer_life},
 };
 
 static void serve(struct peer *peer, const json_t *request)

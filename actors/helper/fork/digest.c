@@ -73,7 +73,8 @@ static bool mix_seed(SHA2_CTX *context, const struct app *app, struct error *err
     SHA256Update(context, (const uint8_t *)buf_text(&timeless), timeless.size);
     uint8_t block[64 * KIB];
     ssize_t got;
-    for (off_t at = (off_t)size; (got = pread(app->seed_fd, block, sizeof(block), at)) > 0; at += got)
+    for (off_t at = (off_t)size; (got = pread(app->seed_fd, block, sizeof(block), at)) > 0;
+         at += got)
         SHA256Update(context, block, (size_t)got);
     return got == 0 || error_errno(err, "read the seed");
 }

@@ -7,7 +7,7 @@
 #include "proto/text.h"
 
 static struct kept spare; /* the image of the sandbox that is staged, if any */
-static bool is_fresh;      /* it has booted from its seed, and has not been used */
+static bool is_fresh;     /* it has booted from its seed, and has not been used */
 
 static bool is_live(const struct kept *snapshot)
 {
@@ -38,8 +38,8 @@ static bool restore(const struct provider *provider, const struct plan *plan,
     bool restored = text_is(spare.folder, image->folder) && promote(provider, plan, image, NULL);
     if (!restored) {
         unstage(provider);
-        restored = provider->forks->stage(plan, image->folder, err) &&
-                   promote(provider, plan, image, err);
+        restored =
+            provider->forks->stage(plan, image->folder, err) && promote(provider, plan, image, err);
     }
     if (!restored)
         unstage(provider);
@@ -192,9 +192,10 @@ bool origin_is_current(const struct plan *plan, struct error *err)
         return false;
     struct plan again;
     struct digest was, is;
-    bool current = plan_load(&again, folder, given, err) && digest_start(plan, &was, err) &&
-                   digest_start(&again, &is, err) &&
-                   (text_is(was.text, is.text) || error_set(err, ERROR_FAILED, "Its source has changed."));
+    bool current =
+        plan_load(&again, folder, given, err) && digest_start(plan, &was, err) &&
+        digest_start(&again, &is, err) &&
+        (text_is(was.text, is.text) || error_set(err, ERROR_FAILED, "Its source has changed."));
     plan_free(&again);
     file_remove_tree(AT_FDCWD, folder, NULL);
     return current;

@@ -43,11 +43,11 @@ static bool keep_files(const struct plan *plan, const struct kept *kept, int cli
     if (!setting_number(CARREL_SNAPSHOT_MIB, &most_mib, err))
         return false;
     AUTO_FREE char *socket = provider_socket(plan), *program = places_program("carrel-transfer");
-    json_auto_t *order = JSON_OBJECT(
-        {"op", json_string("keep")}, {"folder", json_text(plan->folder)},
-        {"socket", json_text(socket)}, {"control_token", json_text(plan->token)},
-        {"most_bytes", json_integer(most_mib * (int64_t)MIB)},
-        {"arguments", JSON_OBJECT({"path", json_text(kept->folder)})});
+    json_auto_t *order =
+        JSON_OBJECT({"op", json_string("keep")}, {"folder", json_text(plan->folder)},
+                    {"socket", json_text(socket)}, {"control_token", json_text(plan->token)},
+                    {"most_bytes", json_integer(most_mib * (int64_t)MIB)},
+                    {"arguments", JSON_OBJECT({"path", json_text(kept->folder)})});
     AUTO_FREE char *text = json_show(order);
     AUTO_FD int input = fd_from_bytes(text, strlen(text));
     const struct job_spec spec = {.child = {.argv = (const char *[]){program, NULL},
@@ -106,12 +106,13 @@ bool snapshot_make(const struct provider *provider, const struct plan *plan, boo
     if (!digest_shape(plan, &shape, err) || !shelf_begin(plan->shelf, "snap", &kept, err))
         return explain(false, err);
     AUTO_FREE char *environment = plan_environment(plan);
-    json_auto_t *facts = JSON_OBJECT(
-        {"live", json_boolean(live)}, JSON_COPY(plan->given, "computer_id"),
-        {"environment", json_text(environment)}, {"provider", json_text(provider->name)},
-        {"shape", json_string(shape.text)});
-    json_t *options = JSON_OBJECT(JSON_COPY(plan->given, "screen"), JSON_COPY(plan->given, "network"),
-                                  {"forkable", json_boolean(plan->forkable)});
+    json_auto_t *facts =
+        JSON_OBJECT({"live", json_boolean(live)}, JSON_COPY(plan->given, "computer_id"),
+                    {"environment", json_text(environment)},
+                    {"provider", json_text(provider->name)}, {"shape", json_string(shape.text)});
+    json_t *options =
+        JSON_OBJECT(JSON_COPY(plan->given, "screen"), JSON_COPY(plan->given, "network"),
+                    {"forkable", json_boolean(plan->forkable)});
     if (!plan_hand_over(plan, kept.folder, options, err) ||
         !(live ? keep_processes(provider, &kept, facts, err)
                : keep_files(plan, &kept, client_fd, answer, err)) ||

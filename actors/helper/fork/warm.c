@@ -119,11 +119,11 @@ static void add_rows(json_t *rows, bool dropping)
         if (dropping && !shelf_drop(shelf, name))
             continue;
         int64_t used_us = (int64_t)(json_get_number(record, "used_s", 0) * 1e6);
-        json_array_append_new(
-            rows, JSON_OBJECT({"id", json_text(name)}, JSON_COPY(record, "base"),
-                              JSON_COPY(record, "content"), JSON_COPY(record, "bytes"),
-                              {"used", json_text(text_timestamp(used_us, 3).text)},
-                              {"in_use", json_false()}));
+        json_array_append_new(rows,
+                              JSON_OBJECT({"id", json_text(name)}, JSON_COPY(record, "base"),
+                                          JSON_COPY(record, "content"), JSON_COPY(record, "bytes"),
+                                          {"used", json_text(text_timestamp(used_us, 3).text)},
+                                          {"in_use", json_false()}));
     }
     if (dropping)
         shelf_tidy(shelf);

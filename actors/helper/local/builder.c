@@ -64,8 +64,8 @@ static struct step *add_bootstrap(struct layer *layer, const struct base *base, 
     return step;
 }
 
-/* The key covers the ids that own its files, and leaves out the keyring, whose updates are no reason
- * to build again. */
+/* The key covers the ids that own its files, and leaves out the keyring, whose updates are no
+ * reason to build again. */
 static bool seal_bootstrap(struct layer *layer, const struct base *base, struct error *err)
 {
     struct ids first;

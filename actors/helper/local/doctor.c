@@ -12,6 +12,8 @@
 #include "actors/helper/local/ids.h"
 #include "actors/helper/local/network.h"
 #include "actors/helper/local/sandbox.h"
+#include "actors/helper/local/snapshot/criu.h"
+#include "actors/helper/local/snapshot/trial.h"
 #include "actors/helper/local/store.h"
 #include "actors/helper/provider.h"
 #include "actors/runtime/files/file.h"
@@ -138,7 +140,7 @@ static bool examine_cache(struct error *text)
 }
 
 /* Whether the cache has the default base for our ids, and the guest runs on it. */
-static bool try_cached_base(void)
+static bool try_cached_base(struct words *layers)
 {
     struct error err;
     struct ids root;
@@ -153,12 +155,12 @@ static bool try_cached_base(void)
         if (!parent || !text_is(json_get_text(row, "base", NULL), base->name))
             continue;
         AUTO_FREE char *release = store_path("layers", parent);
-        AUTO_WORDS struct words layers = {0};
-        words_format(&layers, "%s/" STORE_FILES, release);
-        words_format(&layers, "%s/%s/" STORE_FILES, release, json_get_text(row, "id", ""));
+        words_free(layers);
+        words_format(layers, "%s/" STORE_FILES, release);
+        words_format(layers, "%s/%s/" STORE_FILES, release, json_get_text(row, "id", ""));
         struct stat status;
-        if (stat(layers.items[1], &status) == 0 && status.st_uid == root.uid &&
-            try_guest(&layers, NULL, &err))
+        if (stat(layers->items[1], &status) == 0 && status.st_uid == root.uid &&
+            try_guest(layers, NULL, &err))
             return true;
     }
     return false;
@@ -203,6 +205,16 @@ static void examine_cgroups(json_t *findings)
     caps_free(&caps);
 }
 
+static void examine_snapshots(json_t *findings, const struct stack *desktop)
+{
+    struct error text = {.text = "Not tried, since the cache lacks a desktop or CRIU. The first "
+                                 "snapshot or warm start fetches that; then ask again."};
+    bool works = desktop && criu_open(false, &text) && trial_run(desktop, &text);
+    criu_close();
+    provider_finding(findings, "live snapshots", works ? FINDING_OK : FINDING_LIMITED,
+                     works ? "a desktop was dumped and restored" : text.text);
+}
+
 /* A start goes on to Docker only where this provider is unavailable. One that names Docker shares
  * all but the sandbox and the layers with it. */
 static bool blocks_docker(examine_fn *examine, const struct error *fault)
@@ -230,11 +242,15 @@ void doctor_examine(json_t *findings)
     check(findings, "server", examine_server, FINDING_BROKEN);
     check(findings, "run folder", examine_run_folder, FINDING_BROKEN);
     /* What only building needs is no bar to a start from the cache. */
-    enum finding unbuildable = can_try && try_cached_base() ? FINDING_LIMITED : FINDING_BROKEN;
+    struct stack desktop = {0};
+    bool has_desktop = can_try && try_cached_base(&desktop.files);
+    enum finding unbuildable = has_desktop ? FINDING_LIMITED : FINDING_BROKEN;
     check(findings, "base", examine_base, unbuildable);
     if (can_try)
         check(findings, "cache", examine_cache, unbuildable);
     check(findings, "disk and process caps", examine_caps, FINDING_BROKEN);
     examine_cgroups(findings);
     check(findings, "outbound network", examine_network, FINDING_LIMITED);
+    examine_snapshots(findings, has_desktop ? &desktop : NULL);
+    words_free(&desktop.files);
 }

@@ -48,8 +48,8 @@ static void on_exit_status(void *arg, int status)
 bool instance_spawn(struct instance *instance, const struct stack *stack, const char *image,
                     int listen_fd, struct error *err)
 {
-    *instance = (struct instance){instance->caps,        instance->on_end, true,
-                                  image != NULL,         .stdin_fd = -1,   .stdout_fd = -1,
+    *instance = (struct instance){instance->caps,        instance->on_end,   true,
+                                  image != NULL,         .stdin_fd = -1,     .stdout_fd = -1,
                                   .network.exit_fd = -1, .its_stdout_fd = -1};
     AUTO_FD int its_stdin_fd = -1;
     if (!fd_pipe(&its_stdin_fd, &instance->stdin_fd, err) ||
@@ -65,8 +65,8 @@ bool instance_spawn(struct instance *instance, const struct stack *stack, const 
     struct sandbox_spec spec = {
         .argv = (const char *const[]){GUEST_PROGRAM, "init", NULL},
         .env = (const char *const[]){NULL},
-        .fds = {its_stdin_fd, instance->its_stdout_fd, instance->complaints.write_fd,
-                [GUEST_LISTEN_FD] = listen_fd},
+        .fds = {its_stdin_fd, instance->its_stdout_fd,
+                instance->complaints.write_fd, [GUEST_LISTEN_FD] = listen_fd},
         .fd_count = 4,
         .power = SANDBOX_USER,
         .most_processes = (int)caps->processes,

@@ -19,8 +19,8 @@ struct instance {
     int stdin_fd, stdout_fd, its_stdout_fd;
 };
 
-/* Starts its first process, which waits to be greeted. `image` is a kept folder, or NULL for a boot.
- * Call instance_halt() after a failure too. */
+/* Starts its first process, which waits to be greeted. `image` is a kept folder, or NULL for a
+ * boot. Call instance_halt() after a failure too. */
 bool instance_spawn(struct instance *instance, const struct stack *stack, const char *image,
                     int listen_fd, struct error *err);
 

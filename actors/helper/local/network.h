@@ -12,7 +12,8 @@ struct network {
     struct child_watch relay;
     int status;
     struct output complaints;
-    int exit_fd; /* -1 at first. The relay ends when this closes, so with the helper at the latest */
+    int exit_fd; /* -1 at first. The relay ends when this closes, so with the helper at the latest
+                  */
 };
 
 /* Whether the settings are valid and the host has the parts. */

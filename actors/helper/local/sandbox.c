@@ -147,7 +147,8 @@ static bool visit(void *arg, int *report_fd, struct error *err)
 {
     struct child *child = arg;
     setsid();
-    if (setns(child->visited_fd, CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWCGROUP) < 0 ||
+    if (setns(child->visited_fd, CLONE_NEWUSER | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWCGROUP) <
+            0 ||
         unshare(CLONE_NEWNS) < 0)
         return error_errno(err, "join the computer's namespaces");
     return enter_files(child, err) && become_program(child->spec, report_fd, err);

@@ -301,8 +301,8 @@ bool store_list(json_t *rows, UNUSED struct error *err)
 static bool move_if_free(const char *folder, const char *destination)
 {
     AUTO_FD int fd = open_folder(folder);
-    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_still_at(fd, folder) && !is_pinned(fd) &&
-           rename(folder, destination) == 0;
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_still_at(fd, folder) &&
+           !is_pinned(fd) && rename(folder, destination) == 0;
 }
 
 static void prune_below(const char *folder, const char *parent, const char *bin, json_t *rows)

@@ -126,7 +126,8 @@ bool places_is_ours(const char *folder)
 {
     AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_WORDS struct words names = {0};
-    if (!text_matches(folder, "/([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(ahead|shelf)-[0-9a-f]{12})$") ||
+    if (!text_matches(folder,
+                      "/([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(ahead|shelf)-[0-9a-f]{12})$") ||
         fd < 0 || !file_list(fd, ".", &names, NULL))
         return false;
     /* One is empty for a moment at each end of its life. Those of carrel 0.1.0 have no mark. */

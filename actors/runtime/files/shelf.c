@@ -153,12 +153,16 @@ bool shelf_hold(const char *shelf, const char *name, struct kept *kept)
     if (!folder)
         return false;
     take(kept, folder, lock(folder, LOCK_SH));
+    errno = 0;
     kept->record = file_read_json(kept->hold_fd, SHELF_RECORD, NULL);
-    if (kept->record)
+    if (kept->record) {
         utimensat(kept->hold_fd, SHELF_RECORD, NULL, 0);
-    else
-        shelf_release(kept);
-    return kept->record != NULL;
+        return true;
+    }
+    if (errno == 0) /* it was read, and is not JSON */
+        unlinkat(kept->hold_fd, SHELF_RECORD, 0);
+    shelf_release(kept);
+    return false;
 }
 
 void shelf_hold_again(const struct kept *held, struct kept *kept)

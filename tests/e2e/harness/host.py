@@ -9,6 +9,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CARREL_BUILD", ROOT / "build")).resolve()
 LIBEXEC = BUILD / "libexec/carrel"
+# The same with a guest that CRIU can restore, which one with ASan is not.
+FORKING = BUILD / "forking" if (BUILD / "forking").exists() else BUILD
 
 
 def need(present, what, could_have=True):

@@ -26,10 +26,11 @@
 #endif
 
 #define LEAST_PATIENCE_MS 20000
-#define SLOWEST_BYTES_PER_MS (20 * KIB)
+#define SLOWEST_BYTES_PER_SECOND (20 * MIB)
 #define LAST_CHANCE_MS 5000
 #define AFTERMATH_MS 250
 #define MOST_CAUSES 3
+#define HARMLESS_ERROR "Can't setup RLIMIT_NOFILE for self"
 
 static struct {
     struct stack stack;
@@ -63,7 +64,8 @@ bool criu_open(bool may_fetch, struct error *err)
         return true;
     if (named && (named[0] != '/' || access(named, X_OK) < 0))
         return error_set(err, ERROR_UNAVAILABLE,
-                         "CARREL_CRIU is \"%s\", which is not the absolute path of a program", named);
+                         "CARREL_CRIU is \"%s\", which is not the absolute path of a program",
+                         named);
     if (named) {
         criu.files = xstrdup(named);
         words_add(&criu.command, FREEZER_CRIU);
@@ -110,7 +112,7 @@ void criu_describe_host(struct buf *facts)
 
 int64_t criu_limit_ms(int64_t bytes)
 {
-    return LEAST_PATIENCE_MS + bytes / (int64_t)SLOWEST_BYTES_PER_MS;
+    return LEAST_PATIENCE_MS + bytes * 1000 / (int64_t)SLOWEST_BYTES_PER_SECOND;
 }
 
 int criu_status_of_init(int status)
@@ -129,10 +131,12 @@ char *criu_cause(const struct output *complaints)
     if (ours)
         words_format(&causes, "%.*s", (int)strcspn(ours + strlen(CAUSE_MARK), "\n"),
                      ours + strlen(CAUSE_MARK));
-    for (char *rest = copy, *line; !ours && causes.count < MOST_CAUSES && (line = strsep(&rest, "\n"));) {
+    for (char *rest = copy, *line;
+         !ours && causes.count < MOST_CAUSES && (line = strsep(&rest, "\n"));) {
         const char *error = strstr(line, "Error ("), *text = error ? strstr(error, "): ") : NULL;
-        if (text)
-            words_format(&causes, "%s%.300s", causes.count ? "" : "CRIU says: ", text + strlen("): "));
+        if (text && !strstr(text, HARMLESS_ERROR))
+            words_format(&causes, "%s%.300s",
+                         causes.count ? "" : "CRIU says: ", text + strlen("): "));
     }
     AUTO_FREE char *cause = causes.count ? words_join(words_list(&causes), "; ")
                                          : text_last_line(buf_text(&complaints->kept));
@@ -193,7 +197,8 @@ static void share_kernel_facts(const char *image, bool from_cache)
     bool fits = file_read(AT_FDCWD, in_cache, MIB, &cached, NULL) &&
                 text_starts(buf_text(&cached), host.data);
     if (from_cache && fits)
-        file_write(AT_FDCWD, in_image, cached.data + host.size, cached.size - host.size, 0644, NULL);
+        file_write(AT_FDCWD, in_image, cached.data + host.size, cached.size - host.size, 0644,
+                   NULL);
     else if (!from_cache && !fits && file_read(AT_FDCWD, in_image, MIB, &host, NULL))
         file_write(AT_FDCWD, in_cache, host.data, host.size, 0600, NULL);
 }

@@ -14,8 +14,8 @@ void criu_describe_host(struct buf *facts);
 /* Appends what tells this very file or folder from one that has taken its place. */
 void criu_describe_file(struct buf *facts, const char *path);
 
-/* Keeps the sandbox of that init in `folder`, and lets it go on. Only a CRIU that is killed can harm
- * it; that cuts the lifeline. */
+/* Keeps the sandbox of that init in `folder`, and lets it go on. Only a CRIU that is killed can
+ * harm it; that cuts the lifeline. */
 bool criu_dump(pid_t init, const char *folder, struct error *err);
 
 /* As sandbox_spawn(), for a spec of a computer, whose init comes from `folder` once a byte has come

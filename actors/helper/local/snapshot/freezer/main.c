@@ -2,13 +2,14 @@
  * leaves out. CRIU... is the command that runs CRIU.
  *
  *   dump PID CRIU...   has joined the namespaces of that init, and becomes CRIU
- *   restore CRIU...    is process 1 of a namespace around the copy, so that killing it leaves nothing
- *                      however far CRIU has come. It has init's descriptors, waits for one byte on
- *                      stdin, and ends as init does
+ *   restore CRIU...    is process 1 of a namespace around the copy, so that killing it leaves
+ * nothing however far CRIU has come. It has init's descriptors, waits for one byte on stdin, and
+ * ends as init does
  *
  * With no arguments it is CRIU's action script. */
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -33,8 +34,9 @@ static const char *const fixed[] = {"/dev", "/dev/pts", "/sys", COMPUTER_GUEST};
 static const char *const devices[] = {ROOTFS_DEVICES};
 
 /* CRIU finds what inotify watches by walking these, so the likeliest come first. */
-static const char *const watchable[] = {COMPUTER_HOME, "/run", "/tmp",       "/dev/shm", COMPUTER_GUEST,
-                                        "/etc",        "/var", "/usr/local", "/usr/share", "/usr", "/opt"};
+static const char *const watchable[] = {COMPUTER_HOME,  "/run", "/tmp", "/dev/shm",
+                                        COMPUTER_GUEST, "/etc", "/var", "/usr/local",
+                                        "/usr/share",   "/usr", "/opt"};
 
 static void copy_if_there(const char *from, const char *to)
 {
@@ -69,6 +71,9 @@ static void begin_command(struct words *argv, char **criu, bool restoring)
               "--manage-cgroups=ignore", "--network-lock=skip", "--file-locks", "--tcp-established",
               "--file-validation=filesize");
     add_mounts(argv, restoring);
+    struct rlimit files; /* an app may have raised its own */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     mkdir(WORK, 0700);
     copy_if_there(FREEZER_IMAGE "/" IMAGE_KERNEL_FACTS, CRIUS_KERNEL_FACTS);
     setenv("LD_PRELOAD", FREEZER_SHIM, true);

@@ -13,7 +13,7 @@
 #include "proto/limits.h"
 #include "proto/text.h"
 
-#define LIMIT_LEVELS 500
+#define LIMIT_PACKED_LEVELS 500
 
 /* The run is a header, the files' content, the entries, and the texts to which they point. An entry
  * comes before all that it holds, and the first is the folder itself. */
@@ -104,8 +104,9 @@ static bool add_entry(struct pack *pack, int dir_fd, const char *name, size_t pa
 static bool add_children(struct pack *pack, int *fd, int level, struct error *err)
 {
     size_t index = pack->entries.size / sizeof(struct entry) - 1;
-    if (level == LIMIT_LEVELS)
-        return error_set(err, ERROR_FAILED, "its folders are nested deeper than %d", LIMIT_LEVELS);
+    if (level == LIMIT_PACKED_LEVELS)
+        return error_set(err, ERROR_FAILED, "its folders are nested deeper than %d",
+                         LIMIT_PACKED_LEVELS);
     DIR *folder = xcheck(fdopendir(fd_take(fd)));
     bool added = true;
     for (const struct dirent *it; added && (it = readdir(folder));)
@@ -186,7 +187,8 @@ static bool use_up_inodes(struct unpacking *unpacking, ino_t wanted)
     return true;
 }
 
-static bool make_file(const struct unpacking *unpacking, const struct entry *entry, const char *name)
+static bool make_file(const struct unpacking *unpacking, const struct entry *entry,
+                      const char *name)
 {
     AUTO_FD int fd = openat(unpacking->top_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     struct run run;
@@ -246,7 +248,8 @@ static bool finish_entry(const struct unpacking *unpacking, const struct entry *
     int top_fd = unpacking->top_fd;
     if (fchownat(top_fd, name.text, status->st_uid, status->st_gid, AT_SYMLINK_NOFOLLOW) < 0 ||
         !set_attributes(unpacking, entry, name.text) ||
-        (!S_ISLNK(status->st_mode) && fchmodat(top_fd, name.text, status->st_mode & ALLPERMS, 0) < 0) ||
+        (!S_ISLNK(status->st_mode) &&
+         fchmodat(top_fd, name.text, status->st_mode & ALLPERMS, 0) < 0) ||
         utimensat(top_fd, name.text, (struct timespec[]){status->st_atim, status->st_mtim},
                   AT_SYMLINK_NOFOLLOW) < 0)
         return false;

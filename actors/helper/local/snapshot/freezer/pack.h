@@ -1,6 +1,6 @@
-/* One of a computer's writable folders, which is a tmpfs, as a run of bytes. Unlike a listing it has
- * all that a running program could notice, such as sockets, attributes, the order of names, and the
- * numbers of inodes: SQLite stops writing to a database whose number has changed. */
+/* One of a computer's writable folders, which is a tmpfs, as a run of bytes. Unlike a listing it
+ * has all that a running program could notice, such as sockets, attributes, the order of names, and
+ * the numbers of inodes: SQLite stops writing to a database whose number has changed. */
 #pragma once
 
 #include "proto/error.h"

@@ -1,4 +1,5 @@
-/* The files behind mappings. CRIU opens them in /proc/PID/map_files, which takes the host's root. */
+/* The files behind mappings. CRIU opens them in /proc/PID/map_files, which takes the host's root.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,8 +17,8 @@
 
 #define MAP_FILES "/map_files/"
 
-/* Of a System V segment that it has mapped itself, CRIU wants only to know the holes. A page that is
- * not in memory is one, unless the host swaps. */
+/* Of a System V segment that it has mapped itself, CRIU wants only to know the holes. A page that
+ * is not in memory is one, unless the host swaps. */
 static int open_holes(char *start, size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -25,8 +26,8 @@ static int open_holes(char *start, size_t size)
     unsigned char *present = malloc(size / page + 1);
     int fd = present ? memfd_create("holes", MFD_CLOEXEC) : -1;
     bool made = fd >= 0 && ftruncate(fd, (off_t)size) == 0;
-    bool known = made && sysinfo(&host) == 0 && host.totalswap == 0 &&
-                 mincore(start, size, present) == 0;
+    bool known =
+        made && sysinfo(&host) == 0 && host.totalswap == 0 && mincore(start, size, present) == 0;
     for (size_t at = 0; made && at < size; at += page)
         made = (known && !(present[at / page] & 1)) || pwrite(fd, "", 1, (off_t)at) == 1;
     free(present);

@@ -52,7 +52,8 @@ static struct confinement confinement_of(pid_t thread)
 }
 
 /* Only the host's root may read a filter. Those that we have too come from the host, and a copy
- * inherits them as we did. One more is carrel's. Any further one would be lost, so it is refused. */
+ * inherits them as we did. One more is carrel's. Any further one would be lost, so it is refused.
+ */
 static long give_filter(pid_t thread, unsigned long index, void *out)
 {
     struct confinement its = confinement_of(thread), ours = confinement_of(getpid());

@@ -56,8 +56,8 @@ static enum outside classify(int fd, const struct stat64 *status)
     for (enum outside i = 0; i < OUTSIDE_CONNECTION; i++)
         if (of_init[i].st_dev == status->st_dev && of_init[i].st_ino == status->st_ino)
             return i;
-    return S_ISSOCK(status->st_mode) && network_of(fd) != own_network ? OUTSIDE_CONNECTION
-                                                                      : OUTSIDE_COUNT;
+    unsigned long long network = network_of(fd); /* none for a pipe, or for a socket's file */
+    return network && network != own_network ? OUTSIDE_CONNECTION : OUTSIDE_COUNT;
 }
 
 /* CRIU asks for a descriptor's link just after its status. */
@@ -81,7 +81,8 @@ EXPORTED int fstat64(int fd, struct stat64 *status)
 EXPORTED ssize_t readlinkat(int dir_fd, const char *path, char *target, size_t room)
 {
     ssize_t size = NEXT(readlinkat)(dir_fd, path, target, room);
-    const char *number = size > 0 && target[size - 1] == ']' ? memchr(target, '[', (size_t)size) : NULL;
+    const char *number =
+        size > 0 && target[size - 1] == ']' ? memchr(target, '[', (size_t)size) : NULL;
     if (number && last_disguised && strtoull(number + 1, NULL, 10) == last_disguised &&
         (strncmp(target, "socket:", 7) == 0 || strncmp(target, "pipe:", 5) == 0))
         target[0] = '/';
