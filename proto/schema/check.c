@@ -211,7 +211,8 @@ static bool check_member(struct check *check, const struct field *object,
                          const struct field *member, const json_t *value, json_t *strict)
 {
     json_t *found = json_object_get(value, member->name);
-    json_auto_t *given = found && !json_is_null(found) ? json_incref(found)
+    bool is_given = found && (!json_is_null(found) || member->type == FIELD_ANY);
+    json_auto_t *given = is_given           ? json_incref(found)
                          : member->fallback ? json_parse(member->fallback, strlen(member->fallback))
                                             : NULL;
     const json_t *other = member->instead ? json_object_get(value, member->instead) : NULL;
@@ -284,6 +285,8 @@ static json_t *check_value(struct check *check, const struct field *parent,
         [FIELD_NUMBER] = "a number", [FIELD_BOOL] = "true or false",
         [FIELD_LIST] = "a list",     [FIELD_OBJECT] = "an object",
     };
+    if (field->type == FIELD_ANY)
+        return json_incref(value);
     json_auto_t *typed = check->mode >= SCHEMA_LENIENT ? unquote(field, value) : json_incref(value);
     if (!has_type(typed, field->type)) {
         json_auto_t *choices = schema_choices(parent, field);

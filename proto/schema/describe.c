@@ -9,6 +9,7 @@ static const struct {
     [FIELD_BOOL] = {"boolean"},
     [FIELD_LIST] = {"array", "minItems", "maxItems"},
     [FIELD_OBJECT] = {"object"},
+    [FIELD_ANY] = {NULL},
 };
 
 json_t *schema_choices(const struct field *object, const struct field *member)

@@ -11,6 +11,7 @@ enum field_type {
     FIELD_BOOL,
     FIELD_LIST,
     FIELD_OBJECT,
+    FIELD_ANY, /* taken as it is, even null */
 };
 
 struct field {
