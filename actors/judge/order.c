@@ -27,6 +27,9 @@ static const struct op {
 } ops[] = {
     {"grade", "task home ", serve_grade},
     {"view", "home file ", serve_view},
+    {"compare", "task seed end other files ", serve_compare},
+    {"mutate", "task seed end files ", serve_mutate},
+    {"draft", "seed end files ", serve_draft},
 };
 
 static bool add_file(struct order *order, const json_t *given, struct error *err)

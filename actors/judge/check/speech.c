@@ -102,21 +102,29 @@ static void speak_of_pointer(struct speech *speech, const json_t *check)
     speak_of_text(speech, text, false);
 }
 
+bool speech_is_of_lines(const json_t *checks, const char *file)
+{
+    json_t *check;
+    EACH_ITEM (check, checks)
+        if (text_is(task_check_file(check), file) &&
+            (check_begins(check, "line") ||
+             text_starts(json_get_text(check, "pointer", NULL), "/line")))
+            return true;
+    return false;
+}
+
 void speech_gather(struct speech *speech, const json_t *checks, const char *file,
                    struct document *before, struct document *after)
 {
     *speech = (struct speech){json_array(), before, after, .texts = json_object(),
                               .allowances = json_object()};
-    bool by_lines = false;
     json_t *check;
     EACH_ITEM (check, checks)
-        if (text_is(task_check_file(check), file) && !check_is(check, "rest_unchanged")) {
+        if (text_is(task_check_file(check), file) && !check_is(check, "rest_unchanged"))
             json_array_append(speech->checks, check);
-            by_lines |= check_begins(check, "line") ||
-                        text_starts(json_get_text(check, "pointer", NULL), "/line");
-        }
-    speech->options = (struct diff_options){file, diff_shape(before, after, by_lines),
-                                            speech->texts, &speech->gone};
+    speech->options =
+        (struct diff_options){file, diff_shape(before, after, speech_is_of_lines(checks, file)),
+                              speech->texts, &speech->gone};
     EACH_ITEM (check, speech->checks)
         if (json_object_get(check, "reader") || check_is(check, "member_count"))
             continue;

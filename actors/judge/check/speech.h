@@ -24,6 +24,9 @@ void speech_gather(struct speech *speech, const json_t *checks, const char *file
 /* Ask once for each change, since a check excuses only so many rows. */
 bool speech_covers(struct speech *speech, const struct change *change);
 
+/* Whether they take the file as lines, which matters for a CSV file. */
+bool speech_is_of_lines(const json_t *checks, const char *file);
+
 /* Whether a check points into the entries of a zip file. */
 bool speech_is_of_entries(const struct speech *speech);
 

@@ -71,13 +71,17 @@ bool noise_is_bookkeeping(const char *name, const json_t *value)
     return has_word(name, UPKEEP_WORDS) && is_moment(value);
 }
 
+bool noise_is_of_time(const char *name, const json_t *value)
+{
+    return noise_is_bookkeeping(name, value) || task_is_timestamp(json_plain_text(value)) ||
+           (has_word(name, TIME_WORDS) && is_moment(value));
+}
+
 bool noise_is_generated(const char *name, const json_t *value)
 {
     const char *text = json_plain_text(value);
     regmatch_t match;
-    return noise_is_bookkeeping(name, value) || task_is_timestamp(text) ||
-           (has_word(name, TIME_WORDS) && is_moment(value)) ||
-           (text && has_word(name, "uuid guid ")) ||
+    return noise_is_of_time(name, value) || (text && has_word(name, "uuid guid ")) ||
            (find_generated(text, &match) && match.rm_so <= 1 && strlen(text + match.rm_eo) <= 1);
 }
 

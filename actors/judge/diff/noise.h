@@ -7,6 +7,9 @@
 /* A moment, a UUID, a digest or the like, which no check should expect. */
 bool noise_is_generated(const char *name, const json_t *value);
 
+/* Those of them that two runs in quick succession may well agree on. */
+bool noise_is_of_time(const char *name, const json_t *value);
+
 /* When a thing was last changed or used, or how many revisions it has had. */
 bool noise_is_bookkeeping(const char *name, const json_t *value);
 

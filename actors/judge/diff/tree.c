@@ -74,10 +74,13 @@ static size_t likeness(json_t *one, const json_t *other)
         json_t *first = json_object_get(one, "attributes");
         const json_t *second = json_object_get(other, "attributes");
         const char *id = json_get_text(first, "id", NULL);
-        if (!json_equal(json_object_get(one, "name"), json_object_get(other, "name")) ||
-            (id && !text_is(json_get_text(second, "id", id), id)))
+        size_t same = count_same_members(first, second);
+        /* A new element may get another id in each run. */
+        bool is_another = id && !text_is(json_get_text(second, "id", id), id) &&
+                          same + 1 < json_object_size(first);
+        if (is_another || !json_equal(json_object_get(one, "name"), json_object_get(other, "name")))
             return 0;
-        return count_same_members(one, other) + count_same_members(first, second);
+        return count_same_members(one, other) + same;
     }
     if (json_is_object(one) != json_is_object(other) || json_is_array(one) != json_is_array(other))
         return 0;
