@@ -5,6 +5,8 @@
 
 #define LIMIT_JUDGED_BYTES (64 * MIB)
 #define LIMIT_UNPACKED_BYTES (256 * MIB)
+#define LIMIT_PACKING_RATIO 200
+#define LIMIT_DENSE_BYTES (16 * MIB) /* what may be packed tighter than that */
 #define LIMIT_ZIP_ENTRIES 10000
 #define LIMIT_VIEW_DEPTH 500
 #define LIMIT_VIEW_VALUES 8000000

@@ -7,6 +7,7 @@ import pytest
 from harness import Server, Wire, apps, debian, engine
 from harness.cache import Cache
 from harness.host import FORKING
+from harness.judge import Judge
 from harness.nobody import ordinary_user
 
 
@@ -32,6 +33,11 @@ def server(servers):
 @pytest.fixture
 def wire(servers):
     return servers(wire=True)
+
+
+@pytest.fixture
+def judge(tmp_path):
+    return Judge(tmp_path)
 
 
 @pytest.fixture

@@ -148,7 +148,9 @@ static void visit_below(json_t *node, struct buf *path, const char *name, leaf_f
             visit_below(member, path, json_get_text(node, "name", ""), visit, arg);
         buf_truncate(path, size);
     }
-    if (node && !json_is_array(node) && !json_is_object(node))
+    bool is_bare = xml_is_element(node) && !json_array_size(xml_children(node)) &&
+                   !json_object_size(json_object_get(node, "attributes"));
+    if (is_bare || (node && !json_is_array(node) && !json_is_object(node)))
         visit(arg, buf_text(path), name, node);
 }
 

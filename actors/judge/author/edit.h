@@ -37,7 +37,7 @@ bool edit_made_noise(const struct edit *edit, const struct change *change);
  * `checks`. */
 bool edit_passes(const struct edit *edit, const json_t *checks, const json_t *check);
 
-/* Visits each string, number, truth and null at and below a node, but for the names of elements.
- * `path` is the node's, and `name` its key. */
+/* Visits each string, number, truth, null and bare element at and below a node, but for the names
+ * of elements. `path` is the node's, and `name` its key. */
 typedef void leaf_fn(void *arg, const char *path, const char *name, json_t *leaf);
 void leaves_visit(json_t *node, const char *path, const char *name, leaf_fn *visit, void *arg);

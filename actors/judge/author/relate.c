@@ -103,6 +103,7 @@ static bool has_moved_texts(const struct edit *edit, struct document *end, struc
         if (change->after)
             tally_add(growth, json_string_value(change->after), 1);
     }
+    json_object_del(growth, ""); /* a blank line that comes to stand last is no longer seen */
     AUTO_SPEECH struct speech speech;
     AUTO_CHANGES struct changes rest = {0};
     speech_gather(&speech, edit->order->checks, edit->file, edit->seed, end);

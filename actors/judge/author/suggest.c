@@ -106,7 +106,7 @@ static void suggest_leaf(void *arg, const char *path, const char *name, json_t *
     AUTO_FREE char *element_path = NULL;
     const json_t *element = find_parent_element(suggestion, path, &element_path);
     bool is_alone = json_array_size(xml_children(element)) == 1;
-    if (element)
+    if (element && json_is_string(leaf))
         SUGGEST(suggestion, "text_equals",
                 {"pointer", point_at(suggestion, addition->change, is_alone ? element_path : path)},
                 {"value", json_incref(leaf)});

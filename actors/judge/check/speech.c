@@ -53,19 +53,54 @@ static void speak_of_lines(struct speech *speech, const json_t *check)
         }
 }
 
-/* text_contains speaks only of the innermost node that has its text. */
-static const json_t *narrow(const json_t *check, const json_t *node, struct buf *path)
+/* A value that a check speaks of, or NULL, and its path. */
+struct spot {
+    const json_t *value;
+    struct buf path;
+};
+
+static void spot_free(struct spot *spot)
 {
+    buf_free(&spot->path);
+}
+
+static void enter_child(struct spot *spot, size_t index)
+{
+    spot->value = json_array_get(xml_children(spot->value), index);
+    pointer_add_key(&spot->path, "children");
+    pointer_add_index(&spot->path, index);
+}
+
+/* The index of the child's earlier form: the one of the same rank among those of its name. */
+static size_t find_earlier_form(const json_t *before, const json_t *after, size_t index)
+{
+    AUTO_FREE char *tag =
+        xformat("[name=%s]", json_get_text(json_array_get(after, index), "name", ""));
+    size_t rank = 0;
+    for (size_t i = 0; i < index; i++)
+        rank += selector_fits(tag, json_array_get(after, i));
     json_t *child;
-    EACH_ITEM (child, xml_children(node)) {
+    if (selector_count(tag, before) == selector_count(tag, after))
+        EACH_ITEM (child, before)
+            if (selector_fits(tag, child) && rank-- == 0)
+                return child_at;
+    return SIZE_MAX;
+}
+
+/* text_contains speaks only of the innermost element that has its text. */
+static void narrow(const json_t *check, struct spot *before, struct spot *after)
+{
+    const json_t *children = xml_children(after->value);
+    json_t *child;
+    EACH_ITEM (child, children) {
         AUTO_FREE char *text = check_text_at(check, child);
         if (xml_is_element(child) && strstr(text, json_get_text(check, "value", ""))) {
-            pointer_add_key(path, "children");
-            pointer_add_index(path, child_at);
-            return narrow(check, child, path);
+            enter_child(before, find_earlier_form(xml_children(before->value), children, child_at));
+            enter_child(after, child_at);
+            narrow(check, before, after);
+            return;
         }
     }
-    return node;
 }
 
 /* Gives the value that the pointer reaches, and its path. */
@@ -79,25 +114,24 @@ static const json_t *reach(struct document *document, const char *pointer, struc
 static void speak_of_pointer(struct speech *speech, const json_t *check)
 {
     const char *pointer = json_get_text(check, "pointer", "");
-    AUTO_BUF struct buf before_path = {0}, after_path = {0}, below = {0};
-    const json_t *before = reach(speech->before, pointer, &before_path);
-    const json_t *after = reach(speech->after, pointer, &after_path);
-    if (check_is(check, "text_contains")) {
-        after = narrow(check, after, &below);
-        before = pointer_get((json_t *)before, buf_text(&below));
-    }
-    if (check_begins(check, "text_") && xml_is_element(after) &&
-        !json_object_get(check, "text_attribute"))
-        pointer_add_key(&below, "children");
-    if (before)
-        words_format(&speech->before_paths, "%s%s", buf_text(&before_path), buf_text(&below));
-    if (before && check_is(check, "value_absent"))
-        words_add(&speech->gone, buf_text(&before_path));
-    if (after)
-        words_format(&speech->after_paths, "%s%s", buf_text(&after_path), buf_text(&below));
+    __attribute__((cleanup(spot_free))) struct spot before = {0}, after = {0};
+    before.value = reach(speech->before, pointer, &before.path);
+    after.value = reach(speech->after, pointer, &after.path);
+    if (check_is(check, "text_contains"))
+        narrow(check, &before, &after);
+    bool is_of_children = check_begins(check, "text_") && xml_is_element(after.value) &&
+                          !json_object_get(check, "text_attribute");
+    const char *below = is_of_children ? "/children" : "";
+    if (before.value)
+        words_format(&speech->before_paths, "%s%s", buf_text(&before.path), below);
+    if (before.value && check_is(check, "value_absent"))
+        words_add(&speech->gone, buf_text(&before.path));
+    if (after.value)
+        words_format(&speech->after_paths, "%s%s", buf_text(&after.path), below);
     if (speech->options.shape != SHAPE_PARAGRAPHS || !text_starts(pointer, "/entries/"))
         return;
-    AUTO_FREE char *old_text = check_text_at(NULL, before), *text = check_text_at(NULL, after);
+    AUTO_FREE char *old_text = check_text_at(NULL, before.value);
+    AUTO_FREE char *text = check_text_at(NULL, after.value);
     speak_of_text(speech, old_text, true);
     speak_of_text(speech, text, false);
 }

@@ -10,9 +10,15 @@
 #define CHUNK_BYTES (256 * KIB)
 #define GZIP_WINDOW (16 + MAX_WBITS)
 
+static size_t most_unpacked(const struct buf *packed, size_t limit)
+{
+    return MIN(limit, MAX(LIMIT_DENSE_BYTES, LIMIT_PACKING_RATIO * packed->size));
+}
+
 static bool too_large(size_t limit, struct error *err)
 {
-    return error_set(err, ERROR_FAILED, "it unpacks to over %zu MiB", limit / MIB);
+    return error_set(err, ERROR_FAILED, "it unpacks to over %zu MiB, or to over %d times its size",
+                     limit / MIB, LIMIT_PACKING_RATIO);
 }
 
 static bool broken(struct archive *archive, struct error *err)
@@ -35,9 +41,8 @@ static bool read_content(struct archive *archive, struct buf *out, size_t *left,
     }
 }
 
-static bool read_entries(struct archive *archive, struct zip *zip, struct error *err)
+static bool read_entries(struct archive *archive, size_t left, struct zip *zip, struct error *err)
 {
-    size_t left = LIMIT_UNPACKED_BYTES;
     struct archive_entry *header;
     for (int status; (status = archive_read_next_header(archive, &header)) != ARCHIVE_EOF;) {
         const char *name = status == ARCHIVE_OK ? archive_entry_pathname(header) : NULL;
@@ -70,7 +75,7 @@ bool zip_read(const struct buf *bytes, struct zip *zip, struct error *err)
     struct archive *archive = xcheck(archive_read_new());
     archive_read_support_format_zip_seekable(archive);
     bool whole = archive_read_open_memory(archive, bytes->data, bytes->size) == ARCHIVE_OK
-                     ? read_entries(archive, zip, err)
+                     ? read_entries(archive, most_unpacked(bytes, LIMIT_UNPACKED_BYTES), zip, err)
                      : broken(archive, err);
     archive_read_free(archive);
     return whole;
@@ -98,7 +103,8 @@ bool zip_gunzip(const struct buf *bytes, struct buf *out, struct error *err)
 {
     z_stream stream = {.next_in = (Bytef *)bytes->data, .avail_in = (uInt)bytes->size};
     int status = inflateInit2(&stream, GZIP_WINDOW);
-    while (status == Z_OK && out->size <= LIMIT_JUDGED_BYTES) {
+    size_t most = most_unpacked(bytes, LIMIT_JUDGED_BYTES);
+    while (status == Z_OK && out->size <= most) {
         stream.next_out = (Bytef *)buf_reserve(out, CHUNK_BYTES);
         stream.avail_out = CHUNK_BYTES;
         status = inflate(&stream, Z_NO_FLUSH);
@@ -107,7 +113,7 @@ bool zip_gunzip(const struct buf *bytes, struct buf *out, struct error *err)
             status = inflateReset(&stream);
     }
     inflateEnd(&stream);
-    if (out->size > LIMIT_JUDGED_BYTES)
+    if (out->size > most)
         return too_large(LIMIT_JUDGED_BYTES, err);
     return status == Z_STREAM_END || error_set(err, ERROR_FAILED, "it is a broken gzip file");
 }
