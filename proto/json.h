@@ -17,6 +17,10 @@ int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
 double json_get_number(const json_t *object, const char *key, double fallback);
 bool json_get_bool(const json_t *object, const char *key);
 
+/* `item` is a json_t * of the caller's, and its index is item_at. */
+#define EACH_ITEM(item, array)                                                                     \
+    for (size_t item##_at = 0; ((item) = json_array_get(array, item##_at)); item##_at++)
+
 /* The text of a string that holds no NUL; NULL for anything else. */
 const char *json_plain_text(const json_t *value);
 

@@ -36,6 +36,15 @@ struct journal {
     bool from_request;
     bool started_ahead; /* as a spare, for a start that is yet to come */
 
+    /* Of tasks. */
+    bool capturing;
+    bool setup_owed;  /* the task's setup has been begun or undone, and has not ended */
+    bool unsettled;   /* the screen was not seen to rest after the last input */
+    int64_t input_ms; /* when that ended, by the loop's clock */
+
+    int64_t trajectory_bytes;
+    bool trajectory_ended;
+
     /* Of a whole reset. */
     bool record_after_boot, restored, keep_warm;
     char reset_to[32];

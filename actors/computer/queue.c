@@ -11,6 +11,7 @@
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ops/renew.h"
 #include "actors/computer/ops/serve.h"
+#include "actors/computer/ops/transfer.h"
 #include "actors/computer/record/recorder.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/files/places.h"

@@ -65,6 +65,11 @@ void reply_send(struct reply *reply, bool succeeded)
         json_object_clear(reply->beside);
         post(reply, outcome_of_error(&err, JSON_OBJECT({"applied", json_string("unknown")})), NULL);
     }
+    reply_free(reply);
+}
+
+void reply_free(struct reply *reply)
+{
     buf_free(&reply->images);
     json_decref(reply->result);
     json_decref(reply->blocks);

@@ -33,5 +33,8 @@ void reply_set_applied(struct reply *reply, const char *applied);
 /* Sends the result or, unless `succeeded`, the error. It frees what the reply holds. */
 void reply_send(struct reply *reply, bool succeeded);
 
+/* For one that is never sent. */
+void reply_free(struct reply *reply);
+
 /* Fails a call that has not begun, or is not known to have. */
 void reply_refuse(struct reply *reply, const struct error *err, const char *applied);

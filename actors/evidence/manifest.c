@@ -31,7 +31,7 @@ static void take_event(void *arg, json_t *event)
 {
     struct reading *reading = arg;
     json_t *asked = json_object_get(event, "asked"), *started = json_object_get(event, "started");
-    JSON_COPY_MEMBERS(reading->manifest, event, "computer", "log_error");
+    JSON_COPY_MEMBERS(reading->manifest, event, "computer", "log_error", "first_frame");
     json_array_append(json_object_get(reading->manifest, "gaps"), json_object_get(event, "gap"));
     if (asked) {
         reading->recording = JSON_OBJECT({"asked_at", json_or_null(json_member(asked, "at"))},
@@ -85,4 +85,17 @@ size_t manifest_read_actions(const char *spool, struct buf *out)
     AUTO_FREE char *path = xformat("%s/" EVIDENCE_ACTIONS, spool);
     file_read_json_lines(AT_FDCWD, path, take_action, &log, NULL); /* absent before any action */
     return log.count;
+}
+
+static void take_step(void *steps, json_t *step)
+{
+    json_array_append(steps, step);
+}
+
+json_t *manifest_read_trajectory(const char *spool)
+{
+    json_t *steps = json_array();
+    AUTO_FREE char *path = xformat("%s/" EVIDENCE_TRAJECTORY, spool);
+    file_read_json_lines(AT_FDCWD, path, take_step, steps, NULL); /* absent before any step */
+    return steps;
 }

@@ -104,13 +104,46 @@ static bool add_segments(struct writer *writer, const char *spool, const char *i
     return true;
 }
 
+/* A frame that has gone from the spool is told, and named by nothing. */
+static bool add_frame(struct writer *writer, const char *spool, const char *id, json_t *manifest,
+                      json_t *owner, const char *member, struct error *err)
+{
+    const char *file = json_get_text(owner, member, NULL);
+    AUTO_FREE char *path = file ? xformat("%s/%s", spool, file) : NULL;
+    AUTO_BUF struct buf content = {0};
+    if (!file)
+        return true;
+    if (file_read(AT_FDCWD, path, LIMIT_FETCHED_SEGMENT_BYTES, &content, NULL))
+        return add_member(writer, id, file, &content, err);
+    json_array_append_new(json_object_get(manifest, "gaps"),
+                          json_format("%s is missing from the spool", file));
+    return json_object_set_new(owner, member, json_null()) == 0;
+}
+
+static bool add_trajectory(struct writer *writer, const char *spool, const char *id,
+                           json_t *manifest, const json_t *steps, struct error *err)
+{
+    AUTO_BUF struct buf lines = {0};
+    json_t *step;
+    EACH_ITEM (step, steps) {
+        if (!add_frame(writer, spool, id, manifest, step, "frame", err))
+            return false;
+        json_write_line(&lines, step);
+    }
+    return add_frame(writer, spool, id, manifest, manifest, "first_frame", err) &&
+           add_member(writer, id, EVIDENCE_TRAJECTORY, &lines, err);
+}
+
 static bool add_all(struct writer *writer, const char *spool, const char *id, json_t *manifest,
                     struct error *err)
 {
     AUTO_BUF struct buf actions = {0}, page = {0}, text = {0};
     size_t action_count = manifest_read_actions(spool, &actions);
     JSON_PUT(manifest, {"actions", json_integer((json_int_t)action_count)});
-    page_write(&page, manifest, buf_text(&actions));
+    json_auto_t *steps = manifest_read_trajectory(spool);
+    if (!add_trajectory(writer, spool, id, manifest, steps, err))
+        return false;
+    page_write(&page, manifest, buf_text(&actions), steps);
     json_write_indented(&text, manifest);
     bool added = add_member(writer, id, MANIFEST, &text, err) &&
                  add_member(writer, id, EVIDENCE_ACTIONS, &actions, err) &&

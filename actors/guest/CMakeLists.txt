@@ -37,6 +37,7 @@ add_library(guest_driver STATIC
   driver/driver.c
   driver/exec.c
   driver/files.c
+  driver/graded.c
   driver/merge.c
   driver/readiness.c
   driver/routes.c

@@ -22,7 +22,7 @@ add_subdirectory(local/snapshot)
 configure_file(local/allow-namespaces ${CARREL_LIBEXEC}/allow-namespaces COPYONLY)
 install(PROGRAMS local/allow-namespaces DESTINATION libexec/carrel)
 
-foreach(script computer.py entry.py)
+foreach(script computer.py entry.py verify.py)
   configure_file(agentenv/${script} ${CARREL_LIBEXEC}/agentenv/${script} COPYONLY)
   install(FILES agentenv/${script} DESTINATION libexec/carrel/agentenv)
 endforeach()

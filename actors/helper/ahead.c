@@ -8,6 +8,8 @@
 #include "actors/helper/lifeline.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
+#include "actors/helper/scratch_plan.h"
+#include "actors/helper/task_commands.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/loop/log.h"
@@ -15,35 +17,6 @@
 #include "proto/app/declaration.h"
 #include "proto/app/document.h"
 #include "proto/text.h"
-
-typedef bool plan_fn(const struct plan *plan, const struct invocation *invocation,
-                     struct error *err);
-
-/* The plan's folder lies in the run folder, where a sweep finds it if we are killed. */
-static bool with_plan(json_t *given, plan_fn *fn, const struct invocation *invocation,
-                      struct error *err)
-{
-    lifeline_open(-1);
-    char suffix[13];
-    text_random_hex(suffix, sizeof(suffix) - 1);
-    AUTO_FREE char *run = places_run(err);
-    AUTO_FREE char *folder = run ? xformat("%s/ahead-%s", run, suffix) : NULL;
-    AUTO_FD int owner_fd = folder ? places_own(folder, err) : -1;
-    if (owner_fd < 0)
-        return false;
-    struct plan plan;
-    bool done = plan_load(&plan, folder, given, err) && fn(&plan, invocation, err);
-    progress_end(done);
-    plan_free(&plan);
-    places_remove(folder, NULL);
-    return done;
-}
-
-static json_t *plan_of_bundle(const char *path)
-{
-    return JSON_OBJECT(
-        {"source", JSON_OBJECT({"kind", json_string("bundle")}, {"path", json_text(path)})});
-}
 
 static char *joined(const json_t *list)
 {
@@ -70,6 +43,9 @@ static void print_apps(const struct plan *plan)
         table_add(&table, TONE_PLAIN, "%s", packages);
     }
     table_flush(&table);
+    AUTO_FREE char *tasks = words_join(words_list(&plan->bundle.task_names), " ");
+    if (*tasks)
+        printf("\nTasks: %s\n", tasks);
     printf("\nThe bundle is valid, and runs on %s.\n", plan->base->name);
 }
 
@@ -84,8 +60,24 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
     recipe_free(&recipe);
     if (!buildable)
         return false;
+    json_auto_t *tasks = task_commands_describe(plan), *names = json_array();
+    AUTO_WORDS struct words faults = {0}, warnings = {0};
+    const char *name;
+    const json_t *task;
+    json_object_foreach (tasks, name, task) {
+        json_array_append_new(names, json_text(name));
+        words_add(&faults, json_get_text(task, "fault", NULL));
+    }
+    AUTO_FREE char *all_faults = words_join(words_list(&faults), " ");
+    if (faults.count > 0)
+        return error_set(err, ERROR_INVALID_REQUEST, "%s", all_faults);
     progress_end(true);
+    for (size_t i = 0; i < plan->bundle.ignored_steps.count; i++)
+        words_format(&warnings, BUNDLE_TASK ": the step %s, is ignored. Tasks belong in checks/.",
+                     plan->bundle.ignored_steps.items[i]);
     if (!invocation->json) {
+        for (size_t i = 0; i < warnings.count; i++)
+            log_line("warning: %s", warnings.items[i]);
         print_apps(plan);
         return true;
     }
@@ -94,8 +86,9 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
         json_array_append_new(
             apps, JSON_OBJECT({"name", json_text(plan->bundle.apps[i].name)},
                               {"declaration", json_incref(plan->bundle.apps[i].declaration)}));
-    json_auto_t *report =
-        JSON_OBJECT({"valid", json_true()}, {"base", json_text(plan->base->name)}, {"apps", apps});
+    json_auto_t *report = JSON_OBJECT({"valid", json_true()}, {"base", json_text(plan->base->name)},
+                                      {"apps", apps}, {"tasks", json_incref(names)},
+                                      {"warnings", json_from_words(words_list(&warnings))});
     terminal_print_json(report);
     return true;
 }

@@ -17,6 +17,10 @@ int command_guard(const struct invocation *invocation);
 /* For another helper: workshop_process.c. */
 int command_build(const struct invocation *invocation);
 
+/* For carrel's other programs, as errand.h describes: task_commands.c. The order has "bundle", and
+ * "op": tasks (task?), grade (task, home, answer?) or agentenv (see export.h). */
+int command_errand(const struct invocation *invocation);
+
 /* For people, through carrelctl: listings.c and ahead.c. */
 int command_doctor(const struct invocation *invocation);
 int command_images(const struct invocation *invocation);

@@ -44,22 +44,26 @@ static off_t size_of(int dir_fd, const char *name)
     return status.st_size;
 }
 
+static json_t *describe_seed(const struct app *app)
+{
+    return JSON_OBJECT({"name", json_text(app->name)},
+                       {"declaration", json_incref(app->declaration)},
+                       {"seed_listing_bytes", json_integer((json_int_t)app->seed_listing_bytes)});
+}
+
 static void write_settings(const struct plan *plan, int listen_fd, struct buf *line)
 {
     json_t *apps = json_array();
-    for (size_t i = 0; i < plan->bundle.count; i++) {
-        const struct app *app = &plan->bundle.apps[i];
-        json_array_append_new(
-            apps,
-            JSON_OBJECT({"name", json_text(app->name)},
-                        {"declaration", json_incref(app->declaration)},
-                        {"seed_listing_bytes", json_integer((json_int_t)app->seed_listing_bytes)}));
-    }
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        json_array_append_new(apps, describe_seed(&plan->bundle.apps[i]));
     json_auto_t *settings =
         JSON_PUT(describe_life(plan),
                  {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
                                         {"height", json_integer(plan->height)})},
                  {"apps", apps}, {"forkable", json_boolean(plan->forkable)});
+    const struct app *overlay = &plan->bundle.overlay;
+    if (overlay->name)
+        JSON_PUT(settings, {"overlays", JSON_ARRAY(describe_seed(overlay))});
     if (plan->home)
         JSON_PUT(settings,
                  {"kept",
@@ -106,8 +110,9 @@ bool greeting_send(const struct plan *plan, int fd, int listen_fd, struct error 
     }
     if (plan->home)
         return send_home(plan->home, fd, err);
-    for (size_t i = 0; i < plan->bundle.count; i++)
-        if (!send_file(plan->bundle.apps[i].seed_fd, plan->bundle.apps[i].seed_bytes, fd, err))
+    const struct app *app;
+    for (size_t i = 0; (app = bundle_seed(&plan->bundle, i)); i++)
+        if (!send_file(app->seed_fd, app->seed_bytes, fd, err))
             return false;
     return true;
 }

@@ -19,6 +19,7 @@ static const struct command {
     {"images", NULL, true, command_images},    {"prune", NULL, true, command_prune},
     {"check", "BUNDLE", true, command_check},  {"prepare", "SOURCE", false, command_prepare},
     {"build", "FOLDER", false, command_build}, {"guard", "SHELF", false, command_guard},
+    {"errand", NULL, false, command_errand},
 };
 
 static int usage(const struct command *only)

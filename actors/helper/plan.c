@@ -1,10 +1,14 @@
 #include "actors/helper/plan.h"
 
+#include "actors/helper/bundle/tasks.h"
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/files/task_file.h"
 #include "actors/runtime/files/tree.h"
+#include "actors/runtime/files/walk.h"
 #include "proto/app/declaration.h"
 #include "proto/calls.h"
 #include "proto/limits.h"
+#include "proto/ops/start.h"
 #include "proto/settings.h"
 #include "proto/text.h"
 
@@ -94,7 +98,8 @@ static bool add_handed_apps(struct plan *plan, const json_t *handed, struct erro
 
 static bool check_copys_options(const struct plan *plan, struct error *err)
 {
-    static const char *const settled[] = {"base", "screen", "timezone", "locale", "forkable"};
+    static const char *const settled[] = {"base",   "screen",   "timezone",
+                                          "locale", "forkable", "task"};
     for (size_t i = 0; i < COUNT_OF(settled); i++)
         if (json_object_get(plan->given, settled[i]))
             return error_set(err, ERROR_INVALID_REQUEST,
@@ -122,8 +127,25 @@ static bool load_copy(struct plan *plan, const char *id, struct error *err)
     for (size_t i = 0; i < plan->bundle.count; i++)
         if (!copy_app(plan->bundle.apps[i].name, plan->snapshot.folder, plan->folder, err))
             return false;
+    if (!tasks_hand_over(plan->snapshot.folder, plan->folder, err))
+        return false;
+    plan->bundle.task = file_read_json(plan->snapshot.hold_fd, STARTED_TASK, NULL);
     return read_options(plan, err) && choose_base(plan, err) &&
            bundle_settle(&plan->bundle, plan->base->name, err);
+}
+
+/* The points of a task's steps are those of its screen. */
+static bool take_up_task(struct plan *plan, struct error *err)
+{
+    struct screen screen;
+    if (screen_parse(json_get_text(plan->bundle.task, "screen", NULL), &screen) &&
+        !json_object_get(plan->given, "screen")) {
+        plan->width = screen.width;
+        plan->height = screen.height;
+    }
+    AUTO_FREE char *path = xformat("%s/" STARTED_TASK, plan->folder);
+    return !plan->bundle.task || (walk_make_parents(plan->folder, STARTED_TASK, err) &&
+                                  file_write_json(AT_FDCWD, path, plan->bundle.task, err));
 }
 
 bool plan_hold_snapshot(const struct plan *plan, const char *id, struct kept *snapshot,
@@ -146,8 +168,8 @@ bool plan_load(struct plan *plan, const char *folder, json_t *given, struct erro
     const json_t *source = json_object_get(given, "source");
     if (text_is(json_get_text(source, "kind", NULL), "snapshot"))
         return load_copy(plan, json_get_text(source, "snapshot_id", ""), err);
-    return read_options(plan, err) && bundle_load(&plan->bundle, source, folder, err) &&
-           choose_base(plan, err) && agree_on(plan, "timezone", err) &&
+    return read_options(plan, err) && bundle_load(&plan->bundle, given, folder, err) &&
+           take_up_task(plan, err) && choose_base(plan, err) && agree_on(plan, "timezone", err) &&
            agree_on(plan, "locale", err) && bundle_settle(&plan->bundle, plan->base->name, err);
 }
 

@@ -1,4 +1,6 @@
 carrel_need(curl libcurl)
+carrel_need(md libmd)
 
-carrel_inner_program(carrel-transfer copy.c host.c keep.c main.c recovery.c remote.c save.c)
-target_link_libraries(carrel-transfer archives files PkgConfig::curl)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+carrel_inner_program(carrel-transfer ${sources})
+target_link_libraries(carrel-transfer archives children PkgConfig::curl PkgConfig::md)

@@ -54,7 +54,7 @@ static bool sift(const struct buf *all, bool for_host, struct buf *kept, json_t 
     return true;
 }
 
-bool copy_fetch(const char *to, struct buf *listing, json_t *result, struct error *err)
+static bool fetch_opened(const char *to, struct buf *listing, json_t *result, struct error *err)
 {
     AUTO_BUF struct buf all = {0}, chunk = {0};
     AUTO_TREE_WRITER struct tree_writer writer = {to, listing};
@@ -70,6 +70,23 @@ bool copy_fetch(const char *to, struct buf *listing, json_t *result, struct erro
             return written || error_prefix(err, "on the host");
     }
     return false;
+}
+
+json_t *copy_fetch(const char *operation, const json_t *params, const char *to, struct buf *listing,
+                   struct error *err)
+{
+    AUTO_FREE char *body = params ? json_show(params) : xstrdup("{}");
+    AUTO_BUF struct buf reply = {0}, unwanted = {0};
+    const struct remote_call call = {operation, .body = body, .body_size = strlen(body),
+                                     .reply = &reply, .reply_limit = LIMIT_LISTING_BYTES};
+    if (!remote_call(&call, err))
+        return NULL;
+    json_auto_t *said = json_parse(buf_text(&reply), reply.size), *answer = json_object();
+    json_object_update(answer, said);
+    if (!fetch_opened(to, listing ? listing : &unwanted, answer, err))
+        return NULL;
+    chmod(to, 0755); /* the home's own mode is no part of a seed */
+    return json_incref(answer);
 }
 
 static bool send_content(struct tree_reader *reader, struct error *err)
@@ -124,7 +141,7 @@ static bool copy_out(const char *host_path, const char *from, json_t *result, st
         return false;
     JSON_PUT(result, {"host_path", json_text(draft.path)});
     return remote_call(&(struct remote_call){"open", from}, err) &&
-           copy_fetch(draft.top, &listing, result, err) &&
+           fetch_opened(draft.top, &listing, result, err) &&
            fits_destination(draft.top, host_path, err) && host_draft_commit(&draft, err);
 }
 

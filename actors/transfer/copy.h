@@ -5,6 +5,8 @@
 
 bool copy_run(const json_t *order, json_t *result, struct error *err);
 
-/* Makes at `to` what the computer has opened for reading, and adds files, bytes, left_out and
- * left_out_count to the result. `listing` gets what was made. */
-bool copy_fetch(const char *to, struct buf *listing, json_t *result, struct error *err);
+/* Has the computer open files by that operation, and makes them at `to`. Gives its answer, with
+ * files, bytes, left_out and left_out_count, as a new object; or NULL. `listing`, which may be
+ * NULL, gets what was made. */
+json_t *copy_fetch(const char *operation, const json_t *params, const char *to, struct buf *listing,
+                   struct error *err);

@@ -15,7 +15,7 @@
 
 #define VARIABLE "CARREL_HOST_DIRS"
 
-static char *draft_note;
+static char *draft_note, *scratch;
 
 bool host_open(const char *folder, struct error *err)
 {
@@ -25,7 +25,20 @@ bool host_open(const char *folder, struct error *err)
         return error_errno(err, "lock %s", path);
     draft_note = xformat("%s/" DRAFT_NOTE, folder);
     draft_discard(draft_note, NULL);
+    scratch = xformat("%s/scratch", folder);
+    file_remove_tree(AT_FDCWD, scratch, NULL);
     return true;
+}
+
+void host_close(void)
+{
+    file_remove_tree(AT_FDCWD, scratch, NULL);
+}
+
+char *host_scratch(const char *name)
+{
+    mkdir(scratch, 0700);
+    return xformat("%s/%s", scratch, name);
 }
 
 static void add_real(struct words *folders, const char *folder)
@@ -49,11 +62,14 @@ static void list_allowed(struct words *folders)
         add_real(folders, here);
 }
 
-/* The run folder, which is in the temporary one, holds what belongs to other computers. */
-static bool touches_run_folder(const char *real)
+/* The run folder, which is in the temporary one, holds what belongs to other computers. A
+ * proof's own server is allowed one folder inside it. */
+static bool touches_run_folder(const char *real, const char *allowed)
 {
     AUTO_FREE char *run = places_run(NULL);
     AUTO_FREE char *real_run = run ? realpath(run, NULL) : NULL;
+    if (real_run && path_within(allowed, real_run) && !text_is(allowed, real_run))
+        return false;
     return real_run && (path_within(real, real_run) || path_within(real_run, real));
 }
 
@@ -68,7 +84,7 @@ static bool check_allowed(const char *real, struct error *err)
             continue;
         hidden = strstr(real + strlen(folder), "/.") != NULL;
         if (!hidden)
-            return !touches_run_folder(real) ||
+            return !touches_run_folder(real, folder) ||
                    error_set(err, ERROR_INVALID_REQUEST,
                              "%s has carrel's own working files; name another path", real);
     }
@@ -120,12 +136,25 @@ static bool refuse_existing(const char *path, struct error *err)
                      path);
 }
 
+static bool make_draft(struct host_draft *draft, const char *parent, struct error *err)
+{
+    draft->folder = draft_make(parent, draft_note, err);
+    draft->top = draft->folder ? xformat("%s/top", draft->folder) : NULL;
+    return draft->top != NULL;
+}
+
 bool host_draft_open(struct host_draft *draft, const char *given, struct error *err)
 {
     AUTO_FREE char *existing = NULL;
     draft->path = resolve(given, &existing, err);
     if (!draft->path)
         return false;
+    AUTO_WORDS struct words names = {0};
+    if (draft->may_be_empty && text_is(draft->path, existing) &&
+        file_list(AT_FDCWD, existing, &names, NULL) && names.count == 0) {
+        *strrchr(existing, '/') = '\0';
+        return make_draft(draft, existing, err);
+    }
     /* The first missing name could be a link that leads nowhere yet. */
     size_t size = strlen(existing) + 1;
     AUTO_FREE char *first = text_is(draft->path, existing)
@@ -133,9 +162,7 @@ bool host_draft_open(struct host_draft *draft, const char *given, struct error *
                                 : xstrndup(draft->path, size + strcspn(draft->path + size, "/"));
     if (file_exists(AT_FDCWD, first))
         return refuse_existing(first, err);
-    draft->folder = draft_make(existing, draft_note, err);
-    draft->top = draft->folder ? xformat("%s/top", draft->folder) : NULL;
-    return draft->top != NULL;
+    return make_draft(draft, existing, err);
 }
 
 static bool move_new(const char *from, const char *to, struct error *err)
@@ -150,6 +177,8 @@ bool host_draft_commit(const struct host_draft *draft, struct error *err)
     AUTO_WORDS struct words placed = {0};
     if (remote_cancelled)
         return error_set(err, ERROR_CANCELLED, "it was cancelled");
+    if (draft->may_be_empty && rmdir(draft->path) < 0 && errno != ENOENT)
+        return refuse_existing(draft->path, err);
     bool moved = walk_make_parents("/", draft->path, err);
     for (const char *const *ending = listing_companions; moved && *ending; ending++) {
         AUTO_FREE char *from = listing_place(draft->top, false, *ending);

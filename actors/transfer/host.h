@@ -6,15 +6,20 @@
 /* `folder` is the computer's run folder. It waits until no other transfer of that computer runs,
  * and clears away the draft of one that was killed. */
 bool host_open(const char *folder, struct error *err);
+void host_close(void);
+
+/* A path that nothing has yet, and that goes with this transfer. The caller frees it. */
+char *host_scratch(const char *name);
 
 /* The real path of something to read, which the caller frees; or NULL if it is not allowed. */
 char *host_source(const char *given, struct error *err);
 
 /* Something new on the host, which is built in a hidden folder on the same file system. */
 struct host_draft {
-    char *path;   /* where it will be */
-    char *folder; /* the hidden folder */
-    char *top;    /* in that folder: what the caller makes, and what will be moved */
+    bool may_be_empty; /* its owner lets it take the place of an empty folder */
+    char *path;        /* where it will be */
+    char *folder;      /* the hidden folder */
+    char *top;         /* in that folder: what the caller makes, and what will be moved */
 };
 
 /* Leaves nothing of a draft but what was committed. */

@@ -1,18 +1,16 @@
-/* carrel-transfer: one copy, save or snapshot of files, in a process of its own, so that neither
- * its blocking nor what a computer sends can harm the actor.
+/* carrel-transfer: one piece of work on a computer's files, such as a copy, a save or a grade, in a
+ * process of its own, so that neither its blocking nor what a computer sends can harm the actor.
  *
  * stdin:  {"op", "folder", "socket" or "base_url", "control_token", "arguments": the tool's}
  * stdout: one line, the result (exit status 0) or {"error", "code"} (1)
  * SIGTERM cancels it, and nothing partial is left. The op "tidy" only clears up after another. */
-#include <unistd.h>
-
-#include "actors/runtime/files/file.h"
+#include "actors/runtime/process/errand.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
 #include "actors/transfer/keep.h"
 #include "actors/transfer/remote.h"
 #include "actors/transfer/save.h"
-#include "proto/limits.h"
+#include "actors/transfer/task/operations.h"
 #include "proto/text.h"
 
 static bool tidy(UNUSED const json_t *order, UNUSED json_t *result, UNUSED struct error *err)
@@ -24,25 +22,25 @@ static bool tidy(UNUSED const json_t *order, UNUSED json_t *result, UNUSED struc
 static const struct {
     const char *name;
     bool (*run)(const json_t *order, json_t *result, struct error *err);
-} operations[] = {{"copy", copy_run}, {"save", save_run}, {"keep", keep_run}, {"tidy", tidy}};
+} operations[] = {{"copy", copy_run},
+                  {"save", save_run},
+                  {"keep", keep_run},
+                  {"tidy", tidy},
+                  {"checkpoint", checkpoint_run},
+                  {"draft", draft_run},
+                  {"export", export_run},
+                  {"grade", grade_run},
+                  {"set_up", set_up_run},
+                  {"witness", witness_run}};
 
 static void on_signal(UNUSED int number)
 {
     remote_cancelled = true;
 }
 
-static json_t *read_order(void)
-{
-    AUTO_BUF struct buf text = {0};
-    while (text.size < LIMIT_REQUEST_BYTES && !strchr(buf_text(&text), '\n'))
-        if (fd_read_some(STDIN_FILENO, &text, 64 * KIB) <= 0)
-            break;
-    return json_parse(buf_text(&text), text.size);
-}
-
 static bool run(json_t *result, struct error *err)
 {
-    json_auto_t *order = read_order();
+    json_auto_t *order = errand_take_order();
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (!text_is(json_get_text(order, "op", NULL), operations[i].name))
             continue;
@@ -56,6 +54,7 @@ static bool run(json_t *result, struct error *err)
         if (!done)
             remote_discard();
         remote_close();
+        host_close();
         return done;
     }
     return error_set(err, ERROR_FAILED, "carrel-transfer needs an order on stdin; carrel runs it");
@@ -67,9 +66,5 @@ int main(void)
     signal(SIGXFSZ, SIG_IGN);
     struct error err = {0};
     json_auto_t *result = json_object();
-    bool done = run(result, &err);
-    error_fill(&err, err.code, "%s%s", err.text, text_ends(err.text, ".") ? "" : ".");
-    json_auto_t *failure = json_from_error(&err);
-    fd_write_json_line(STDOUT_FILENO, done ? result : failure);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    return errand_answer(run(result, &err) ? result : NULL, &err);
 }

@@ -5,6 +5,7 @@
 #include "proto/app/task_check.h"
 #include "proto/limits.h"
 #include "proto/ops/act.h"
+#include "proto/ops/start.h"
 #include "proto/text.h"
 
 #define LIMIT_READER_INPUT_BYTES (64 * KIB)
@@ -65,6 +66,7 @@ static const struct field task_members[] = {
      ITEM(FIELD_OBJECT, .members = reader_members)},
     {"quiet_ms", FIELD_INT, BETWEEN(0, LIMIT_QUIET_MS)},
     {"files", BUNDLE_PATH},
+    {"screen", SCREEN_SIZE},
     {"setup", FIELD_ANY}, /* steps are checked apart, as leniently as a batch's */
     {"solution", FIELD_ANY},
     {0},

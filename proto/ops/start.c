@@ -15,7 +15,7 @@ bool screen_parse(const char *text, struct screen *screen)
            MAX(screen->width, screen->height) <= LIMIT_SCREEN_SIDE;
 }
 
-static bool is_screen(const char *text)
+bool screen_is_size(const char *text)
 {
     struct screen screen;
     return screen_parse(text, &screen);
@@ -25,23 +25,23 @@ static const struct field members[] = {
     {"source", FIELD_OBJECT, "What to put on the computer.", .required = true,
      .members = source_members, .variants = source_kinds},
     /* A quality that the driver refuses costs the image, and not the start. */
-    {"screenshot", FIELD_OBJECT, "Options for the first screenshot.",
+    {"screenshot", FIELD_OBJECT, "Options for the first screenshot, as the action takes them.",
+     .terse = true,
      MEMBERS({"region", REGION, .help = "[x0, y0, x1, y1] to crop to."}, {"format", IMAGE_FORMAT},
              {"quality", IMAGE_QUALITY(100)}, {"scale", IMAGE_SCALE}, {"pointer", IMAGE_POINTER})},
     {"provider", FIELD_TEXT, "What runs the computer. Default auto.",
      CHOICES("auto", "local", "docker", "agentenv")},
     {"base", FIELD_TEXT, "ubuntu-24.04, debian-12 or debian-13. Default: the host's release.",
      BETWEEN(1, 64)},
-    {"screen", FIELD_TEXT, "From 640x480 to 2000x2000. Default 1280x800.", .accepts = is_screen,
-     .form = "a size from 640x480 to 2000x2000, such as 1280x800"},
+    {"screen", SCREEN_SIZE, .help = "From 640x480 to 2000x2000. Default 1280x800."},
     {"timezone", FIELD_TEXT, "Such as Europe/Berlin. Default UTC.", FORM_TIMEZONE},
     {"locale", FIELD_TEXT, "Such as de_DE. Default C.UTF-8.", FORM_LOCALE},
     {"network", FIELD_TEXT, "Default none. outbound reaches public addresses only.",
      CHOICES("none", "outbound")},
     {"record", FIELD_BOOL,
      "Record the screen. Closing then returns the path of an evidence archive."},
-    {"warm", FIELD_BOOL,
-     "Restore the ready state that an earlier warm start of this source left. Much faster."},
+    {"task", FIELD_TEXT, "The name of one of the bundle's tasks, to set up.", BETWEEN(1, 255)},
+    {"warm", FIELD_BOOL, "Restore what an earlier warm start of this source left. Much faster."},
     {"spare", FIELD_BOOL, "As warm, and keep the next start and whole reset ready."},
     {"forkable", FIELD_BOOL, "Run Firefox without its own sandbox, so that it can be snapshot."},
     {0},
@@ -64,6 +64,8 @@ const struct op op_start = {
            {"provider", FIELD_TEXT, "What runs it."}, {"base", FIELD_TEXT, "Its Linux release."},
            {"environment", FIELD_TEXT, "Its apps' names, joined by +."},
            {"restored", FIELD_BOOL, "Its processes were restored, not started."},
+           {"task", FIELD_TEXT, "Its task's name, if it has one."},
+           {"prompt", FIELD_TEXT, "What that task asks for."},
            {"warnings", FIELD_LIST, "What does not hold as it was asked for, if anything."},
            {"screenshot", FIELD_OBJECT, "The first frame, or null if its options were refused."}),
     SERVED(SCOPE_NEW_COMPUTER, CALLER_AGENT | CALLER_DRIVING_AGENT, .repeatable = true),

@@ -9,3 +9,7 @@ struct screen {
 
 /* Reads "1280x800". False for anything else, and for a size outside the limits. */
 bool screen_parse(const char *text, struct screen *screen);
+bool screen_is_size(const char *text);
+
+#define SCREEN_SIZE                                                                                \
+    FIELD_TEXT, FORM(screen_is_size, "a size from 640x480 to 2000x2000, such as 1280x800")

@@ -288,6 +288,8 @@ static json_t *check_value(struct check *check, const struct field *parent,
     if (field->type == FIELD_ANY)
         return json_incref(value);
     json_auto_t *typed = check->mode >= SCHEMA_LENIENT ? unquote(field, value) : json_incref(value);
+    if (field->or_text && json_plain_text(typed))
+        return json_incref(typed);
     if (!has_type(typed, field->type)) {
         json_auto_t *choices = schema_choices(parent, field);
         const char *form = field->form ? field->form : forms[field->type];

@@ -54,7 +54,7 @@ static void describe_members(json_t *schema, const struct field *object, bool te
 static json_t *describe(const struct field *parent, const struct field *field, bool terse)
 {
     json_t *schema =
-        JSON_OBJECT({"type", json_string(types[field->type].name)},
+        JSON_OBJECT({"type", json_string(types[field->or_text ? FIELD_TEXT : field->type].name)},
                     {"description", terse ? NULL : json_string(field->help)},
                     {"enum", field->open_choices ? NULL : schema_choices(parent, field)});
     if (field->bounded && types[field->type].least)

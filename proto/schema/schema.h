@@ -41,6 +41,9 @@ struct field {
      * `variants`, the first of `members` chooses which of the other `members` apply. */
     const struct field *common, *members;
     const struct variant *variants;
+    /* A text may stand for the object. It is published as a text, which can hold JSON too, since
+     * some models refuse a choice of types. */
+    bool or_text;
     bool terse; /* the JSON Schema leaves out its members' help, which another tool has */
 
     unsigned needs; /* the abilities without which it can only be absent, false or [] */

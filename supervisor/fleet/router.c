@@ -10,6 +10,7 @@
 #include "actors/runtime/process/child.h"
 #include "proto/settings.h"
 #include "supervisor/fleet/lifecycle.h"
+#include "supervisor/fleet/proofs.h"
 #include "supervisor/fleet/snapshots.h"
 #include "supervisor/fleet/spares.h"
 
@@ -54,7 +55,8 @@ static void forget(struct computer *computer)
 
 static void check_closed(void)
 {
-    if (fleet.on_closed && count_in_state(COMPUTER_STARTING, COMPUTER_CLOSING) == 0 &&
+    if (fleet.on_closed && proofs_end(check_closed) &&
+        count_in_state(COMPUTER_STARTING, COMPUTER_CLOSING) == 0 &&
         count_in_state(COMPUTER_ENDING, COMPUTER_CLEARING) == 0)
         snapshots_end(fleet.on_closed);
 }
@@ -198,6 +200,11 @@ void router_route(struct call *call, struct computer *computer)
         close_snapshot(call);
     else
         computer_refuse_unknown(call);
+}
+
+void router_cancel(struct call *call)
+{
+    (call->op == &op_prove ? proofs_cancel : computer_cancel)(call);
 }
 
 void router_hold(struct owner *owner, bool behind)

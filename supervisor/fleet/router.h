@@ -12,6 +12,9 @@ struct computer *router_find(const struct owner *owner, const char *computer_id)
 /* Takes the call, and answers it now or later. `computer` is the one that it names, or NULL. */
 void router_route(struct call *call, struct computer *computer);
 
+/* Its caller has cancelled a call that is not yet answered. */
+void router_cancel(struct call *call);
+
 /* Takes a start, and gives it a new computer whatever the limit; or answers it, and gives NULL. */
 struct computer *router_start(struct call *call);
 

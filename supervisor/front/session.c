@@ -22,7 +22,7 @@ static void on_call(struct mcp_call *call, const json_t *arguments)
 
 static void on_cancel(struct mcp_call *call)
 {
-    computer_cancel(call->work);
+    router_cancel(call->work);
 }
 
 static struct mcp_server model = {on_call, on_cancel};

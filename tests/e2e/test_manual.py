@@ -258,6 +258,15 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
     members.call("copy_build_computer_files", direction="out", **paths)
     members.call("save_build_computer", path=str(tmp_path / "saved"))
     members.call("snapshot_build_computer", live=False)
+    members.call("start_build_capture")
+    members.call("mark_build_checkpoint", name="seed")
+    members.call("run_on_build_computer", argv=["touch", "new"])
+    members.call("mark_build_checkpoint", name="end")
+    task = {**members.call("stop_build_capture")["draft"]["task"], "prompt": "Touch it."}
+    members.call("check_build_task", task={**task, "quiet_ms": 0})
+    exported = str(tmp_path / "exported")
+    members.call("export_build_environment", tasks=[{"task": task}], directory=exported)
+    members.call("prove_build_task", bundle=exported)
     members.call("list_build_computers")
     members.call("close_build_computer")
     every = {(name, form) for name, tool in tools.items() for form in tool["variants"] or [None]}

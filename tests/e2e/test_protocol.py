@@ -18,6 +18,13 @@ TOOLS = [
     "run_on_build_computer",
     "copy_build_computer_files",
     "save_build_computer",
+    "snapshot_build_computer",
+    "start_build_capture",
+    "mark_build_checkpoint",
+    "stop_build_capture",
+    "export_build_environment",
+    "check_build_task",
+    "prove_build_task",
     "list_build_computers",
     "close_build_computer",
 ]

@@ -112,6 +112,15 @@ static bool was_told_of_harm(const struct errand *errand)
                   "CRIU was killed in a snapshot");
 }
 
+/* Once the copy has taken over, its freezer is a part of the computer. */
+static bool struck_the_copy(const struct errand *errand)
+{
+    const json_t *details = json_object_get(errand->call->error, "details");
+    return errand->chore == CHORE_RESTORE && errand->struck &&
+           text_is(errand->mishap->name, "kill-freezer") &&
+           !text_is(json_get_text(details, "applied", "yes"), "no");
+}
+
 void errand_fork(struct errand *errand)
 {
     const char *id = NULL;
@@ -121,7 +130,7 @@ void errand_fork(struct errand *errand)
         write_inside(errand, LATER_EDITION);
     }
     meet_mishap(errand, id);
-    if (errand_survives(errand) && !was_told_of_harm(errand))
+    if (errand_survives(errand) && !was_told_of_harm(errand) && !struck_the_copy(errand))
         judge_survivor(errand, id);
     errand_close(errand);
 }

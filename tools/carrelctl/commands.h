@@ -18,3 +18,4 @@ command_fn operate_screenshot, operate_act, operate_run;
 command_fn view_command;
 command_fn manage_record, manage_restart, manage_close;
 command_fn inner_evidence, inner_helper;
+command_fn tasks_grade, tasks_prove;

@@ -1,4 +1,6 @@
 /* Actions, singly and in batches. */
+#include "actors/computer/ops/act.h"
+
 #include <ctype.h>
 
 #include "actors/computer/action_log.h"
@@ -8,6 +10,8 @@
 #include "actors/computer/hold.h"
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ops/serve.h"
+#include "actors/computer/record/trajectory.h"
+#include "actors/computer/task/demonstration.h"
 #include "proto/keys.h"
 #include "proto/ops/act.h"
 #include "proto/text.h"
@@ -104,25 +108,39 @@ static json_t *call_driver(const struct variant *action, json_t *sent, struct re
                : NULL;
 }
 
+static json_t *perform(const struct variant *action, json_t *sent, struct reply *reply)
+{
+    if (!request_needs(list_needs(action, sent), true, reply) || !hold_prepare(action, sent, reply))
+        return NULL;
+    if (text_is(action->name, "reset"))
+        return apps_reset(sent, reply);
+    return text_is(action->name, "launch") ? apps_launch(sent, reply)
+                                           : call_driver(action, sent, reply);
+}
+
+json_t *act_unlogged(json_t *step, struct reply *reply)
+{
+    const struct variant *action = variant_named(actions, json_get_text(step, "action", NULL));
+    json_auto_t *sent = translate(action, step);
+    json_t *result = perform(action, sent, reply);
+    demonstration_note(action, NULL, result, false);
+    return result;
+}
+
 /* Gives {action, action_index, result} as a new object, or NULL. */
-static json_t *run_step(json_t *step, struct reply *reply)
+static json_t *run_step(json_t *step, bool is_last, struct reply *reply)
 {
     const struct variant *action = variant_named(actions, json_get_text(step, "action", NULL));
     json_auto_t *sent = translate(action, step);
     int64_t index = action_log_begin(action->name, action->route, sent, reply->for_operator);
-    json_t *result = NULL;
-    if (reply->refused)
-        error_fill_prefix(&reply->err, "The computer refused the %s", action->name);
-    else if (!request_needs(list_needs(action, sent), true, reply) ||
-             !hold_prepare(action, sent, reply))
-        result = NULL;
-    else if (text_is(action->name, "reset"))
-        result = apps_reset(sent, reply);
-    else if (text_is(action->name, "launch"))
-        result = apps_launch(sent, reply);
-    else
-        result = call_driver(action, sent, reply);
+    struct trajectory_step traced = trajectory_begin(index, action->name, step, reply);
+    json_auto_t *prepared = reply->refused ? NULL : demonstration_prepare(action, step);
+    json_t *result =
+        reply->refused ? error_prefix_null(&reply->err, "The computer refused the %s", action->name)
+                       : perform(action, sent, reply);
     note_added_shift(sent, result);
+    demonstration_note(action, prepared, result, is_last);
+    trajectory_end(&traced, result, reply);
     request_log_end(result != NULL, index, reply);
     return result ? JSON_OBJECT({"action", json_string(action->name)},
                                 {"action_index", json_integer(index)}, {"result", result})
@@ -131,7 +149,7 @@ static json_t *run_step(json_t *step, struct reply *reply)
 
 bool serve_act(json_t *arguments, struct reply *reply)
 {
-    return json_object_update_new(reply->result, run_step(arguments, reply)) == 0;
+    return json_object_update_new(reply->result, run_step(arguments, true, reply)) == 0;
 }
 
 static bool may_go_on(struct reply *reply)
@@ -149,7 +167,8 @@ bool serve_batch(json_t *arguments, struct reply *reply)
     json_auto_t *done = json_array();
     size_t count = json_array_size(steps), ran = 0;
     while (ran < count && may_go_on(reply) &&
-           json_array_append_new(done, run_step(json_array_get(steps, ran), reply)) == 0)
+           json_array_append_new(
+               done, run_step(json_array_get(steps, ran), ran + 1 == count, reply)) == 0)
         ran++;
     JSON_PUT(ran == count ? reply->result : reply->details, {"ran", json_integer((int)ran)},
              {"steps", json_incref(done)});

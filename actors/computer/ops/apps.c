@@ -7,6 +7,7 @@
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/renew.h"
 #include "actors/computer/ready.h"
+#include "actors/computer/task/started.h"
 #include "actors/runtime/loop/loop.h"
 #include "mcp/rpc.h"
 #include "proto/text.h"
@@ -54,6 +55,7 @@ static bool reset_app(const json_t *app, struct reply *reply)
     if (driver->drop_clipboard)
         driver->drop_clipboard();
     journal->unfinished = UNFINISHED_RESET;
+    journal->setup_owed = started_has_setup();
     if (!request_make("reset", &spec, &response, reply))
         return false;
     journal->unfinished = UNFINISHED_NONE;
@@ -142,13 +144,22 @@ static json_t *add_picture(json_t *result, const json_t *arguments, struct reply
     return result;
 }
 
+static bool set_up_again(struct reply *reply)
+{
+    if (started_set_up(&reply->err))
+        return true;
+    reply_set_applied(reply, "yes");
+    return !await_interrupted(&reply->err) &&
+           error_prefix(&reply->err, "The reset was done, but not all that follows it");
+}
+
 json_t *apps_reset(json_t *arguments, struct reply *reply)
 {
     int64_t began_ms = loop_now_ms();
     const char *to = json_get_text(arguments, "to", NULL);
     json_auto_t *result = JSON_OBJECT({"reset", json_true()});
     if (to ? !renew_computer(to, result, reply)
-           : !reset_apps(reply) || !apps_await_ready("reset", reply))
+           : !reset_apps(reply) || !apps_await_ready("reset", reply) || !set_up_again(reply))
         return NULL;
     JSON_PUT(result, {"ready_ms", json_integer(loop_now_ms() - began_ms)});
     return add_picture(TAKE(result), arguments, reply);

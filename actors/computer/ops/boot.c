@@ -5,6 +5,7 @@
 #include "actors/computer/picture.h"
 #include "actors/computer/ready.h"
 #include "actors/computer/record/recorder.h"
+#include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/base64.h"
@@ -82,17 +83,33 @@ static bool keep_warm(const struct boot *boot, json_t *warnings, struct error *e
     return !await_interrupted(err) && tell_ready(boot, warnings, err);
 }
 
+static bool set_up(const struct boot *boot, json_t *warnings, struct error *err)
+{
+    AUTO_RESPONSE struct response shot = {0};
+    if (!boot->keep_warm && !(await_drawing(&shot, err) && tell_ready(boot, warnings, err)))
+        return false;
+    uplink_set_phase("playing the task's setup");
+    return started_set_up(err);
+}
+
 /* A snapshot is restored as it was, be its app closed or its screen blank. */
 bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot, struct error *err)
 {
     json_t *options = json_object_get(boot->plan, "screenshot");
+    bool sets_up = boot->sets_up && started_has_setup();
+    bool told = boot->keep_warm || sets_up; /* a warm image is of the moment before any setup */
     if ((!boot->restored && !ready_await(boot->deadline_ms, err)) ||
         (boot->keep_warm && !keep_warm(boot, warnings, err)) ||
-        (boot->record && !recorder_start(err)))
+        (sets_up && !set_up(boot, warnings, err)) || (boot->record && !recorder_start(err)))
         return false;
     bool shown = boot->restored
                      ? take_screenshot(options, 0, shot) ||
                            error_set(err, ERROR_FAILED, "its screenshot failed: %s", shot->err.text)
                      : await_drawing(shot, err) && apply_options(options, shot, err);
-    return shown && (boot->keep_warm || tell_ready(boot, warnings, err));
+    return shown && (told || tell_ready(boot, warnings, err));
+}
+
+bool boot_is_of_copy(const json_t *plan)
+{
+    return json_object_get(json_object_get(plan, "source"), "snapshot_id") != NULL;
 }

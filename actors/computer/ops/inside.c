@@ -2,6 +2,7 @@
 #include "actors/computer/driver/request.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/serve.h"
+#include "actors/computer/task/demonstration.h"
 #include "proto/text.h"
 
 #define EXEC_PATH "/agentenv/ext/computer-exec/run"
@@ -38,6 +39,7 @@ bool serve_run(json_t *arguments, struct reply *reply)
                                       .timeout_ms = (int64_t)(timeout_s * 1000) + RUN_MARGIN_MS};
     journal->unfinished = UNFINISHED_COMMAND;
     bool ran = ask("command", &spec, reply);
+    demonstration_note_other("a command");
     if (ran || text_is(json_get_text(reply->details, "applied", ""), "no"))
         journal->unfinished = UNFINISHED_NONE;
     return ran;

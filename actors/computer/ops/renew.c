@@ -35,6 +35,7 @@ static enum progress replace_sandbox(json_t *warnings, struct error *err)
     journal->restored = json_get_bool(answer, "restored");
     journal->keep_warm = json_get_bool(answer, "keep_warm");
     journal->holder = HOLDER_NONE;
+    journal->setup_owed = false;
     journal->unfinished = UNFINISHED_BOOT;
     return PROGRESS_REPLACED;
 }
@@ -45,8 +46,12 @@ static bool boot(json_t *warnings, struct error *err)
     AUTO_FREE char *path = journal_path("plan.json");
     json_auto_t *plan = file_read_json(AT_FDCWD, path, err);
     AUTO_RESPONSE struct response shot = {0};
-    const struct boot boot = {plan, loop_now_ms() + ready_limit_ms(), journal->restored,
-                              journal->keep_warm, journal->record_after_boot};
+    const struct boot boot = {plan,
+                              loop_now_ms() + ready_limit_ms(),
+                              journal->restored,
+                              journal->keep_warm,
+                              journal->record_after_boot,
+                              text_is(journal->reset_to, "start") && !boot_is_of_copy(plan)};
     return plan && boot_await(&boot, warnings, &shot, err);
 }
 
@@ -76,6 +81,8 @@ void renew_finish(void)
     struct error err;
     json_auto_t *warnings = json_array();
     fetch_hang_up();
+    if (journal->setup_owed) /* half a setup cannot be taken up again */
+        journal->unfinished = UNFINISHED_RENEWAL;
     enum progress progress = go_on(warnings, &err);
     if (progress == PROGRESS_UNKNOWN || progress == PROGRESS_REPLACED)
         give_up(err);

@@ -2,6 +2,7 @@
 
 #include "actors/computer/action_log.h"
 #include "actors/computer/driver/request.h"
+#include "actors/computer/record/trajectory.h"
 
 static serve_fn *find_handler(const struct op *op)
 {
@@ -20,10 +21,12 @@ bool serve_operation(json_t *arguments, struct reply *reply)
                         ? action_log_begin(op->logged_as, op->route, arguments, reply->for_operator)
                         : -1;
     JSON_PUT(reply->result, {"action_index", op->logged_as ? json_integer(index) : NULL});
+    struct trajectory_step traced = trajectory_begin(index, op->logged_as, arguments, reply);
     bool succeeded =
         (serve ||
          error_set(&reply->err, ERROR_INVALID_REQUEST, "An actor does not serve %s.", op->name)) &&
         (!op->needs || request_needs(op->needs, !at_once, reply)) && serve(arguments, reply);
+    trajectory_end(&traced, succeeded ? reply->result : NULL, reply);
     if (op->logged_as)
         request_log_end(succeeded, index, reply);
     if (!at_once || !succeeded)

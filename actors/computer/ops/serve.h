@@ -16,6 +16,3 @@ bool serve_operation(json_t *arguments, struct reply *reply);
 
 /* Fails all of the operators' looks that are open. */
 void observe_abort(const struct error *why);
-
-/* Waits for the last copy or save to end, and clears away what it left on either side. */
-void transfer_tidy(void);

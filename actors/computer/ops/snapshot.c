@@ -4,6 +4,7 @@
 #include "actors/computer/helper_request.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/serve.h"
+#include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 
 bool serve_snapshot(json_t *arguments, struct reply *reply)
@@ -12,6 +13,8 @@ bool serve_snapshot(json_t *arguments, struct reply *reply)
         return error_set(&reply->err, ERROR_UNAVAILABLE,
                          "The %s provider makes no snapshots. Use local or docker.",
                          json_get_text(helper_address(), "provider", "chosen"));
+    if (journal->setup_owed)
+        return error_set(&reply->err, ERROR_FAILED, SETUP_OWED_TEXT);
     uplink_set_phase("keeping the computer");
     bool live = !json_is_false(json_object_get(arguments, "live"));
     journal->unfinished = UNFINISHED_SNAPSHOT;

@@ -8,6 +8,8 @@
 #include "actors/computer/ops/boot.h"
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/ready.h"
+#include "actors/computer/record/trajectory.h"
+#include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
@@ -17,7 +19,7 @@ static json_t *make_plan(const json_t *arguments, const json_t *context)
 {
     json_t *plan = JSON_OBJECT({"computer_id", json_string(journal_computer_id())});
     JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network", "timezone",
-                      "locale", "screenshot", "warm", "spare", "forkable");
+                      "locale", "screenshot", "warm", "spare", "forkable", "task");
     JSON_COPY_MEMBERS(plan, context, "shelf", "owner");
     struct screen screen;
     if (screen_parse(json_get_text(arguments, "screen", NULL), &screen))
@@ -31,15 +33,21 @@ static bool make_usable(json_t *arguments, json_t *warnings, struct reply *reply
 {
     struct error *err = &reply->err;
     json_t *options = json_object_get(arguments, "screenshot");
-    const struct boot boot = {
-        arguments, loop_now_ms() + ready_limit_ms(), json_get_bool(helper_address(), "restored"),
-        json_get_bool(helper_address(), "keep_warm"), json_get_bool(arguments, "record")};
+    const struct boot boot = {arguments,
+                              loop_now_ms() + ready_limit_ms(),
+                              json_get_bool(helper_address(), "restored"),
+                              json_get_bool(helper_address(), "keep_warm"),
+                              json_get_bool(arguments, "record"),
+                              !boot_is_of_copy(arguments)};
     AUTO_RESPONSE struct response shot = {0};
     uplink_set_phase("waiting for the computer's driver");
     if (!connection_greet(ready_limit_ms(), err))
         return error_set(err, ERROR_FAILED, "its driver failed: %s", err->text);
     if (json_get_bool(reply->context, "ahead"))
         return true;
+    if (journal->setup_owed)
+        return error_set(err, ERROR_FAILED,
+                         "its actor was replaced in the middle of the task's setup.");
     json_auto_t *claim = journal->started_ahead ? helper_request("claim", NULL, err) : NULL;
     if ((journal->started_ahead && !helper_has_done(claim)) ||
         !request_needs(fields_need(op_start.arguments.members, arguments), false, reply) ||
@@ -49,6 +57,7 @@ static bool make_usable(json_t *arguments, json_t *warnings, struct reply *reply
     json_auto_t *frame = request_deliver(&shot, options, reply);
     json_object_set(reply->result, "screenshot",
                     json_get_bool(shot.body, "isError") ? json_null() : frame);
+    trajectory_note_start(reply);
     return true;
 }
 
@@ -69,7 +78,9 @@ bool serve_start(json_t *arguments, struct reply *reply)
     json_auto_t *warnings = json_array();
     json_array_extend(warnings, json_object_get(address, "warnings"));
     if (make_usable(arguments, warnings, reply)) {
+        json_auto_t *task = started_task();
         JSON_PUT(reply->result, {"restored", json_boolean(json_get_bool(address, "restored"))},
+                 {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"),
                  {"warnings", json_array_size(warnings) ? json_incref(warnings) : NULL});
         return true;
     }

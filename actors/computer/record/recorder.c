@@ -6,6 +6,7 @@
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/record/fetcher.h"
 #include "actors/computer/record/spool.h"
+#include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/process/job.h"
@@ -20,6 +21,8 @@ bool recorder_start(struct error *err)
     json_auto_t *computer =
         JSON_COPY_MEMBERS(JSON_OBJECT({"computer_id", json_string(journal_computer_id())}),
                           helper_address(), COMPUTER_FACTS);
+    json_auto_t *task = started_task();
+    JSON_PUT(computer, {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"));
     if (!spool_create(computer, err))
         return error_prefix(err, "CARREL_STATE_DIR must name a folder that can take evidence");
     /* An end that was asked for by a call since cancelled comes first. */

@@ -7,6 +7,7 @@
 #include "actors/computer/journal.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
+#include "actors/runtime/files/walk.h"
 #include "proto/evidence.h"
 #include "proto/limits.h"
 
@@ -210,9 +211,26 @@ char *spool_store(const struct buf *video, struct error *err)
     /* The name is ours: nothing that the computer says becomes a path on the host. */
     AUTO_FREE char *name =
         xformat(EVIDENCE_SEGMENTS "/%02d-%04lld.mp4", spool.recordings, (long long)spool.fetched);
-    AUTO_FREE char *folder = path_of("");
+    return spool_store_as(name, video, err) ? TAKE(name) : NULL;
+}
+
+bool spool_store_as(const char *name, const struct buf *content, struct error *err)
+{
+    AUTO_FREE char *folder = spool_folder();
     AUTO_FREE char *path = xformat("%s/%s", folder, name);
-    return file_write(AT_FDCWD, path, video->data, video->size, 0600, err) ? TAKE(name) : NULL;
+    return walk_make_parents(folder, name, err) &&
+           file_write(AT_FDCWD, path, content->data, content->size, 0600, err);
+}
+
+bool spool_add_step(const json_t *line, struct error *err)
+{
+    AUTO_FD int fd = open_journal("/" EVIDENCE_TRAJECTORY);
+    return (fd >= 0 && append(fd, line)) || error_errno(err, "write to the evidence spool");
+}
+
+char *spool_folder(void)
+{
+    return path_of("");
 }
 
 bool spool_close(void)

@@ -33,6 +33,15 @@ bool spool_note(const char *kind, json_t *event, struct error *err);
 /* Stores the next segment of the latest recording, and gives its name, which the caller frees. */
 char *spool_store(const struct buf *video, struct error *err);
 
+/* The same under a name that the caller has made. */
+bool spool_store_as(const char *name, const struct buf *content, struct error *err);
+
+/* Adds a line to the trajectory. */
+bool spool_add_step(const json_t *line, struct error *err);
+
+/* The caller frees it. */
+char *spool_folder(void);
+
 /* Nothing more is written. A spool in which no recording began is removed. False if its disk
  * still refuses what is to be written. */
 bool spool_close(void);

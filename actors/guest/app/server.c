@@ -61,7 +61,7 @@ static const struct extension carrel_extension = {
                  .serve = serve_launch},
                 {"status", .params = FIELDS({"wait_ms", FIELD_INT, BETWEEN(0, LIMIT_WAIT_MS)}),
                  .serve = serve_status},
-                {"rest", .serve = tasks_serve_rest}),
+                {"rest", .serve = tasks_serve_rest}, {"quit", .serve = tasks_serve_quit}),
 };
 
 static void on_request(UNUSED void *arg, struct exchange *exchange)

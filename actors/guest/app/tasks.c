@@ -13,8 +13,8 @@
 
 struct task {
     STAILQ_ENTRY(task) link;
-    struct data_call *call; /* NULL for a launch, or a wait for the others */
-    bool only_waits;
+    struct data_call *call; /* NULL for a launch, a stop, or a wait for the others */
+    bool only_waits, only_stops;
     struct exchange *exchange;
     int64_t wait_ms;
     json_t *arguments; /* of a launch; may be NULL */
@@ -72,10 +72,23 @@ static void on_stopped(void *arg)
     run_queue();
 }
 
+static void on_quit(void *exchange)
+{
+    app_hold_services(false);
+    exchange_reply_json(exchange, HTTP_OK, json_object());
+    stopping = false;
+    ready_resume();
+    run_queue();
+}
+
 static void run(const struct task *task)
 {
     if (task->only_waits) {
         exchange_reply_json(task->exchange, HTTP_OK, json_object());
+    } else if (task->only_stops) {
+        stopping = true;
+        ready_pause();
+        stop_app(on_quit, task->exchange);
     } else if (!task->call) {
         launch(task);
     } else if (task->call->method == DATA_GET) {
@@ -113,6 +126,11 @@ void tasks_serve_launch(struct exchange *exchange, int64_t wait_ms, json_t *argu
 void tasks_serve_rest(struct exchange *exchange, UNUSED const json_t *params)
 {
     submit((struct task){.exchange = exchange, .only_waits = true});
+}
+
+void tasks_serve_quit(struct exchange *exchange, UNUSED const json_t *params)
+{
+    submit((struct task){.exchange = exchange, .only_stops = true});
 }
 
 static bool is_under_paths(const char *place)

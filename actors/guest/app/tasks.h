@@ -13,3 +13,6 @@ json_t *tasks_operations(void);
 
 /* Answers once all that was asked for before has been done. */
 void tasks_serve_rest(struct exchange *exchange, const json_t *params);
+
+/* Ends the app as a reset does, and leaves it closed. */
+void tasks_serve_quit(struct exchange *exchange, const json_t *params);

@@ -8,6 +8,7 @@
 #include "actors/guest/driver/desktop.h"
 #include "actors/guest/driver/exec.h"
 #include "actors/guest/driver/files.h"
+#include "actors/guest/driver/graded.h"
 #include "actors/guest/driver/inspect/inspect.h"
 #include "actors/guest/driver/readiness.h"
 #include "actors/guest/driver/recording/methods.h"
@@ -72,6 +73,7 @@ static bool start_inside(struct error *err)
     backdrop_open(readiness_on_news);
     clipboard_keeper_open();
     changes_open();
+    graded_open();
     routes_serve(LINK_LISTEN_FD, false);
     return true;
 }

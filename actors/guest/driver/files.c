@@ -6,11 +6,13 @@
 
 #include <event2/keyvalq_struct.h>
 
+#include "actors/guest/driver/graded.h"
 #include "actors/guest/driver/merge.h"
 #include "actors/guest/driver/snapshot.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/system/layout.h"
 #include "actors/guest/system/link.h"
+#include "actors/guest/system/seed.h"
 #include "actors/runtime/files/draft.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
@@ -27,6 +29,7 @@ struct request {
 
 static struct {
     struct tree_reader reader;
+    struct seed_reader seeded; /* in its place, if it has a listing */
     char *draft, *top;
     struct buf listing;
     struct tree_writer writer;
@@ -44,6 +47,7 @@ static bool serve_discard(UNUSED struct request *request, struct error *err)
 {
     link_pause(false);
     tree_reader_close(&transfer.reader);
+    seed_reader_close(&transfer.seeded);
     tree_writer_close(&transfer.writer);
     buf_free(&transfer.listing);
     free(TAKE(transfer.draft));
@@ -70,15 +74,42 @@ static bool list_path(void *arg, struct tree_reader *reader, struct error *err)
     return tree_reader_add_all(reader, err);
 }
 
+/* Takes the answer, which may be NULL. */
+static bool answer_with(struct request *request, json_t *answer)
+{
+    buf_truncate(&request->reply, 0);
+    if (answer)
+        json_write(&request->reply, answer);
+    json_decref(answer);
+    return request->reply.size > 0;
+}
+
 static bool list_seed(void *arg, struct tree_reader *reader, struct error *err)
 {
     struct request *request = arg;
     json_auto_t *params = json_parse(request->body, request->body_size);
-    json_auto_t *answer = snapshot_list(json_object_get(params, "paths"), reader, err);
-    buf_truncate(&request->reply, 0);
-    if (answer)
-        json_write(&request->reply, answer);
-    return answer != NULL;
+    return answer_with(request, snapshot_list(json_object_get(params, "paths"), reader, err));
+}
+
+static bool list_graded(void *arg, struct tree_reader *reader, struct error *err)
+{
+    struct request *request = arg;
+    json_auto_t *params = json_parse(request->body, request->body_size);
+    return answer_with(request, graded_list(params, reader, err));
+}
+
+static bool serve_graded(struct request *request, struct error *err)
+{
+    const struct writers_moment moment = {list_graded, hold_apps, request};
+    return serve_discard(NULL, err) && writers_await_moment(&moment, &transfer.reader, err);
+}
+
+static bool serve_seeded(struct request *request, struct error *err)
+{
+    json_auto_t *params = json_parse(request->body, request->body_size);
+    AUTO_WORDS struct words paths = {0};
+    return serve_discard(NULL, err) && graded_list_paths(params, &paths, err) &&
+           seed_reader_open(&transfer.seeded, &paths, err);
 }
 
 static bool serve_open(struct request *request, struct error *err)
@@ -101,12 +132,18 @@ static bool check_under_way(const void *sign, struct error *err)
 
 static bool serve_listing(struct request *request, struct error *err)
 {
-    buf_add(&request->reply, buf_text(&transfer.reader.listing), transfer.reader.listing.size);
-    return check_under_way(transfer.reader.top, err);
+    const struct buf *listing =
+        transfer.seeded.listing.data ? &transfer.seeded.listing : &transfer.reader.listing;
+    buf_add(&request->reply, buf_text(listing), listing->size);
+    return check_under_way(listing->data, err);
 }
 
 static bool serve_read(struct request *request, struct error *err)
 {
+    if (transfer.seeded.listing.data) {
+        seed_reader_read(&transfer.seeded, &request->reply);
+        return request->reply.size > 0 || serve_discard(NULL, err);
+    }
     if (!check_under_way(transfer.reader.top, err) ||
         !tree_reader_read(&transfer.reader, &request->reply, err))
         return false;
@@ -185,6 +222,7 @@ static const struct operation {
     {"open", serve_open, true},     {"snapshot", serve_snapshot}, {"listing", serve_listing},
     {"read", serve_read},           {"begin", serve_begin, true}, {"write", serve_write},
     {"commit", serve_commit, true}, {"discard", serve_discard},   {"seed", serve_seed},
+    {"graded", serve_graded},       {"seeded", serve_seeded},
 };
 
 static bool serve(const char *name, struct request *request, struct error *err)

@@ -224,7 +224,9 @@ static bool fill_home(const json_t *apps, struct error *err)
 {
     const json_t *kept = json_object_get(init.order, "kept");
     if (!kept)
-        return prepare_home(apps, STDIN_FILENO, err) && requests_keep_seed(err);
+        return prepare_home(apps, STDIN_FILENO, err) &&
+               prepare_home(json_object_get(init.order, "overlays"), STDIN_FILENO, err) &&
+               requests_keep_seed(err);
     int seed_fd = prepare_kept_home(kept, STDIN_FILENO, err);
     requests_adopt_seed(seed_fd);
     return seed_fd >= 0;

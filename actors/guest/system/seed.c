@@ -165,6 +165,39 @@ static void select_entries(struct selection *selection, const struct seed *seed,
     }
 }
 
+bool seed_reader_open(struct seed_reader *reader, const struct words *paths, struct error *err)
+{
+    if (!seed_fetch(&reader->seed, err))
+        return false;
+    json_auto_t *relations = index_paths(&reader->seed, paths);
+    struct selection selection = {0};
+    select_entries(&selection, &reader->seed, relations, RELATION_APART);
+    reader->listing = selection.listing;
+    reader->files = selection.files;
+    reader->file_count = selection.file_count;
+    return true;
+}
+
+void seed_reader_read(struct seed_reader *reader, struct buf *chunk)
+{
+    while (reader->file_index < reader->file_count && chunk->size < LIMIT_CHUNK_BYTES) {
+        const struct seed_entry *file = reader->files[reader->file_index];
+        uint64_t left = listing_item_bytes(&file->item) - reader->offset;
+        size_t size = MIN(left, LIMIT_CHUNK_BYTES - chunk->size);
+        buf_add(chunk, file->content + reader->offset, size);
+        reader->offset = size == left ? 0 : reader->offset + size;
+        reader->file_index += size == left;
+    }
+}
+
+void seed_reader_close(struct seed_reader *reader)
+{
+    seed_free(&reader->seed);
+    buf_free(&reader->listing);
+    free(reader->files);
+    *reader = (struct seed_reader){0};
+}
+
 struct taking {
     struct tree_reader *reader;
     const json_t *relations;

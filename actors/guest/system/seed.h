@@ -43,3 +43,20 @@ int seed_make(const struct seed *old, const struct words *paths, struct error *e
 
 /* Makes those paths of the home as the seed has them. */
 bool seed_restore(const struct seed *seed, const struct words *paths, struct error *err);
+
+/* Reads some of a seed, as a listing and its content. A zeroed one is closed. */
+struct seed_reader {
+    struct seed seed;
+    struct buf listing;
+    const struct seed_entry **files;
+    size_t file_count, file_index;
+    uint64_t offset; /* in the content of that file */
+};
+
+/* Lists those paths of init's seed, and the folders that lead to them. */
+bool seed_reader_open(struct seed_reader *reader, const struct words *paths, struct error *err);
+
+/* Appends up to LIMIT_CHUNK_BYTES of the content, and nothing at its end. */
+void seed_reader_read(struct seed_reader *reader, struct buf *chunk);
+
+void seed_reader_close(struct seed_reader *reader);

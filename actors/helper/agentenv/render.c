@@ -12,14 +12,33 @@
 #define PACKAGE_FILE "vendor/package.deb"
 
 #define IMPORTED "AptSource, ComputerAppEnvironment, Download, Launch, Packages, Ready, RunScript"
-#define TAKEN_NAMES ", None, True, False, " IMPORTED ","
+#define TAKEN_NAMES ", None, True, False, Path, " IMPORTED ","
+
+#define SEEDING_IMPORTS                                                                            \
+    "import shutil\nfrom pathlib import Path\n\n"                                                  \
+    "from agentenv_protocol import add_data, get_data, reset_data\n"                               \
+    "from agentenv_protocol.computer import app_data\n"
+#define SEEDING_METHODS                                                                            \
+    "\n    def __init__(self, *args, **kwargs):\n"                                                 \
+    "        super().__init__(*args, **kwargs)\n"                                                  \
+    "        if not Path(app_data.INITIAL).exists():\n"                                            \
+    "            seed = Path(__file__).with_name(\"seed\")\n"                                      \
+    "            shutil.copytree(seed, Path.home(), symlinks=True, dirs_exist_ok=True)\n"          \
+    "        app_data.keep_initial(self.paths)\n\n"                                                \
+    "    @add_data\n    async def add(self, parts):\n"                                             \
+    "        return await app_data.add(parts, self.paths)\n\n"                                     \
+    "    @get_data\n    async def get(self, write_namespace=None):\n"                              \
+    "        return await app_data.get(self.paths, write_namespace)\n\n"                           \
+    "    @reset_data\n    async def reset(self):\n"                                                \
+    "        return await app_data.reset(self.paths)\n"
 
 /* The app's folder and the arguments of its `linux` decorator, as they grow. The folder is
  * collected as a layer's inputs are, and staged likewise. */
 struct rendering {
     const struct app *app;
     const json_t *install;
-    char *entry; /* without ".desktop" */
+    char *entry;   /* without ".desktop" */
+    bool exported; /* it opens at boot, on its seed */
     struct layer files;
     struct words packages, sources, downloads, scripts;
 };
@@ -145,6 +164,10 @@ static void write_launch(struct buf *module, const struct rendering *out)
     AUTO_FREE char *command = literal(
         JSON_ARRAY(json_string("sh"), json_string("-c"),
                    json_format("cd \"$HOME\" 2>/dev/null; exec gtk-launch '%s'", out->entry)));
+    if (out->exported) {
+        free(command);
+        command = literal(json_member(launch, "command"));
+    }
     buf_format(module, "    launch=Launch(\n        at=\"%s\",\n        command=%s,\n",
                json_get_text(launch, "at", ""), command);
     if (json_object_size(window) > 0)
@@ -155,19 +178,27 @@ static void write_launch(struct buf *module, const struct rendering *out)
 static void write_module(struct buf *module, const struct rendering *out, const char *class_name)
 {
     AUTO_FREE char *packages = literal(json_from_words(words_list(&out->packages)));
-    buf_format(module,
-               "from agentenv_protocol.computer import " IMPORTED ", computer_app, linux\n\n\n"
-               "@computer_app(supports=[{\"os\": {\"type\": \"linux\", \"display\": [\"x11\"]}, "
-               "\"arch\": [\"%s\"]}])\n"
-               "@linux(\n    packages=Packages(apt=%s),\n",
-               base_architecture(), packages);
+    AUTO_FREE char *paths = literal(json_member(out->app->declaration, "paths"));
+    buf_add_text(module, out->exported ? SEEDING_IMPORTS : "");
+    buf_add_text(module,
+                 "from agentenv_protocol.computer import " IMPORTED ", computer_app, linux\n");
+    if (out->exported)
+        buf_format(module, "\nPATHS = %s\n", paths);
+    buf_format(
+        module,
+        "\n\n@computer_app(supports=[{\"os\": {\"type\": \"linux\", \"display\": [\"x11\"]}, "
+        "\"arch\": [\"%s\"]}])\n"
+        "@linux(\n    packages=Packages(apt=%s),\n",
+        base_architecture(), packages);
     write_list(module, "sources", &out->sources);
     write_list(module, "downloads", &out->downloads);
     write_list(module, "run", &out->scripts);
     write_launch(module, out);
+    buf_add_text(module, out->exported ? "    paths=PATHS,\n    skill=\"SKILL.md\",\n" : "");
     buf_format(module,
                ")\nclass %s(ComputerAppEnvironment):\n    \"\"\"The desktop entry %s.\"\"\"\n",
-               class_name, out->entry);
+               class_name, *out->entry ? out->entry : out->app->name);
+    buf_add_text(module, out->exported ? SEEDING_METHODS : "");
 }
 
 static char *class_name_of(const char *name)
@@ -206,28 +237,30 @@ static bool copy_task(const struct bundle *bundle, const char *folder, struct er
     return copied;
 }
 
-bool render_request(const struct bundle *bundle, const char *folder, struct error *err)
+static bool render_app(const struct bundle *bundle, bool exported, const char *app_folder,
+                       struct error *err)
 {
     const struct app *app = &bundle->apps[0];
     AUTO_FREE char *entry = xstrdup(json_get_text(app->declaration, "desktop_entry", ""));
     if (text_ends(entry, ".desktop"))
         *strrchr(entry, '.') = '\0';
-    struct rendering out = {
-        .app = app, .install = json_object_get(app->declaration, "install"), .entry = entry};
+    struct rendering out = {.app = app,
+                            .install = json_object_get(app->declaration, "install"),
+                            .entry = entry,
+                            .exported = exported};
 
     const json_t *asked = json_object_get(json_object_get(out.install, "packages"), "apt");
     for (size_t i = 0; i < json_array_size(asked); i++)
         add_package(&out, json_string_value(json_array_get(asked, i)));
     add_package(&out, "libgtk-3-bin");
     add_package(&out, "dconf-cli");
-    bool rendered = add_rea(&out, bundle, err);
+    bool rendered = exported || add_rea(&out, bundle, err);
     add_source(&out);
     add_package_file(&out);
-    add_entry(&out);
+    if (*entry)
+        add_entry(&out);
     add_declarations(&out);
-    AUTO_FREE char *app_folder = xformat("%s/envs/%s", folder, app->name);
-    rendered =
-        rendered && copy_task(bundle, folder, err) && layer_stage(&out.files, app_folder, err);
+    rendered = rendered && layer_stage(&out.files, app_folder, err);
 
     layer_free(&out.files);
     words_free(&out.packages);
@@ -235,4 +268,32 @@ bool render_request(const struct bundle *bundle, const char *folder, struct erro
     words_free(&out.downloads);
     words_free(&out.scripts);
     return rendered;
+}
+
+bool render_request(const struct bundle *bundle, const char *folder, struct error *err)
+{
+    AUTO_FREE char *app_folder = xformat("%s/envs/%s", folder, bundle->apps[0].name);
+    return copy_task(bundle, folder, err) && render_app(bundle, false, app_folder, err);
+}
+
+bool render_can_export(const struct bundle *bundle)
+{
+    static const char *const lacking[] = {"python", "downloads", "run", "services"};
+    const json_t *declaration = bundle->apps[0].declaration;
+    const json_t *install = json_object_get(declaration, "install");
+    for (size_t i = 0; i < COUNT_OF(lacking); i++) {
+        const json_t *member = json_object_get(install, lacking[i]);
+        if (json_is_string(member) || json_array_size(member) > 0)
+            return false;
+    }
+    const json_t *launch = json_object_get(declaration, "launch");
+    return bundle->count == 1 && launch && json_object_size(json_object_get(launch, "env")) == 0 &&
+           text_matches(bundle->apps[0].name, "^[a-z0-9-]+$") &&
+           json_array_size(json_object_get(install, "sources")) <= 1 &&
+           json_array_size(json_object_get(install, "package_files")) <= 1;
+}
+
+bool render_export(const struct bundle *bundle, const char *app_folder, struct error *err)
+{
+    return render_app(bundle, true, app_folder, err);
 }

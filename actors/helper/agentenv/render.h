@@ -7,3 +7,9 @@
 
 /* Writes the new folder. `bundle` must have come from a request. */
 bool render_request(const struct bundle *bundle, const char *folder, struct error *err);
+
+/* Whether the bundle has one app, which asks for no more than a request can. */
+bool render_can_export(const struct bundle *bundle);
+
+/* Writes a new folder with what agentenv needs beside such an app's seed. */
+bool render_export(const struct bundle *bundle, const char *app_folder, struct error *err);

@@ -5,12 +5,18 @@
 #include "actors/runtime/files/file.h"
 #include "proto/text.h"
 
-bool bundle_load(struct bundle *bundle, const json_t *source, const char *run_folder,
+bool bundle_load(struct bundle *bundle, const json_t *start, const char *run_folder,
                  struct error *err)
 {
-    *bundle = (struct bundle){.folder = xformat("%s/bundle", run_folder)};
+    *bundle = (struct bundle){.folder = xformat("%s/bundle", run_folder),
+                              .task_name = json_get_text(start, "task", NULL)};
+    const json_t *source = json_object_get(start, "source");
     const char *kind = json_get_text(source, "kind", NULL);
     const char *path = json_get_text(source, "path", NULL);
+    if (text_is(kind, "request") && bundle->task_name)
+        return error_set(
+            err, ERROR_INVALID_REQUEST,
+            "A request has no tasks. Leave task out, or start the bundle that has it.");
     if (text_is(kind, "request"))
         return request_render(bundle, source, err);
     if (text_is(kind, "bundle") && path)
@@ -55,15 +61,33 @@ bool bundle_settle(struct bundle *bundle, const char *base, struct error *err)
            write_document(bundle->folder, BUNDLE_TASK, task, err);
 }
 
+static void free_app(struct app *app)
+{
+    free(app->name);
+    free(app->folder);
+    json_decref(app->declaration);
+    fd_close(&app->seed_fd);
+}
+
 void bundle_free(struct bundle *bundle)
 {
-    for (struct app *app = bundle->apps; app < bundle->apps + bundle->count; app++) {
-        free(app->name);
-        free(app->folder);
-        json_decref(app->declaration);
-        fd_close(&app->seed_fd);
-    }
+    for (size_t i = 0; i < bundle->count; i++)
+        free_app(&bundle->apps[i]);
+    if (bundle->overlay.name)
+        free_app(&bundle->overlay);
+    json_decref(bundle->task);
+    words_free(&bundle->ignored_steps);
+    words_free(&bundle->task_names);
+    words_free(&bundle->task_paths);
+    buf_free(&bundle->task_stamps);
     free(bundle->folder);
     free(bundle->foreign_path);
     *bundle = (struct bundle){0};
+}
+
+const struct app *bundle_seed(const struct bundle *bundle, size_t index)
+{
+    return index < bundle->count                            ? &bundle->apps[index]
+           : index == bundle->count && bundle->overlay.name ? &bundle->overlay
+                                                            : NULL;
 }

@@ -25,18 +25,30 @@ struct bundle {
     char *folder;
     struct app apps[LIMIT_BUNDLE_APPS];
     size_t count;
+    struct words ignored_steps; /* of BUNDLE_TASK */
     bool from_request;
     char *foreign_path; /* for an agentenv bundle, its folder; there are then no apps */
+
+    const char *task_name; /* that the start asks for, or NULL. It is lent. */
+    json_t *task;          /* that one, in normal form */
+    struct app overlay;    /* its `files`, as a seed to lay over the others; else it has no name */
+    struct words task_names;
+    struct words task_paths; /* the folders that were copied for any task */
+    struct buf task_stamps;  /* change when one of the tasks does */
 };
 
-/* Makes `run_folder`/bundle from the `source` of a start. Free the bundle after a failure too. */
-bool bundle_load(struct bundle *bundle, const json_t *source, const char *run_folder,
+/* Makes `run_folder`/bundle from the `source` and `task` of a start. Free the bundle after a
+ * failure too. */
+bool bundle_load(struct bundle *bundle, const json_t *start, const char *run_folder,
                  struct error *err);
 
 /* Gives each app that base, and writes the declarations and the task into the copy. */
 bool bundle_settle(struct bundle *bundle, const char *base, struct error *err);
 
 void bundle_free(struct bundle *bundle);
+
+/* The apps and then the overlay, in the order in which their seeds are laid. NULL past the last. */
+const struct app *bundle_seed(const struct bundle *bundle, size_t index);
 
 /* For the two loaders: adds an app, with its empty folder, and takes the declaration. */
 struct app *bundle_add(struct bundle *bundle, const char *name, json_t *declaration,

@@ -6,6 +6,7 @@
 
 #include "actors/helper/bundle/named.h"
 #include "actors/helper/bundle/seed.h"
+#include "actors/helper/bundle/tasks.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
@@ -15,7 +16,6 @@
 #include "actors/runtime/files/tree.h"
 #include "actors/runtime/process/child.h"
 #include "proto/app/declaration.h"
-#include "proto/app/document.h"
 
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
@@ -39,27 +39,19 @@ static bool run_archiver(int archive_fd, int dir_fd, struct error *err)
     return ran && (status == 0 || refuse(err, "%s", *cause ? cause : child_ending(status).text));
 }
 
-static json_t *read_document(int dir_fd, const char *path, size_t limit, struct error *err)
-{
-    AUTO_BUF struct buf content = {0};
-    if (!named_read(dir_fd, path, limit, &content, err))
-        return NULL;
-    json_t *value = document_parse(content.data, content.size, err);
-    if (!value)
-        error_fill_prefix(err, "%s", path);
-    return value;
-}
-
-static bool read_step(const json_t *step, size_t index, struct words *names, struct error *err)
+static bool read_step(const json_t *step, size_t index, struct words *names, struct words *ignored,
+                      struct error *err)
 {
     const char *type = json_get_text(step, "type", NULL);
     const char *name = json_get_text(step, "env_id", "");
     if (!type)
         return refuse(err, "[%zu] must be an object with a \"type\".", index);
     /* Other steps are for other programs, but a slip must not drop an app in silence. */
-    if (strcasecmp(type, "deploy_env") != 0)
+    if (strcasecmp(type, "deploy_env") != 0) {
+        words_format(ignored, "[%zu], of the type %.64s", index, type);
         return !strcasestr(type, "deploy") || !strcasestr(type, "env") ||
                refuse(err, "[%zu].type must be spelled \"deploy_env\".", index);
+    }
     if (!form_is_name(name))
         return refuse(err,
                       "[%zu].env_id must name a folder under envs/, in at most %d letters, digits, "
@@ -71,10 +63,11 @@ static bool read_step(const json_t *step, size_t index, struct words *names, str
     return true;
 }
 
-static bool read_steps(const json_t *task, struct words *names, struct error *err)
+static bool read_steps(const json_t *task, struct words *names, struct words *ignored,
+                       struct error *err)
 {
     for (size_t i = 0; i < json_array_size(task); i++)
-        if (!read_step(json_array_get(task, i), i, names, err))
+        if (!read_step(json_array_get(task, i), i, names, ignored, err))
             return false;
     if (names->count > LIMIT_BUNDLE_APPS)
         return refuse(err, "it deploys more than the limit of %d apps.", LIMIT_BUNDLE_APPS);
@@ -102,7 +95,7 @@ static bool import_app(struct bundle *bundle, int root_fd, const char *name, con
     AUTO_FREE char *path = xformat("%s/" BUNDLE_DECLARATION, folder);
     AUTO_FD int from_fd = tree_open(root_fd, folder, O_RDONLY | O_DIRECTORY, err);
     json_auto_t *given =
-        from_fd < 0 ? NULL : read_document(root_fd, path, LIMIT_DECLARATION_BYTES, err);
+        from_fd < 0 ? NULL : tree_read_document(root_fd, path, LIMIT_DECLARATION_BYTES, err);
     if (!given)
         return false;
     json_t *declaration = declaration_normalise(given, err);
@@ -127,18 +120,19 @@ static bool import_folder(struct bundle *bundle, const char *path, struct error 
     if (root_fd < 0)
         return error_errno(err, "open it");
     AUTO_WORDS struct words names = {0};
-    json_auto_t *task = read_document(root_fd, BUNDLE_TASK, LIMIT_DECLARATION_BYTES, err);
+    json_auto_t *task = tree_read_document(root_fd, BUNDLE_TASK, LIMIT_DECLARATION_BYTES, err);
     if (!task)
         return false;
-    if (!read_steps(task, &names, err))
+    if (!read_steps(task, &names, &bundle->ignored_steps, err))
         return error_prefix(err, BUNDLE_TASK);
     if (is_foreign(root_fd, names.items[0])) {
         bundle->foreign_path = xstrdup(path);
-        return true;
+        return !bundle->task_name ||
+               refuse(err, "it is agentenv's, whose tasks carrel does not run. Leave task out.");
     }
     json_auto_t *record = NULL;
     if (file_exists(root_fd, SEED_RECORD_FILE)) {
-        if (!(record = read_document(root_fd, SEED_RECORD_FILE, LIMIT_SEED_RECORD_BYTES, err)))
+        if (!(record = tree_read_document(root_fd, SEED_RECORD_FILE, LIMIT_SEED_RECORD_BYTES, err)))
             return false;
         if (!seed_record_check(record, err))
             return error_prefix(err, SEED_RECORD_FILE);
@@ -146,7 +140,7 @@ static bool import_folder(struct bundle *bundle, const char *path, struct error 
     for (size_t i = 0; i < names.count; i++)
         if (!import_app(bundle, root_fd, names.items[i], record, err))
             return false;
-    return true;
+    return tasks_import(bundle, root_fd, err);
 }
 
 /* People pack the folder as often as its content. */

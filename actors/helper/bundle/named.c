@@ -8,29 +8,11 @@
 
 #define LIMIT_SCRIPT_BYTES (16 * MIB)
 
-bool named_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err)
-{
-    AUTO_FD int fd = tree_open(dir_fd, path, O_RDONLY, err);
-    struct stat status;
-    if (fd < 0)
-        return false;
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
-        return error_set(err, ERROR_INVALID_REQUEST, "%s is not a regular file.", path);
-    for (ssize_t got; (got = fd_read_some(fd, out, 16 * KIB)) != 0;) {
-        if (got < 0)
-            return error_errno(err, "read %s", path);
-        if (out->size > limit)
-            return error_set(err, ERROR_INVALID_REQUEST, "%s is over the limit of %zu bytes.", path,
-                             limit);
-    }
-    return true;
-}
-
 static bool check_key(int dir_fd, const char *path, struct error *err)
 {
     AUTO_BUF struct buf content = {0};
     AUTO_BUF struct buf packets = {0};
-    return named_read(dir_fd, path, LIMIT_KEY_FILE_BYTES, &content, err) &&
+    return tree_read(dir_fd, path, LIMIT_KEY_FILE_BYTES, &content, err) &&
            (key_decode(&content, &packets, err) || error_prefix(err, "%s", path));
 }
 
@@ -51,7 +33,7 @@ static void make_plain(struct buf *text)
 static bool prepare_script(int dir_fd, const char *path, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
-    if (!named_read(dir_fd, path, LIMIT_SCRIPT_BYTES, &text, err))
+    if (!tree_read(dir_fd, path, LIMIT_SCRIPT_BYTES, &text, err))
         return false;
     make_plain(&text);
     return file_write(dir_fd, path, text.data, text.size, 0755, err);
@@ -68,7 +50,7 @@ static bool is_plain_requirement(const char *line)
 static bool check_requirements(int dir_fd, const char *path, struct error *err)
 {
     AUTO_BUF struct buf text = {0};
-    if (!named_read(dir_fd, path, MIB, &text, err))
+    if (!tree_read(dir_fd, path, MIB, &text, err))
         return false;
     make_plain(&text);
     if (strlen(buf_text(&text)) != text.size)

@@ -89,9 +89,9 @@ bool digest_start(const struct plan *plan, struct digest *digest, struct error *
     mix(&context, plan->outbound ? "outbound" : "none");
     mix(&context, plan->snapshot.folder ? plan->snapshot.name : "");
     mix(&context, json_get_text(plan->given, "owner", ""));
-    for (const struct app *app = plan->bundle.apps; app < plan->bundle.apps + plan->bundle.count;
-         app++) {
-        mix(&context, app->name);
+    const struct app *app;
+    for (size_t i = 0; (app = bundle_seed(&plan->bundle, i)); i++) {
+        mix(&context, i < plan->bundle.count ? app->name : "");
         if (app->seed_fd >= 0 && !mix_seed(&context, app, err))
             return false;
     }

@@ -4,6 +4,7 @@
 #include "actors/helper/fork/warm.h"
 #include "actors/helper/lifeline.h"
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/files/task_file.h"
 #include "proto/text.h"
 
 static struct kept spare; /* the image of the sandbox that is staged, if any */
@@ -127,6 +128,12 @@ bool origin_up(const struct provider *provider, struct plan *plan, json_t *answe
 static bool check_shape(const struct plan *plan, const struct kept *snapshot, struct error *err)
 {
     struct digest shape;
+    json_auto_t *task = file_read_json(snapshot->hold_fd, STARTED_TASK, NULL);
+    if (plan->bundle.task && !json_equal(task, plan->bundle.task))
+        return error_set(
+            err, ERROR_INVALID_REQUEST,
+            "The snapshot is not of this computer's task, which a reset cannot change. "
+            "Start a copy of it instead.");
     return digest_shape(plan, &shape, err) &&
            (text_is(shape.text, json_get_text(snapshot->record, "shape", NULL)) ||
             error_set(err, ERROR_INVALID_REQUEST,
@@ -192,10 +199,11 @@ bool origin_is_current(const struct plan *plan, struct error *err)
         return false;
     struct plan again;
     struct digest was, is;
-    bool current =
-        plan_load(&again, folder, given, err) && digest_start(plan, &was, err) &&
-        digest_start(&again, &is, err) &&
-        (text_is(was.text, is.text) || error_set(err, ERROR_FAILED, "Its source has changed."));
+    bool current = plan_load(&again, folder, given, err) && digest_start(plan, &was, err) &&
+                   digest_start(&again, &is, err) &&
+                   ((text_is(was.text, is.text) && text_is(buf_text(&plan->bundle.task_stamps),
+                                                           buf_text(&again.bundle.task_stamps))) ||
+                    error_set(err, ERROR_FAILED, "Its source has changed."));
     plan_free(&again);
     file_remove_tree(AT_FDCWD, folder, NULL);
     return current;

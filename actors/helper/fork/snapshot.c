@@ -3,12 +3,13 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "actors/helper/bundle/tasks.h"
 #include "actors/helper/fork/digest.h"
 #include "actors/helper/lifeline.h"
 #include "actors/runtime/files/file.h"
-#include "actors/runtime/files/places.h"
-#include "actors/runtime/process/job.h"
+#include "actors/runtime/process/errand.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 
 #define LIMIT_TRANSFER_MS 3600000
 
@@ -42,21 +43,15 @@ static bool keep_files(const struct plan *plan, const struct kept *kept, int cli
     int64_t most_mib;
     if (!setting_number(CARREL_SNAPSHOT_MIB, &most_mib, err))
         return false;
-    AUTO_FREE char *socket = provider_socket(plan), *program = places_program("carrel-transfer");
+    AUTO_FREE char *socket = provider_socket(plan);
     json_auto_t *order =
         JSON_OBJECT({"op", json_string("keep")}, {"folder", json_text(plan->folder)},
                     {"socket", json_text(socket)}, {"control_token", json_text(plan->token)},
                     {"most_bytes", json_integer(most_mib * (int64_t)MIB)},
                     {"arguments", JSON_OBJECT({"path", json_text(kept->folder)})});
-    AUTO_FREE char *text = json_show(order);
-    AUTO_FD int input = fd_from_bytes(text, strlen(text));
-    const struct job_spec spec = {.child = {.argv = (const char *[]){program, NULL},
-                                            .fds = {input},
-                                            .fd_count = 1,
-                                            .death_signal = SIGTERM},
-                                  .timeout_ms = LIMIT_TRANSFER_MS};
     struct transfer transfer = {.status = -1};
-    if (!(transfer.job = job_start(&spec, on_transferred, &transfer, err)))
+    if (!(transfer.job = errand_start("carrel-transfer", order, LIMIT_TRANSFER_MS, on_transferred,
+                                      &transfer, err)))
         return false;
     watch_start(&transfer.client, client_fd, EV_READ, on_hang_up, &transfer);
     if (!lifeline_wait_flag(&transfer.over, err)) {
@@ -114,6 +109,7 @@ bool snapshot_make(const struct provider *provider, const struct plan *plan, boo
         JSON_OBJECT(JSON_COPY(plan->given, "screen"), JSON_COPY(plan->given, "network"),
                     {"forkable", json_boolean(plan->forkable)});
     if (!plan_hand_over(plan, kept.folder, options, err) ||
+        !tasks_hand_over(plan->folder, kept.folder, err) ||
         !(live ? keep_processes(provider, &kept, facts, err)
                : keep_files(plan, &kept, client_fd, answer, err)) ||
         !is_still_wanted(client_fd, err) || !shelf_commit(&kept, facts, SHELF_REFUSES, err))

@@ -39,7 +39,9 @@ static void on_exit_status(void *arg, int status)
     }
     instance->status = instance->restored ? criu_status_of_init(status) : status;
     output_close(&instance->complaints);
-    AUTO_FREE char *said = text_last_line(buf_text(&instance->complaints.kept));
+    AUTO_FREE char *said = instance->restored
+                               ? criu_last_words(&instance->complaints)
+                               : text_last_line(buf_text(&instance->complaints.kept));
     AUTO_FREE char *cause = xformat("The computer's init %s%s%s",
                                     child_ending(instance->status).text, *said ? ": " : ".", said);
     instance->on_end(instance, cause);
@@ -98,11 +100,17 @@ bool instance_greet(struct instance *instance, const struct plan *plan, struct e
     return true;
 }
 
-/* We keep the other end of its stdout too, so that only its word wakes us. */
+/* Init and the freezer each write a byte, in either order. We keep the other end of their stdout
+ * too, so that only those wake us. */
 bool instance_await(struct instance *instance, int64_t limit_ms, struct error *err)
 {
-    if (lifeline_wait_readable(instance->stdout_fd, &instance->process, limit_ms, err) &&
-        instance->process.pid)
+    int words = 0;
+    for (char word;
+         words < 2 &&
+         lifeline_wait_readable(instance->stdout_fd, &instance->process, limit_ms, err) &&
+         instance->process.pid && read(instance->stdout_fd, &word, 1) == 1;)
+        words++;
+    if (words == 2)
         return true;
     if (!lifeline_check(err))
         return false;

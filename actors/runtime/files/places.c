@@ -47,6 +47,14 @@ char *places_program(const char *name)
     return xformat("%s" LIBEXEC "/%s", folder, name);
 }
 
+char *places_server(void)
+{
+    AUTO_FREE char *top = places_program("");
+    top[strlen(top) - strlen(LIBEXEC "/")] = '\0';
+    AUTO_FREE char *installed = xformat("%s/bin/carrel", top);
+    return file_exists(AT_FDCWD, installed) ? TAKE(installed) : xformat("%s/carrel", top);
+}
+
 const char *places_home(void)
 {
     const char *home = environment_text("HOME");
@@ -110,6 +118,16 @@ int places_own(const char *folder, struct error *err)
         rmdir(folder);
     fd_close(&fd);
     return -1;
+}
+
+char *places_own_scratch(int *owner_fd, struct error *err)
+{
+    char suffix[13];
+    text_random_hex(suffix, sizeof(suffix) - 1);
+    AUTO_FREE char *run = places_run(err);
+    AUTO_FREE char *folder = run ? xformat("%s/ahead-%s", run, suffix) : NULL;
+    *owner_fd = folder ? places_own(folder, err) : -1;
+    return *owner_fd >= 0 ? TAKE(folder) : NULL;
 }
 
 bool places_abandoned(const char *folder)

@@ -9,6 +9,9 @@ char *places_beside(const char *name);
 /* A file under libexec/carrel/, found from the running program. */
 char *places_program(const char *name);
 
+/* The server, carrel itself. */
+char *places_server(void);
+
 const char *places_home(void);
 
 /* A host path as a person types it, made absolute: "~" is the home. */
@@ -24,6 +27,10 @@ char *places_run(struct error *err);
 /* Makes a computer's folder and returns a descriptor that marks it as owned for as long as it
  * stays open, or -1. */
 int places_own(const char *folder, struct error *err);
+
+/* The same for a new folder of work that is no computer's, so that a sweep finds it if its owner is
+ * killed. Gives its path, or NULL. */
+char *places_own_scratch(int *owner_fd, struct error *err);
 
 /* Whether no living server owns that computer's folder. */
 bool places_abandoned(const char *folder);

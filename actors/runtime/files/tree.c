@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "actors/runtime/files/file.h"
+#include "proto/app/document.h"
 #include "proto/limits.h"
 #include "proto/path.h"
 #include "proto/text.h"
@@ -64,6 +65,35 @@ int tree_open(int dir_fd, const char *path, int flags, struct error *err)
         error_fill(err, ERROR_INVALID_REQUEST, "%s cannot be read: %s.", path, strerror(cause));
     errno = cause;
     return fd;
+}
+
+bool tree_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err)
+{
+    AUTO_FD int fd = tree_open(dir_fd, path, O_RDONLY, err);
+    struct stat status;
+    if (fd < 0)
+        return false;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return error_set(err, ERROR_INVALID_REQUEST, "%s is not a regular file.", path);
+    for (ssize_t got; (got = fd_read_some(fd, out, 16 * KIB)) != 0;) {
+        if (got < 0)
+            return error_errno(err, "read %s", path);
+        if (out->size > limit)
+            return error_set(err, ERROR_INVALID_REQUEST, "%s is over the limit of %zu bytes.", path,
+                             limit);
+    }
+    return true;
+}
+
+json_t *tree_read_document(int dir_fd, const char *path, size_t limit, struct error *err)
+{
+    AUTO_BUF struct buf content = {0};
+    if (!tree_read(dir_fd, path, limit, &content, err))
+        return NULL;
+    json_t *value = document_parse(content.data, content.size, err);
+    if (!value)
+        error_fill_prefix(err, "%s", path);
+    return value;
 }
 
 static bool walk_folder(struct walk *walk, int dir_fd, const char *prefix, struct error *err);

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "proto/error.h"
+#include "proto/json.h"
 
 struct tree_entry {
     const char *path; /* from the top of the walk */
@@ -32,6 +32,12 @@ bool tree_copy_file(int from_fd, int dir_fd, const char *path, mode_t mode, stru
 
 /* Opens a path that must not lead outside the folder, by ".." or by a link; or gives -1. */
 int tree_open(int dir_fd, const char *path, int flags, struct error *err);
+
+/* Appends a regular file at such a path, and refuses one of over `limit` bytes. */
+bool tree_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
+
+/* The same for JSON as people write it. The caller owns the result; NULL on failure. */
+json_t *tree_read_document(int dir_fd, const char *path, size_t limit, struct error *err);
 
 /* What a walk or an unpacking has met so far. */
 struct tree_tally {

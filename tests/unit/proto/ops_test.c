@@ -26,7 +26,9 @@ static void every_descriptor_is_whole(UNUSED void **state)
         check_field(&op->arguments);
         assert_ptr_equal(op_find(op->name, CALLER_ANY), op);
         bool names_computer = op->scope != SCOPE_FLEET && op->scope != SCOPE_NEW_COMPUTER;
-        assert_int_equal(op->arguments.common == op_computer_id, names_computer);
+        assert_int_equal(field_named(op->arguments.common, "computer_id") ||
+                             field_named(op->arguments.members, "computer_id"),
+                         names_computer);
         assert_true(op->callers == CALLER_OPERATOR || (op->title && op->description && op->result));
     }
 }

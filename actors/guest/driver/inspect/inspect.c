@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "actors/guest/driver/inspect/clipboard.h"
-#include "actors/guest/driver/screen/frames.h"
+#include "actors/guest/driver/screen/space.h"
 #include "actors/guest/protocol/extension.h"
 #include "actors/guest/protocol/reply.h"
 #include "actors/guest/x11/window.h"
@@ -59,6 +59,25 @@ static json_t *answer_windows(UNUSED const json_t *params, struct error *err)
         if (windows.items[i].kind != WINDOW_DOCK && windows.items[i].kind != WINDOW_DESKTOP)
             json_array_append_new(list, describe_window(&windows.items[i], focused));
     return in_latest_frame(JSON_OBJECT({"windows", list}), "windows");
+}
+
+/* Where an action's points would lie on the screen. */
+static json_t *answer_places(const json_t *params, struct error *err)
+{
+    struct space space;
+    json_auto_t *places = json_array();
+    const json_t *points = json_object_get(params, "points");
+    if (!space_choose(&space, params, err))
+        return NULL;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *given = json_array_get(points, i);
+        struct point point;
+        if (!space_point(&space, json_number_value(json_array_get(given, 0)),
+                         json_number_value(json_array_get(given, 1)), &point, err))
+            return NULL;
+        json_array_append_new(places, JSON_ARRAY(json_integer(point.x), json_integer(point.y)));
+    }
+    return JSON_OBJECT({"points", json_incref(places)});
 }
 
 struct listing {
@@ -120,6 +139,10 @@ static void serve_elements(struct exchange *exchange, const json_t *params)
 static const struct method methods[] = {
     {.name = "windows", .answer = answer_windows},
     {.name = "elements", .serve = serve_elements, .params = FIELDS({"query", FIELD_TEXT})},
+    {.name = "places",
+     .answer = answer_places,
+     .params = FIELDS({"points", FIELD_LIST}, {"frame_id", FIELD_TEXT}, {"space", FIELD_TEXT},
+                      {"norm_scale", FIELD_INT, AT_LEAST(1)})},
     {.name = "clipboard", .serve = clipboard_serve},
     {0},
 };

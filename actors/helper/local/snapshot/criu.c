@@ -122,6 +122,14 @@ int criu_status_of_init(int status)
                : status;
 }
 
+char *criu_last_words(const struct output *complaints)
+{
+    char *line = text_last_line(buf_text(&complaints->kept));
+    if (strstr(line, HARMLESS_ERROR))
+        *line = '\0';
+    return line;
+}
+
 /* CRIU's own lines are "Error (FILE:LINE): TEXT", and the first is nearest to the cause. */
 char *criu_cause(const struct output *complaints)
 {
@@ -138,8 +146,8 @@ char *criu_cause(const struct output *complaints)
             words_format(&causes, "%s%.300s",
                          causes.count ? "" : "CRIU says: ", text + strlen("): "));
     }
-    AUTO_FREE char *cause = causes.count ? words_join(words_list(&causes), "; ")
-                                         : text_last_line(buf_text(&complaints->kept));
+    AUTO_FREE char *cause =
+        causes.count ? words_join(words_list(&causes), "; ") : criu_last_words(complaints);
     struct buf printable = {0};
     terminal_escape(&printable, cause, strlen(cause), false);
     return buf_take(&printable);

@@ -28,5 +28,8 @@ int criu_status_of_init(int status);
 /* Why it failed, as one line. The caller frees it. */
 char *criu_cause(const struct output *complaints);
 
+/* Its last line, unless that is one which CRIU always prints. The caller frees it. */
+char *criu_last_words(const struct output *complaints);
+
 /* How long either may take for a sandbox with so much memory. */
 int64_t criu_limit_ms(int64_t bytes);

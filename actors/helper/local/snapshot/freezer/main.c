@@ -3,8 +3,8 @@
  *
  *   dump PID CRIU...   has joined the namespaces of that init, and becomes CRIU
  *   restore CRIU...    is process 1 of a namespace around the copy, so that killing it leaves
- * nothing however far CRIU has come. It has init's descriptors, waits for one byte on stdin, and
- * ends as init does
+ *                      nothing however far CRIU has come. It has init's descriptors, waits for one
+ *                      byte on stdin, writes one once CRIU has succeeded, and ends as init does
  *
  * With no arguments it is CRIU's action script. */
 #include <stdio.h>
@@ -176,6 +176,7 @@ static bool restore(char **criu, struct error *err)
         dprintf(STDERR_FILENO, "CRIU %s\n", child_ending(status).text);
         _exit(EXIT_FAILURE);
     }
+    fd_write_all(STDOUT_FILENO, "\n", 1);
     closefrom(0);
     umount2(FREEZER_IMAGE, MNT_DETACH);
     if (waitpid((pid_t)strtol(buf_text(&init), NULL, 10), &status, __WALL) < 0)

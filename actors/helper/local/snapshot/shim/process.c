@@ -92,7 +92,9 @@ EXPORTED long ptrace(enum __ptrace_request request, ...)
     if (request == PTRACE_SETOPTIONS)
         return NEXT(ptrace)(request, pid, address,
                             (unsigned long)data & ~(unsigned long)PTRACE_O_SUSPEND_SECCOMP);
-    return NEXT(ptrace)(request, pid, address, data);
+    long result = NEXT(ptrace)(request, pid, address, data);
+    /* CRIU lets the processes go one by one, and one that runs may end one that still waits. */
+    return request == PTRACE_DETACH && result < 0 && errno == ESRCH ? 0 : result;
 }
 
 /* Before 4.2, CRIU's helpers share their working folder, and so cannot enter a mount namespace. */

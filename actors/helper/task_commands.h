@@ -1,0 +1,7 @@
+/* The commands that are about a bundle's tasks, and need no computer. */
+#pragma once
+
+#include "actors/helper/plan.h"
+
+/* A new object that has, for each name, the task in normal form or else {"fault": TEXT}. */
+json_t *task_commands_describe(const struct plan *plan);
