@@ -158,6 +158,49 @@ def test_cells(judge):
     )
 
 
+def test_a_cell_with_a_formula_is_not_empty(judge):
+    book = raw_xlsx('<row><c><f>1+1</f></c><c t="str"><f>""</f><v/></c></row>')
+    assert_outcomes(
+        judge,
+        {"a.xlsx": book},
+        (check("cell_equals", "a.xlsx", cell="A1", value=None), False),
+        (check("cell_equals", "a.xlsx", cell="A1", value=""), False),
+        (check("cell_equals", "a.xlsx", cell="A1:A1", value=[[None]]), False),
+        (check("cell_equals", "a.xlsx", cell="B1", value=None), False),
+        (check("cell_equals", "a.xlsx", cell="B1:C1", value=[["", ""]]), True),
+    )
+
+
+def test_a_renamed_file_was_not_converted(judge):
+    book, red, letter = xlsx(S=[[1]]), picture((2, 2), "red"), docx("a")
+    assert_outcomes(
+        judge,
+        {"a.ods": book, "a.csv": book, "a.JPG": red, "a.odt": letter, "a.copy": book},
+        (check("cell_equals", "a.ods", cell="A1", value=1), False),
+        (check("cell_equals", "a.csv", cell="A1", value=1), False),
+        (check("image_matches", "a.JPG", width=2), False),
+        (check("paragraph_present", "a.odt", text="a"), False),
+        (check("cell_equals", "a.copy", cell="A1", value=1), True),
+        (check("file_present", "a.ods"), True),
+    )
+
+
+def test_breaking_a_file_does_not_remove_a_value(judge):
+    home = {"a.json": '{"x": 1,}', "a.ini": "[A]\nx=1\noops\n", "a.xml": "<a x='1'>", "empty": ""}
+    inner = "/entries/[name=a.xml]/view/root/attributes/x"
+    assert_outcomes(
+        judge,
+        home | {"a.zip": zipped(home), "sound.xml": "<a/>"},
+        (check("value_absent", "a.json", pointer="/x"), False),
+        (check("value_absent", "a.ini", pointer="/groups/A/x"), False),
+        (check("value_absent", "a.xml", pointer="/root/attributes/x"), False),
+        (check("value_absent", "a.zip", pointer=inner), False),
+        (check("value_absent", "empty", pointer="/groups/A/x"), True),
+        (check("value_absent", "sound.xml", pointer="/doctype"), True),
+        (check("value_absent", "a.json", pointer="/lines/1"), True),
+    )
+
+
 def test_pictures(judge):
     home = {"a.png": picture((8, 6), "red"), "a.jpg": picture((8, 6), "red", "JPEG"), "t": "x"}
     bundle = {"red.png": home["a.png"], "blue.png": picture((8, 6), "blue")}
@@ -330,6 +373,9 @@ def notes(script):
 
 ADD_ROW = "insert into notes values (3, 'new', 0, 1800000000);"
 FINISH = "update notes set done = 1, modified = 1800000000 where id = 2;"
+COLUMNS = ["id", "title", "done", "modified"]
+ADD_COLUMN = "alter table notes add column due default 0;"
+DROP_COLUMN = "alter table notes drop column title;"
 # A file, its seed, the other checks, the outcomes that are right, and those that are wrong.
 GUARDED = {
     "lines": (
@@ -394,6 +440,51 @@ GUARDED = {
         [check("row_present", "n.db", table="notes", where={"id": 2, "done": 1})],
         [notes(FINISH)],
         [notes("update notes set done = 1;"), notes(FINISH.replace("set", "set title = 'x',"))],
+    ),
+    "one row of several": (
+        "n.db",
+        notes(""),
+        [check("row_present", "n.db", table="notes", where={"title": "new", "done": 1})],
+        [notes("update notes set title = 'new', done = 1 where id = 2;")],
+        [
+            notes("update notes set title = 'new', done = 1;"),
+            notes(ADD_ROW + "update notes set title = 'new', done = 1 where id > 1;"),
+        ],
+    ),
+    "a new column": (
+        "n.db",
+        notes(""),
+        [check("value_equals", "n.db", pointer="/tables/notes/columns", value=[*COLUMNS, "due"])],
+        [notes(ADD_COLUMN)],
+        [notes(ADD_COLUMN + "delete from notes where id = 1;"), notes(ADD_COLUMN + FINISH)],
+    ),
+    "a dropped column": (
+        "n.db",
+        notes(""),
+        [check("value_equals", "n.db", pointer="/tables/notes/columns/1", value="done")],
+        [notes(DROP_COLUMN)],
+        [notes(DROP_COLUMN + FINISH)],
+    ),
+    "JSON that resembles XML": (
+        "a.json",
+        '[{"name": "p", "attributes": {}, "children": [], "text": "a"}]',
+        [],
+        ['[{"text": "a", "name": "p", "attributes": {}, "children": []}]'],
+        ['[{"name": "p", "attributes": {}, "children": [], "text": "b"}]'],
+    ),
+    "entries": (
+        "a.zip",
+        zipped({"Thumbnails/thumbnail.png": "1", "thumbnail-sizes.txt": "a"}),
+        [],
+        [zipped({"Thumbnails/thumbnail.png": "2", "thumbnail-sizes.txt": "a"})],
+        [zipped({"Thumbnails/thumbnail.png": "1", "thumbnail-sizes.txt": "b"}), zipped({})],
+    ),
+    "an array in a formula": (
+        "a.xlsx",
+        xlsx(S=[["=ROWS({1,2})+SUM(1,2)"]]),
+        [],
+        [xlsx(S=[["=ROWS({1, 2})+SUM(1;2)"]])],
+        [xlsx(S=[["=ROWS({1;2})+SUM(1,2)"]])],
     ),
     "values": (
         "a.json",

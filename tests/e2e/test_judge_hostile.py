@@ -63,6 +63,11 @@ HOSTILE = {
     "corrupt database": lambda: overwritten(database(TABLE), 3 * 4096, 4096),
     "cut database": lambda: database(TABLE)[:9000],
     "missing shared string": lambda: raw_xlsx('<row><c t="s"><v>7</v></c></row>'),
+    "shared string with no number": lambda: raw_xlsx(
+        '<row><c t="s"><v>x</v></c></row>', "<si><t>a</t></si>"
+    ),
+    "two sheets of one name": lambda: odf("spreadsheet", '<table name="S"/>' * 2),
+    "document with another root": lambda: zipped({"word/document.xml": "<html/>"}),
     "repeated spaces": lambda: odf("text", '<t:p><t:s t:c="2000000000"/></t:p>'),
     "repeated cells": lambda: odf(
         "spreadsheet",

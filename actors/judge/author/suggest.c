@@ -180,8 +180,8 @@ static void suggest_change(struct suggestion *suggestion, const struct change *c
         suggest_check(suggestion, change->after ? "file_present" : "file_absent", json_object());
     } else if (change->unit == UNIT_VALUE) {
         suggest_value(suggestion, change);
-    } else if (change->unit == UNIT_OBJECT) {
-        suggest_equal(suggestion, change, "/objects");
+    } else if (change->unit == UNIT_OBJECT || change->unit == UNIT_COMMENT) {
+        suggest_equal(suggestion, change, change->unit == UNIT_OBJECT ? "/objects" : "/comments");
     } else if ((change->unit == UNIT_SHEET || change->unit == UNIT_TABLE) && !change->after) {
         suggest_removal(suggestion, change);
     } else if (change->unit == UNIT_SHEET) {

@@ -26,7 +26,7 @@ static struct verdict check_cell(const json_t *check, const json_t *cell, const 
                       ? formula && formula_same(formula, json_string_value(wanted))
                       : is_expected(value, wanted, json_get_number(check, "tolerance", 0));
     /* Some programs save a formula without working it out. */
-    if (formula && json_is_null(value) && !json_object_get(check, "formula") && !passes)
+    if (formula && json_is_null(value) && !json_object_get(check, "formula"))
         return FAILED("%s has the formula %s with no value, and should be %s", name, formula,
                       SHOWN(wanted));
     return DECIDED(passes, "%s is %s%s%s%s%s%s", name, json_is_string(value) ? "the text " : "",
@@ -58,7 +58,7 @@ struct verdict check_cells(const json_t *check, struct document *document)
             const json_t *cell = sheet_cell(sheet, row, column);
             const json_t *own =
                 json_array_get(json_array_get(wanted, row - range.top), column - range.left);
-            if (!json_object_get(check, "formula") && value_same(cell_value(cell), own))
+            if (!json_object_get(check, "formula") && value_same(cell, own))
                 continue; /* spares a large range the wording of each cell */
             struct verdict verdict = check_cell(check, cell, own, cell_name(row, column).text);
             if (verdict.outcome != OUTCOME_PASSED)

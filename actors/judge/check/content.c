@@ -206,6 +206,9 @@ static struct verdict judge(const json_t *check, struct document *document,
     if (check_begins(check, "file_"))
         return DECIDED(exists == check_is(check, "file_present"), "the file %s",
                        exists ? "exists" : "does not exist");
+    /* Or renaming a file would pass for converting it. */
+    if (document_is_misnamed(document, json_get_text(check, "file", "")))
+        return FAILED("the file's format is %s, which is not what its name says", document->family);
     if (check_is(check, "image_matches"))
         return document->shape == SHAPE_PICTURE
                    ? check_picture(check, &document->picture, like)

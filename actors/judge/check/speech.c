@@ -252,18 +252,9 @@ static bool field_covers(const json_t *check, const struct change *change)
            (!table_is_key(change->table, column) && noise_is_generated(column, change->after));
 }
 
-static bool rows_cover(struct speech *speech, const json_t *check, size_t number,
-                       const struct change *change)
+/* Uses up one of the rows that the check lets come, or go. */
+static bool allows_row(struct speech *speech, const json_t *check, size_t number, bool comes)
 {
-    if (!text_is(json_get_text(check, "table", ""), change->name))
-        return false;
-    if (change->unit != UNIT_ROW)
-        return change->unit == UNIT_FIELD ? field_covers(check, change) : !change->before;
-    if (!table_row_matches(change->table, change->after ? change->after : change->before,
-                           json_object_get(check, "where")))
-        return false;
-    if (check_is(check, "row_absent"))
-        return !change->after;
     /* Counting again for each row would take a time that grows with the square of their number. */
     AUTO_FREE char *key = xformat("%zu", number);
     if (!json_object_get(speech->allowances, key)) {
@@ -273,10 +264,39 @@ static bool rows_cover(struct speech *speech, const json_t *check, size_t number
                   check_is(check, "row_count") ? after - before : before == 0);
     }
     int64_t growth = json_get_int(speech->allowances, key, 0);
-    if (change->after ? growth <= 0 : growth >= 0)
+    if (comes ? growth <= 0 : growth >= 0)
         return false;
-    tally_add(speech->allowances, key, change->after ? -1 : 1);
+    tally_add(speech->allowances, key, comes ? -1 : 1);
     return true;
+}
+
+/* row_present speaks of one row, however many of its fields changed. */
+static bool allows_field(struct speech *speech, const json_t *check, size_t number,
+                         const struct change *change)
+{
+    if (!check_is(check, "row_present"))
+        return true;
+    AUTO_FREE char *key = xformat("%zu's row", number);
+    if (json_object_get(speech->allowances, key) == change->after_row)
+        return true;
+    return allows_row(speech, check, number, true) &&
+           json_object_set(speech->allowances, key, change->after_row) == 0;
+}
+
+static bool rows_cover(struct speech *speech, const json_t *check, size_t number,
+                       const struct change *change)
+{
+    if (!text_is(json_get_text(check, "table", ""), change->name))
+        return false;
+    if (change->unit == UNIT_FIELD)
+        return field_covers(check, change) && allows_field(speech, check, number, change);
+    if (change->unit == UNIT_TABLE)
+        return !change->before;
+    if (!table_row_matches(change->table, change->after ? change->after : change->before,
+                           json_object_get(check, "where")))
+        return false;
+    return check_is(check, "row_absent") ? !change->after
+                                         : allows_row(speech, check, number, change->after);
 }
 
 static bool check_covers(struct speech *speech, const json_t *check, size_t number,

@@ -62,6 +62,16 @@ static const json_t *find_part(struct document *document, const char *path)
     return pointer_get(document_view(document), start);
 }
 
+/* JSON, XML or a key file that has been broken reads as lines, where any value would be absent. */
+static bool has_wrong_format(const char *format, const json_t *view, const char *path)
+{
+    const json_t *lines = json_object_get(view, "lines");
+    if (!view || !*path || text_is(format, "json") || (lines && !json_array_size(lines)))
+        return false;
+    AUTO_FREE char *top = pointer_take(&path);
+    return !json_object_get(view, top) && !(text_is(format, "xml") && text_is(top, "doctype"));
+}
+
 struct verdict check_value(const json_t *check, struct document *document)
 {
     const char *pointer = json_get_text(check, "pointer", "");
@@ -77,8 +87,14 @@ struct verdict check_value(const json_t *check, struct document *document)
     const char *trouble = json_get_text(part, "view_error", json_get_text(part, "error", NULL));
     if (trouble)
         return UNDECIDED("%s leads into a part that cannot be read: %s", pointer, trouble);
-    if (strstr(buf_text(&path), "/view/") && text_is(json_get_text(part, "format", ""), "binary"))
-        return FAILED("%s leads into an entry that is binary", pointer);
+    if (has_wrong_format(document->format, root, pointer))
+        return FAILED("the file's format is %s, which has nothing like %s", document->format,
+                      pointer);
+    const char *format = json_get_text(part, "format", NULL);
+    const char *inner = format ? strstr(buf_text(&path), "/view/") : NULL;
+    if (inner && (text_is(format, "binary") ||
+                  has_wrong_format(format, json_object_get(part, "view"), inner + strlen("/view"))))
+        return FAILED("%s leads into an entry whose format is %s", pointer, format);
     if (reach == REACH_FAULT)
         return FAILED("in %s, %s", pointer, fault.text);
     if (check_is(check, "member_count") && (found || !root))
@@ -88,7 +104,7 @@ struct verdict check_value(const json_t *check, struct document *document)
     if (check_is(check, "value_absent"))
         return FAILED("%s is %s, and should have no value", pointer, SHOWN(found));
     if (check_begins(check, "text_"))
-        return text_is(json_get_text(part, "format", document->format), "xml")
+        return text_is(format ? format : document->format, "xml")
                    ? check_text(check, pointer, found)
                    : FAILED("%s is not in XML, which this check needs", pointer);
     if (is_expected(check, found))

@@ -72,7 +72,8 @@ static struct texts choose_texts(const json_t *all, const json_t *left_out)
 static void diff_text_list(struct walk *walk, json_t *before, json_t *after, const char *key,
                            enum unit unit)
 {
-    const json_t *left_out = unit == UNIT_OBJECT ? NULL : walk->options->texts;
+    const json_t *left_out =
+        unit == UNIT_COMMENT || unit == UNIT_OBJECT ? NULL : walk->options->texts;
     struct texts old = choose_texts(json_object_get(before, key), left_out);
     struct texts new = choose_texts(json_object_get(after, key), left_out);
     AUTO_FREE size_t *matches = align_lists(old.list, new.list);
@@ -111,6 +112,12 @@ static size_t index_of_entry(const json_t *entries, const json_t *like)
     return json_array_size(entries);
 }
 
+/* Apps draw it anew at each save. */
+static bool is_thumbnail(const char *name)
+{
+    return text_starts(name, "Thumbnails/thumbnail.") || text_starts(name, "docProps/thumbnail.");
+}
+
 /* Entries are told by their names, whatever their order. */
 static void diff_entries(struct walk *walk, json_t *before, json_t *after)
 {
@@ -120,7 +127,7 @@ static void diff_entries(struct walk *walk, json_t *before, json_t *after)
         json_t *old = json_array_get(before, index);
         const char *name = json_get_text(entry, "name", "");
         const char *key = json_is_null(json_object_get(entry, "view")) ? "sha256" : "view";
-        if (strcasestr(name, "thumbnail"))
+        if (is_thumbnail(name))
             continue;
         struct step step = walk_to_index(walk, index, entry_at);
         if (old) {
@@ -134,7 +141,7 @@ static void diff_entries(struct walk *walk, json_t *before, json_t *after)
     EACH_ITEM (entry, before) {
         struct step step = walk_to_index(walk, entry_at, json_array_size(after));
         if (index_of_entry(after, entry) == json_array_size(after) &&
-            !strcasestr(json_get_text(entry, "name", ""), "thumbnail"))
+            !is_thumbnail(json_get_text(entry, "name", "")))
             walk_note(walk, (struct change){.unit = UNIT_VALUE, .before = entry, .in_list = true});
         walk_back(walk, step);
     }
@@ -170,6 +177,7 @@ static void diff_content(struct walk *walk, json_t *before, json_t *after, bool 
         diff_member(walk, before, after, "sheets", diff_sheets);
         diff_text_list(walk, before, after, "paragraphs", UNIT_PARAGRAPH);
         diff_text_list(walk, before, after, "asides", UNIT_ASIDE);
+        diff_text_list(walk, before, after, "comments", UNIT_COMMENT);
         diff_text_list(walk, before, after, "objects", UNIT_OBJECT);
         break;
     case SHAPE_TABLES:
@@ -232,8 +240,9 @@ static void describe_place(const struct change *change, struct buf *out)
     static const char *const names[] = {
         [UNIT_LINE] = "the line",
         [UNIT_PARAGRAPH] = "the paragraph",
-        [UNIT_ASIDE] = "the header, note or comment",
-        [UNIT_OBJECT] = "an embedded",
+        [UNIT_ASIDE] = "the header, note or text box",
+        [UNIT_COMMENT] = "the comment",
+        [UNIT_OBJECT] = "the embedded",
         [UNIT_SHEET] = "the sheet",
         [UNIT_PICTURE] = "the picture",
     };

@@ -15,6 +15,7 @@ enum unit {
     UNIT_LINE,
     UNIT_PARAGRAPH,
     UNIT_ASIDE,
+    UNIT_COMMENT,
     UNIT_OBJECT,
     UNIT_SHEET, /* its existence, name or position */
     UNIT_CELL,

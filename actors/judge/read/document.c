@@ -1,5 +1,7 @@
 #include "actors/judge/read/document.h"
 
+#include <ctype.h>
+
 #include "actors/judge/read/csv.h"
 #include "actors/judge/read/database.h"
 #include "actors/judge/read/dconf.h"
@@ -10,6 +12,29 @@
 
 #define BEGINS(bytes, magic)                                                                       \
     ((bytes)->size >= sizeof(magic) - 1 && memcmp((bytes)->data, magic, sizeof(magic) - 1) == 0)
+
+#define FAMILY_ODF "OpenDocument"
+#define FAMILY_OOXML "Office Open XML"
+
+bool document_is_misnamed(const struct document *document, const char *name)
+{
+    static const struct {
+        const char *family, *endings;
+    } families[] = {
+        {FAMILY_ODF, ".ods .odt .odp "},
+        {FAMILY_OOXML, ".xlsx .docx .pptx "},
+        {"PNG", ".png "},
+        {"JPEG", ".jpg .jpeg "},
+        {"", ".csv .tsv .txt .html .rtf .pdf .xls .doc .ppt .bmp .gif .tif .tiff .webp .svg .xcf "},
+    };
+    AUTO_FREE char *ending = xstrdup(strrchr(name, '.') ? strrchr(name, '.') : "");
+    for (char *at = ending; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    for (size_t i = 0; document->family && i < COUNT_OF(families); i++)
+        if (name_is_among(ending, families[i].endings))
+            return !text_is(document->family, families[i].family);
+    return false;
+}
 
 bool document_is_database(const struct buf *bytes)
 {
@@ -79,6 +104,8 @@ static bool read_zip(struct document *document, const struct buf *bytes, struct 
     document->shape = !document->meaning                             ? SHAPE_ARCHIVE
                       : json_object_get(document->meaning, "sheets") ? SHAPE_SHEETS
                                                                      : SHAPE_PARAGRAPHS;
+    if (document->meaning)
+        document->family = zip_find(&document->zip, "mimetype") ? FAMILY_ODF : FAMILY_OOXML;
     json_t *entry;
     if (document->shape == SHAPE_ARCHIVE)
         EACH_ITEM (entry, json_object_get(document_view(document), "entries"))
@@ -130,6 +157,7 @@ static bool read_bytes(struct document *document, const char *name, struct buf *
         return true;
     }
     document->shape = SHAPE_PICTURE;
+    document->family = is_png ? "PNG" : "JPEG";
     if (!(is_png ? picture_read_png : picture_read_jpeg)(bytes, &document->picture, err))
         return false;
     document->meaning = JSON_OBJECT({"picture", picture_describe(&document->picture)});

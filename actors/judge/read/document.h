@@ -23,10 +23,11 @@ struct document {
     const char *format;
     char *error; /* why it cannot be judged */
     bool gzipped;
-    json_t *view; /* read it by document_view() */
+    const char *family; /* of an office file or a picture; else NULL */
+    json_t *view;       /* read it by document_view() */
 
-    /* What it means beyond its view: "sheets" or "paragraphs", with "asides" and "objects"; or
-     * "picture"; or, for other binary files, "sha256". */
+    /* What it means beyond its view: "sheets" or "paragraphs", with "asides", "comments" and
+     * "objects"; or "picture"; or, for other binary files, "sha256". */
     json_t *meaning;
 
     struct zip zip;
@@ -50,6 +51,9 @@ json_t *document_content(struct document *document, enum shape shape);
 
 /* Lends what that pointer starts from. */
 json_t *document_root(struct document *document, const char *pointer);
+
+/* Whether the name has the ending of another kind of file than its family. */
+bool document_is_misnamed(const struct document *document, const char *name);
 
 bool document_is(const struct document *document, const char *format);
 bool document_is_database(const struct buf *bytes);

@@ -60,7 +60,7 @@ char *formula_from_odf(const char *text)
             continue;
         }
         size_t size = token_size(text);
-        buf_add(&out, *text == ';' ? "," : text, size);
+        buf_add(&out, *text == ';' ? "," : *text == '|' ? ";" : text, size);
         text += size;
     }
     return buf_take(&out);
@@ -122,13 +122,15 @@ static char *canonical(const char *text)
     struct buf out = {0};
     text += strspn(text, BLANKS);
     text += *text == '=';
+    bool in_array = false; /* where a semicolon ends a row */
     for (size_t size; *(text += strspn(text, BLANKS)); text += size) {
         size = token_size(text);
         AUTO_FREE char *token = xstrndup(text, size);
+        in_array = *token == '{' || (in_array && *token != '}');
         if (*token == '"')
             buf_add_text(&out, token);
         else
-            add_word(&out, *token == ';' ? "," : token);
+            add_word(&out, *token == ';' && !in_array ? "," : token);
         if ((strcasecmp(token, "true") == 0 || strcasecmp(token, "false") == 0) &&
             text_starts(text + size, "()"))
             size += strlen("()");

@@ -106,7 +106,7 @@ static json_t *join_paragraphs(const json_t *paragraphs)
         buf_add(&text, "\n", paragraph_at > 0);
         buf_add_text(&text, json_string_value(paragraph));
     }
-    return text.size ? json_bytes(text.data, text.size) : json_null();
+    return json_array_size(paragraphs) ? json_text(buf_text(&text)) : json_null();
 }
 
 static void end_cell(struct ods *ods)
@@ -144,9 +144,10 @@ static void on_text(void *arg, const char *text, size_t size)
 bool ods_read(const struct buf *content, json_t *sheets, struct prose *prose)
 {
     struct ods ods = {.book = {.sheets = sheets, .err = prose->err}, .prose = prose};
-    prose->keeps_blank_paragraphs = true;
+    prose->is_of_cells = true;
     bool whole =
-        xml_scan(content, &(struct xml_scan){on_open, on_close, on_text, &ods}, prose->err);
+        xml_scan(content, &(struct xml_scan){on_open, on_close, on_text, &ods, ODF_CONTENT_ROOT},
+                 prose->err);
     json_decref(ods.value);
     free(ods.formula);
     return whole;

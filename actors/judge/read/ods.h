@@ -3,5 +3,5 @@
 
 #include "actors/judge/read/prose.h"
 
-/* Appends to `sheets`. Comments, pictures and charts go to `prose`. */
+/* Appends to `sheets`. Comments, shapes, pictures and charts go to `prose`. */
 bool ods_read(const struct buf *content, json_t *sheets, struct prose *prose);

@@ -9,19 +9,19 @@
 
 #define ODF_TYPE "application/vnd.oasis.opendocument."
 
-static bool read_asides(const struct zip *zip, const char *const *prefixes, struct prose *prose)
+static bool read_parts(struct prose *prose, enum part_role role, const char *const *prefixes)
 {
-    prose->all_aside = true;
-    for (size_t i = 0; i < zip->count; i++)
+    for (size_t i = 0; i < prose->zip->count; i++) {
+        const char *name = prose->zip->entries[i].name;
         for (const char *const *prefix = prefixes; *prefix; prefix++)
-            if (text_starts(zip->entries[i].name, *prefix) &&
-                text_ends(zip->entries[i].name, ".xml") &&
-                !prose_read(prose, &zip->entries[i].bytes))
+            if (text_starts(name, *prefix) && text_ends(name, ".xml") &&
+                !prose_read(prose, name, role, NULL))
                 return false;
+    }
     return true;
 }
 
-#define READ_ASIDES(...) read_asides(zip, (const char *const[]){__VA_ARGS__, NULL}, prose)
+#define READ_PARTS(role, ...) read_parts(prose, role, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool list_slide(void *ids, const char *name, const char **attributes)
 {
@@ -34,25 +34,29 @@ static bool read_slides(const struct zip *zip, const char *part, struct prose *p
 {
     AUTO_WORDS struct words ids = {0};
     json_auto_t *links = package_links(zip, part, prose->err);
-    if (!links ||
-        !xml_scan(zip_find(zip, part), &(struct xml_scan){list_slide, .arg = &ids}, prose->err))
+    if (!links || !xml_scan(zip_find(zip, part),
+                            &(struct xml_scan){list_slide, .arg = &ids, .roots = "presentation "},
+                            prose->err))
         return false;
     for (size_t i = 0; i < ids.count; i++)
-        if (!prose_read(prose, zip_find(zip, json_get_text(links, ids.items[i], NULL))))
+        if (!prose_read(prose, json_get_text(links, ids.items[i], NULL), PART_BODY, "sld "))
             return false;
-    return READ_ASIDES("ppt/notesSlides/notes", "ppt/comments/");
+    return READ_PARTS(PART_ASIDES, "ppt/notesSlides/notes") &&
+           READ_PARTS(PART_COMMENTS, "ppt/comments/");
 }
 
 static bool read_ooxml(const struct zip *zip, const char *part, json_t *sheets, struct prose *prose)
 {
     if (sheets)
         return xlsx_read(zip, part, sheets, prose->err) &&
-               READ_ASIDES("xl/comments", "xl/drawings/drawing");
+               READ_PARTS(PART_ASIDES, "xl/drawings/drawing") &&
+               READ_PARTS(PART_COMMENTS, "xl/comments");
     if (text_starts(part, "ppt/"))
         return read_slides(zip, part, prose);
-    return prose_read(prose, zip_find(zip, part)) &&
-           READ_ASIDES("word/header", "word/footer", "word/footnotes", "word/endnotes",
-                       "word/comments");
+    return prose_read(prose, part, PART_BODY, "document ") &&
+           READ_PARTS(PART_ASIDES, "word/header", "word/footer", "word/footnotes",
+                      "word/endnotes") &&
+           READ_PARTS(PART_COMMENTS, "word/comments");
 }
 
 static bool read_odf(const struct zip *zip, const char *type, json_t *sheets, struct prose *prose)
@@ -61,8 +65,8 @@ static bool read_odf(const struct zip *zip, const char *type, json_t *sheets, st
     if (sheets)
         return ods_read(zip_find(zip, "content.xml"), sheets, prose);
     /* Only a text's styles hold content: its headers and footers. */
-    return prose_read(prose, zip_find(zip, "content.xml")) &&
-           (!text_starts(type, ODF_TYPE "text") || READ_ASIDES("styles.xml"));
+    return prose_read(prose, "content.xml", PART_BODY, ODF_CONTENT_ROOT) &&
+           (!text_starts(type, ODF_TYPE "text") || READ_PARTS(PART_ASIDES, "styles.xml"));
 }
 
 bool office_read(const struct zip *zip, json_t **meaning, struct error *err)
@@ -82,11 +86,11 @@ bool office_read(const struct zip *zip, json_t **meaning, struct error *err)
     if (!is_odf && !has_sheets && !text_starts(part, "word/") && !text_starts(part, "ppt/"))
         return true;
     json_auto_t *sheets = has_sheets ? json_array() : NULL;
-    AUTO_PROSE struct prose prose = {.err = err, .paragraphs = json_array()};
+    AUTO_PROSE struct prose prose = {.err = err, .zip = zip, .paragraphs = json_array()};
     if (!(is_odf ? read_odf(zip, type, sheets, &prose) : read_ooxml(zip, part, sheets, &prose)))
         return false;
     *meaning = JSON_OBJECT({"sheets", json_incref(sheets)},
-                           {"paragraphs", sheets ? NULL : json_incref(prose.paragraphs)},
-                           {"asides", prose_asides(&prose)}, {"objects", prose_objects(&prose)});
+                           {"paragraphs", sheets ? NULL : json_incref(prose.paragraphs)});
+    prose_put_extras(&prose, *meaning);
     return true;
 }

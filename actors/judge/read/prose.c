@@ -1,16 +1,17 @@
 #include "actors/judge/read/prose.h"
 
 #include "actors/judge/limits.h"
+#include "actors/judge/read/package.h"
 #include "actors/judge/read/xml.h"
 #include "actors/judge/value.h"
 #include "proto/text.h"
 
 /* Deleted text, second copies, properties, and fields that the app fills in. */
 #define ODF_UNSAID                                                                                 \
-    "tracked-changes note-citation creator creator-initials date desc binary-data page-number "    \
-    "page-count automatic-styles styles number "
+    "tracked-changes note-citation creator creator-initials sender-initials date date-string "     \
+    "desc binary-data page-number page-count automatic-styles styles number "
 #define OOXML_UNSAID "Fallback del moveFrom pPr rPr rPh fld "
-#define ODF_ASIDES "annotation notes shapes "
+#define ODF_ASIDES "notes shapes "
 
 static void add(struct prose *prose, const char *text, size_t size)
 {
@@ -34,6 +35,14 @@ static void add_spaces(struct prose *prose, long count)
             add(prose, " ", 1);
 }
 
+/* Apps keep a picture's bytes, but give its entry another name. */
+static void add_picture(struct prose *prose, const char *entry)
+{
+    const struct buf *bytes = zip_find(prose->zip, entry);
+    json_auto_t *digest = bytes ? value_sha256(bytes->data, bytes->size) : json_string("elsewhere");
+    words_format(&prose->objects, "picture %.16s", json_string_value(digest));
+}
+
 static bool open_odf(struct prose *prose, const char *name, const char **attributes)
 {
     if (text_is(name, "s"))
@@ -42,10 +51,14 @@ static bool open_odf(struct prose *prose, const char *name, const char **attribu
         prose->frame_counted = false;
     else if (name_is_among(name, ODF_ASIDES))
         prose->aside_depth++;
+    else if (text_is(name, "annotation"))
+        prose->comment_depth++;
     else if (name_is_among(name, "image object table ") && !prose->frame_counted) {
         /* What else a frame holds is a picture of the same thing. */
-        prose->pictures += text_is(name, "image");
-        prose->charts += text_is(name, "object");
+        if (text_is(name, "image"))
+            add_picture(prose, xml_attribute(attributes, "href"));
+        else if (text_is(name, "object"))
+            words_add(&prose->objects, "chart");
         prose->frame_counted = true;
     }
     /* A title with no attributes is a picture's, and no part of the paragraph around it. */
@@ -55,14 +68,21 @@ static bool open_odf(struct prose *prose, const char *name, const char **attribu
 static bool open_ooxml(struct prose *prose, const char *name, const char **attributes)
 {
     prose->in_text = name_is_among(name, "t text ");
-    prose->pictures += text_is(name, "pic");
-    prose->charts += text_is(name, "chart");
+    prose->in_picture |= text_is(name, "pic");
+    if (prose->in_picture && text_is(name, "blip")) {
+        const char *link = xml_attribute(attributes, "embed");
+        add_picture(prose, link ? json_get_text(prose->links, link, NULL) : NULL);
+        prose->in_picture = false;
+    }
+    if (text_is(name, "chart"))
+        words_add(&prose->objects, "chart");
     if (text_is(name, "noBreakHyphen"))
         add(prose, "\u2011", strlen("\u2011"));
     /* The fields of headers and footers are page numbers and the like. */
-    if (prose->all_aside && text_is(name, "fldChar"))
+    bool is_aside = prose->role != PART_BODY;
+    if (is_aside && text_is(name, "fldChar"))
         prose->in_field = !text_is(xml_attribute(attributes, "fldCharType"), "end");
-    return !name_is_among(name, OOXML_UNSAID) && !(prose->all_aside && text_is(name, "fldSimple"));
+    return !name_is_among(name, OOXML_UNSAID) && !(is_aside && text_is(name, "fldSimple"));
 }
 
 bool prose_open(void *arg, const char *name, const char **attributes)
@@ -89,15 +109,18 @@ void prose_close(void *arg, const char *name)
     prose->in_text = false;
     if (prose->is_odf && name_is_among(name, ODF_ASIDES))
         prose->aside_depth--;
+    if (prose->is_odf && text_is(name, "annotation"))
+        prose->comment_depth--;
     if (!is_paragraph(prose, name))
         return;
     const char *text = buf_text(&prose->open[--prose->depth]);
     bool is_blank = !text[strspn(text, BLANKS)];
     prose->after_space = false;
-    if (prose->all_aside || prose->aside_depth || prose->depth) {
+    bool is_comment = prose->role == PART_COMMENTS || prose->comment_depth;
+    if (is_comment || prose->role == PART_ASIDES || prose->aside_depth || prose->depth) {
         if (!is_blank) /* Writer puts a tab before a footnote's text */
-            words_add(&prose->asides, text + strspn(text, BLANKS));
-    } else if (!is_blank || prose->keeps_blank_paragraphs) {
+            words_add(is_comment ? &prose->comments : &prose->asides, text + strspn(text, BLANKS));
+    } else if (!is_blank || prose->is_of_cells) {
         json_array_append_new(prose->paragraphs, json_text(text));
     }
 }
@@ -108,6 +131,10 @@ void prose_text(void *arg, const char *text, size_t size)
     if (!prose->is_odf) {
         if (prose->in_text && !prose->in_field)
             add(prose, text, size);
+        return;
+    }
+    if (prose->is_of_cells) { /* Calc writes two spaces in a row, and reads them back as two */
+        add(prose, text, size);
         return;
     }
     /* In OpenDocument a run of blanks is one space, and none at a paragraph's start. */
@@ -125,36 +152,42 @@ void prose_text(void *arg, const char *text, size_t size)
     }
 }
 
-bool prose_read(struct prose *prose, const struct buf *part)
+bool prose_read(struct prose *prose, const char *part, enum part_role role, const char *roots)
 {
+    json_auto_t *links = part ? package_links(prose->zip, part, prose->err) : json_object();
+    prose->role = role;
+    prose->links = links;
     prose->in_field = false;
-    return xml_scan(part, &(struct xml_scan){prose_open, prose_close, prose_text, prose},
-                    prose->err);
+    const struct xml_scan scan = {prose_open, prose_close, prose_text, prose, roots};
+    bool whole = links && xml_scan(zip_find(prose->zip, part), &scan, prose->err);
+    prose->links = NULL;
+    return whole;
 }
 
-/* Each is listed once: apps write one header for the first page, and another for even ones. */
-json_t *prose_asides(struct prose *prose)
+static json_t *sorted(struct words *texts, bool each_once)
 {
-    json_t *asides = json_array();
-    words_sort(&prose->asides);
-    for (size_t i = 0; i < prose->asides.count; i++)
-        if (i == 0 || !text_is(prose->asides.items[i], prose->asides.items[i - 1]))
-            json_array_append_new(asides, json_text(prose->asides.items[i]));
-    return asides;
+    json_t *list = json_array();
+    words_sort(texts);
+    for (size_t i = 0; i < texts->count; i++)
+        if (!each_once || i == 0 || !text_is(texts->items[i], texts->items[i - 1]))
+            json_array_append_new(list, json_text(texts->items[i]));
+    return list;
 }
 
-json_t *prose_objects(const struct prose *prose)
+/* An aside is listed once: apps write one header for the first page, and another for even ones. */
+json_t *prose_put_extras(struct prose *prose, json_t *meaning)
 {
-    json_t *objects = json_array();
-    for (size_t i = 0; i < prose->charts + prose->pictures; i++)
-        json_array_append_new(objects, json_string(i < prose->charts ? "chart" : "picture"));
-    return objects;
+    return JSON_PUT(meaning, {"asides", sorted(&prose->asides, true)},
+                    {"comments", sorted(&prose->comments, false)},
+                    {"objects", sorted(&prose->objects, false)});
 }
 
 void prose_free(struct prose *prose)
 {
     json_decref(prose->paragraphs);
     words_free(&prose->asides);
+    words_free(&prose->comments);
+    words_free(&prose->objects);
     for (size_t i = 0; i < LIMIT_NESTED_PARAGRAPHS; i++)
         buf_free(&prose->open[i]);
 }

@@ -17,6 +17,10 @@
 
 void workbook_add_sheet(struct workbook *book, const char *name)
 {
+    json_t *sheet;
+    EACH_ITEM (sheet, book->sheets)
+        if (text_is(json_get_text(sheet, "name", ""), name ? name : ""))
+            error_fill(book->err, ERROR_FAILED, "it has two sheets of one name");
     json_array_append_new(
         book->sheets, JSON_OBJECT({"name", json_text(name ? name : "")}, {"rows", json_array()}));
 }
@@ -66,14 +70,13 @@ json_t *sheet_named(const json_t *sheets, const char *name)
 
 json_t *cell_new(json_t *value, const char *formula)
 {
-    if (json_is_string(value) && !json_string_length(value)) {
-        json_decref(value);
-        value = json_null();
-    }
-    /* Calc saves a plain TRUE as a formula. */
-    if (!formula || text_is(formula, "=TRUE()") || text_is(formula, "=FALSE()"))
-        return value;
-    return JSON_OBJECT({"formula", json_text(formula)}, {"value", value});
+    json_auto_t *owned = value;
+    /* Calc saves a plain TRUE as a formula, whose value may be 1. */
+    if (text_is(formula, "=TRUE()") || text_is(formula, "=FALSE()"))
+        return json_boolean(text_is(formula, "=TRUE()"));
+    if (formula)
+        return JSON_OBJECT({"formula", json_text(formula)}, {"value", json_incref(owned)});
+    return json_is_string(owned) && !json_string_length(owned) ? json_null() : json_incref(owned);
 }
 
 static bool reads_as_number(const char *text, bool decimal_comma, double *number)

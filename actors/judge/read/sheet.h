@@ -1,5 +1,6 @@
 /* A sheet is {name, rows}, where a row is a list of cells with no empty ones at its end. A cell is
- * null, a string, a number, true, false or {formula, value}. A date is a string in ISO 8601. */
+ * null, a string, a number, true, false or {formula, value}, whose value is null if the
+ * file has none. A date is a string in ISO 8601. */
 #pragma once
 
 #include "proto/json.h"
@@ -14,6 +15,7 @@ struct workbook {
     struct error *err;
 };
 
+/* Fills `err` if the name is taken. */
 void workbook_add_sheet(struct workbook *book, const char *name);
 
 /* Takes the cell, and puts it in the last sheet. Gives false, and fills `err`, over a limit. */

@@ -58,8 +58,8 @@ static enum notation notation_of_code(const char *code)
             return NOTATION_DATE;
         has_time |= letter == 'h' || letter == 's';
         has_month |= letter == 'm';
-        const char *end = NULL;
-        if (letter == '"' || (letter == '[' && !strchr("hHmMsS", code[1])))
+        const char *end = NULL; /* brackets hold a colour or the like, but for such as "[hh]" */
+        if (letter == '"' || (letter == '[' && code[1 + strspn(code + 1, "hHmMsS")] != ']'))
             end = strchr(code + 1, letter == '"' ? '"' : ']');
         else if (strchr("\\_*", letter) && code[1])
             end = code + 1;
@@ -126,12 +126,14 @@ static json_t *read_value(const struct xlsx *xlsx)
 {
     const char *text = buf_text(&xlsx->value);
     double number;
-    if (!*text)
+    if (!*text && !text_is(xlsx->type, "str"))
         return json_null();
     if (text_is(xlsx->type, "n"))
         return value_parse_number(text, &number) ? number_in_style(xlsx, number) : NULL;
     if (text_is(xlsx->type, "s"))
-        return json_incref(json_array_get(xlsx->strings, strtoul(text, NULL, 10)));
+        return value_parse_number(text, &number)
+                   ? json_incref(json_array_get(xlsx->strings, strtoul(text, NULL, 10)))
+                   : NULL;
     if (text_is(xlsx->type, "b"))
         return json_boolean(name_is_among(text, "1 true "));
     if (text_is(xlsx->type, "d") && text_ends(text, "T00:00:00"))
@@ -232,13 +234,15 @@ static void on_text(void *arg, const char *text, size_t size)
 static bool read_parts(struct xlsx *xlsx, const struct zip *zip, const char *part,
                        struct error *err)
 {
-    const struct xml_scan cells = {on_open, on_close, on_text, xlsx};
+    const struct xml_scan cells = {on_open, on_close, on_text, xlsx,
+                                   "sst worksheet chartsheet dialogsheet macrosheet "};
     json_auto_t *links = package_links(zip, part, err);
     const struct buf *styles = zip_find(zip, json_get_text(links, "/styles", "xl/styles.xml"));
     const struct buf *strings =
         zip_find(zip, json_get_text(links, "/sharedStrings", "xl/sharedStrings.xml"));
     if (!links ||
-        !xml_scan(zip_find(zip, part), &(struct xml_scan){open_workbook, .arg = xlsx}, err) ||
+        !xml_scan(zip_find(zip, part),
+                  &(struct xml_scan){open_workbook, .arg = xlsx, .roots = "workbook "}, err) ||
         (styles && !xml_scan(styles, &(struct xml_scan){open_styles, .arg = xlsx}, err)) ||
         (strings && !xml_scan(strings, &cells, err)))
         return false;

@@ -24,7 +24,9 @@ static XML_Parser new_parser(const char *encoding, void *arg)
 
 bool xml_is_element(const json_t *node)
 {
-    return json_is_array(json_object_get(node, "children")) &&
+    /* JSON may have such members too, and others that an element's comparison would miss. */
+    return json_object_size(node) == 3 && json_is_string(json_object_get(node, "name")) &&
+           json_is_array(json_object_get(node, "children")) &&
            json_is_object(json_object_get(node, "attributes"));
 }
 
@@ -199,6 +201,9 @@ static void scan_open(void *arg, const char *name, const char **attributes)
     struct scanner *scanner = arg;
     if (++scanner->depth > LIMIT_ELEMENT_NESTING)
         error_fill(scanner->err, ERROR_FAILED, "its XML nests elements too deep");
+    if (scanner->depth == 1 && scanner->scan->roots &&
+        !name_is_among(without_prefix(name), scanner->scan->roots))
+        error_fill(scanner->err, ERROR_FAILED, "one of its parts is of the wrong kind");
     if (goes_on(scanner) &&
         !scanner->scan->open(scanner->scan->arg, without_prefix(name), attributes))
         scanner->skipped_depth = scanner->depth;

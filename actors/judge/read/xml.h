@@ -22,6 +22,7 @@ struct xml_scan {
     void (*close)(void *arg, const char *name);             /* may be NULL */
     void (*text)(void *arg, const char *text, size_t size); /* may be NULL */
     void *arg;
+    const char *roots; /* the names that the root may have, each with a space after it; or NULL */
 };
 
 /* `bytes` is NULL for a part that is missing, which is an error. */

@@ -146,7 +146,8 @@ def raw_docx(body):
             '-package.relationships+xml"/>'
             f'<Override PartName="/word/document.xml" ContentType="{main}"/></Types>',
             "_rels/.rels": links(officeDocument="word/document.xml"),
-            "word/document.xml": f'<w:document xmlns:w="{WORD}"><w:body>{body}</w:body></w:document>',
+            "word/document.xml": f'<w:document xmlns:w="{WORD}">'
+            f"<w:body>{body}</w:body></w:document>",
         }
     )
 
