@@ -51,6 +51,14 @@ def test_pings_are_timed_beside_both_kinds_of_output(server):
     assert all(measure["targets"][0]["met"] is not None for measure in measures)
 
 
+def test_the_judge_is_timed_on_sheets_that_it_passes(server):
+    done = bench(server, "--quick", "--json", "grading")
+    assert done.returncode == 0, done.stderr
+    measures = json.loads(done.stdout)["measures"]
+    assert [len(measure["series"][0]["samples"]) for measure in measures] == [2, 2, 1]
+    assert all(measure["targets"][0]["met"] is not None for measure in measures[1:])
+
+
 def test_another_build_takes_turns_with_this_one(server):
     done = bench(server, "--quick", "--json", "--earlier", BUILD, "earlier")
     assert done.returncode == 0, done.stderr

@@ -5,7 +5,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-PEER_PACKAGES = ("cua_driver", "agentenv_framework")
+PEER_PACKAGES = ("cua_driver", "agentenv_framework", "openpyxl")
 
 
 def _field(path: str, name: str) -> str:
