@@ -331,6 +331,18 @@ def test_cells_are_the_same_however_they_are_spelt(judge):
         assert judge.view(name, content)["sheets"][0]["rows"] == [['a, "b"', 1.5, 1.5]] * 2, name
 
 
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("1.200;2,5;1,125", ["1.200", 2.5, 1.125]),
+        ("1,200;2.5;1.125", ["1,200", 2.5, 1.125]),
+        ("1.200;1.234,75;0.125", ["1.200", "1.234,75", 0.125]),
+    ],
+)
+def test_a_mark_between_thousands_is_no_decimal_point(judge, text, row):
+    assert judge.view("a.csv", f"a;b;c\n{text}")["sheets"][0]["rows"][1] == row
+
+
 def test_a_shared_formula_moves_with_its_cell(judge):
     first = '<c r="B1"><f t="shared" si="0">LOG10(A1)+$A$1&amp;"A1"+SUM(A:A)</f><v>1</v></c>'
     book = raw_xlsx(f'<row>{first}</row><row><c r="C3"><f t="shared" si="0"/><v>2</v></c></row>')

@@ -217,7 +217,9 @@ static struct verdict judge(const json_t *check, struct document *document,
     while (!check_begins(check, families[i].kind_start))
         i++;
     if (exists && !families[i].takes(document))
-        return FAILED("the file's format is %s, and this check needs %s", document->format,
+        return FAILED("the file's format is %s, and this check needs %s",
+                      document->shape == SHAPE_BYTES ? "binary, or text that is not Unicode"
+                                                     : document->format,
                       families[i].taken);
     struct verdict verdict = families[i].check(check, document);
     return exists ? verdict

@@ -4,6 +4,7 @@
 #include "proto/text.h"
 
 #define SAMPLED_ROWS 200
+#define DIGITS "0123456789"
 
 /* Reads one field, and gives the place of what ends it; or NULL if its quote is never closed. */
 static const char *read_field(const char *text, char separator, struct buf *field)
@@ -58,6 +59,33 @@ static char find_separator(const char *text)
     return best;
 }
 
+/* Whether it is such as "1.200", whose mark may stand between thousands. */
+static bool may_be_grouped(const char *field, char mark)
+{
+    field += *field == '-';
+    size_t size = strspn(field, DIGITS);
+    return size >= 1 && size <= 3 && *field != '0' && field[size] == mark &&
+           strspn(field + size + 1, DIGITS) == 3 && !field[size + 4];
+}
+
+/* The mark that the numbers have before their decimals; or 0 if they have both, or do not show. */
+static char find_decimal_mark(const char *text, char separator)
+{
+    AUTO_BUF struct buf field = {0};
+    bool has_point = false, has_comma = false;
+    for (; *text && (text = read_field(text, separator, &field)); text += *text != '\0') {
+        const char *number = buf_text(&field), *mark = number + field.size;
+        while (mark > number && strchr(DIGITS, *--mark))
+            continue;
+        if (number[strspn(number, "-.," DIGITS)] || !*mark || strchr(number, *mark) != mark ||
+            may_be_grouped(number, *mark))
+            continue;
+        has_point |= *mark == '.';
+        has_comma |= *mark == ',';
+    }
+    return (char)(has_point == has_comma ? 0 : has_point ? '.' : ',');
+}
+
 json_t *csv_read(const char *text, struct error *err)
 {
     char separator = find_separator(text);
@@ -65,6 +93,8 @@ json_t *csv_read(const char *text, struct error *err)
         separator = text[4];
         text += strlen("sep=;\n");
     }
+    /* Where semicolons part the cells, either mark may be the decimal one. */
+    int decimal_mark = separator == ';' ? find_decimal_mark(text, separator) : 0;
     json_auto_t *sheets = json_array();
     struct workbook book = {.sheets = sheets, .err = err};
     workbook_add_sheet(&book, "");
@@ -74,8 +104,10 @@ json_t *csv_read(const char *text, struct error *err)
         if (!text)
             return error_null(err, ERROR_FAILED, "a quote in its row %zu is never closed", row + 1);
         const char *content = buf_text(&field);
-        json_t *cell = cell_new(cell_from_text(content, separator == ';'),
-                                *content == '=' && content[1] ? content : NULL);
+        bool is_grouped = decimal_mark && may_be_grouped(content, decimal_mark == '.' ? ',' : '.');
+        json_t *cell =
+            cell_new(is_grouped ? json_text(content) : cell_from_text(content, separator == ';'),
+                     *content == '=' && content[1] ? content : NULL);
         if (!workbook_put(&book, row, column, cell))
             return NULL;
         row += *text == '\n';
