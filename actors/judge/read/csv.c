@@ -68,11 +68,15 @@ static bool may_be_grouped(const char *field, char mark)
            strspn(field + size + 1, DIGITS) == 3 && !field[size + 4];
 }
 
-/* The mark that the numbers have before their decimals; or 0 if they have both, or do not show. */
-static char find_decimal_mark(const char *text, char separator)
+struct decimal_marks {
+    bool point, comma;
+};
+
+/* Those that some number has where they can only be decimal. */
+static struct decimal_marks find_decimal_marks(const char *text, char separator)
 {
     AUTO_BUF struct buf field = {0};
-    bool has_point = false, has_comma = false;
+    struct decimal_marks marks = {0};
     for (; *text && (text = read_field(text, separator, &field)); text += *text != '\0') {
         const char *number = buf_text(&field), *mark = number + field.size;
         while (mark > number && strchr(DIGITS, *--mark))
@@ -80,10 +84,10 @@ static char find_decimal_mark(const char *text, char separator)
         if (number[strspn(number, "-.," DIGITS)] || !*mark || strchr(number, *mark) != mark ||
             may_be_grouped(number, *mark))
             continue;
-        has_point |= *mark == '.';
-        has_comma |= *mark == ',';
+        marks.point |= *mark == '.';
+        marks.comma |= *mark == ',';
     }
-    return (char)(has_point == has_comma ? 0 : has_point ? '.' : ',');
+    return marks;
 }
 
 json_t *csv_read(const char *text, struct error *err)
@@ -94,7 +98,7 @@ json_t *csv_read(const char *text, struct error *err)
         text += strlen("sep=;\n");
     }
     /* Where semicolons part the cells, either mark may be the decimal one. */
-    int decimal_mark = separator == ';' ? find_decimal_mark(text, separator) : 0;
+    struct decimal_marks marks = find_decimal_marks(separator == ';' ? text : "", separator);
     json_auto_t *sheets = json_array();
     struct workbook book = {.sheets = sheets, .err = err};
     workbook_add_sheet(&book, "");
@@ -104,7 +108,8 @@ json_t *csv_read(const char *text, struct error *err)
         if (!text)
             return error_null(err, ERROR_FAILED, "a quote in its row %zu is never closed", row + 1);
         const char *content = buf_text(&field);
-        bool is_grouped = decimal_mark && may_be_grouped(content, decimal_mark == '.' ? ',' : '.');
+        bool is_grouped = (marks.comma && may_be_grouped(content, '.')) ||
+                          (marks.point && may_be_grouped(content, ','));
         json_t *cell =
             cell_new(is_grouped ? json_text(content) : cell_from_text(content, separator == ';'),
                      *content == '=' && content[1] ? content : NULL);
