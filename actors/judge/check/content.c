@@ -206,6 +206,9 @@ static struct verdict judge(const json_t *check, struct document *document,
     if (check_begins(check, "file_"))
         return DECIDED(exists == check_is(check, "file_present"), "the file %s",
                        exists ? "exists" : "does not exist");
+    /* Or renaming a file would pass for converting it. */
+    if (document_is_misnamed(document, json_get_text(check, "file", "")))
+        return FAILED("the file's format is %s, which is not what its name says", document->family);
     if (check_is(check, "image_matches"))
         return document->shape == SHAPE_PICTURE
                    ? check_picture(check, &document->picture, like)
@@ -214,7 +217,9 @@ static struct verdict judge(const json_t *check, struct document *document,
     while (!check_begins(check, families[i].kind_start))
         i++;
     if (exists && !families[i].takes(document))
-        return FAILED("the file's format is %s, and this check needs %s", document->format,
+        return FAILED("the file's format is %s, and this check needs %s",
+                      document->shape == SHAPE_BYTES ? "binary, or text that is not Unicode"
+                                                     : document->format,
                       families[i].taken);
     struct verdict verdict = families[i].check(check, document);
     return exists ? verdict
