@@ -1,4 +1,4 @@
-"""Opens Mousepad from a new computer's menu, types, saves, and reads the file back.
+"""Drives Mousepad on a new computer, makes a task of one edit, proves it, and grades two episodes.
 
 Usage: demo.py CARREL SCREENSHOT. tools/demo builds carrel and runs this.
 """
@@ -7,13 +7,14 @@ import json
 import shlex
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mcp_stdio import CallFailed, Client, Reply
+from mcp_stdio import CallFailed, Client, Json, Reply
 
 MOUSEPAD = {
     "kind": "request",
@@ -36,6 +37,14 @@ When it is closed, nothing stays behind.
 """
 APPLICATIONS_BUTTON = {"x": 60, "y": 785}
 PATIENCE_S = 60
+TASK = "add-a-line"
+PROMPT = "Add the line 'Shown once, graded for good.' to hello.txt, and save it."
+TYPE_AND_SAVE: list[Json] = [
+    {"action": "type", "text": "Shown once, graded for good.\n"},
+    {"action": "key", "keys": "ctrl+s", "settle": True},
+]
+RIGHT: list[Json] = [{"action": "key", "keys": "ctrl+End"}, *TYPE_AND_SAVE]
+WRONG: list[Json] = [{"action": "key", "keys": "ctrl+a"}, *TYPE_AND_SAVE]
 
 
 @contextmanager
@@ -44,12 +53,12 @@ def step(client: Client, title: str) -> Iterator[None]:
     terminal = sys.stdout.isatty()
     start = "\r\033[K" if terminal else ""
 
-    def show(message: str) -> None:
+    def show_progress(message: str) -> None:
         line = f"  … {title}: {message.partition(': ')[2]}"
         line = "".join(filter(str.isprintable, line))[: shutil.get_terminal_size().columns - 1]
         print(start + line, end="" if terminal else "\n", flush=True)
 
-    client.on_progress = show
+    client.on_progress = show_progress
     began = time.monotonic()
     yield
     taken = time.monotonic() - began
@@ -101,6 +110,51 @@ def drive(client: Client, computer_id: str, screenshot: Path) -> None:
         screenshot.write_bytes(act("screenshot").image)
 
 
+def show(text: str) -> None:
+    line = "".join(filter(str.isprintable, f"      {text}"))
+    print(line[: shutil.get_terminal_size((120, 24)).columns - 1], flush=True)
+
+
+def capture(client: Client, computer_id: str, bundle: str) -> None:
+    def call(tool: str, **arguments: Any) -> Json:
+        return client.call(tool, computer_id=computer_id, **arguments).fields
+
+    with step(client, "Show a task once: add a line, and save"):
+        call("start_build_capture")
+        call("mark_build_checkpoint", name="seed")
+        call("batch_on_build_computer", steps=RIGHT)
+        call("mark_build_checkpoint", name="end")
+    with step(client, "Have its checks drafted"):
+        task = call("stop_build_capture")["draft"]["task"] | {"name": TASK, "prompt": PROMPT}
+    for check in task["checks"]:
+        show(json.dumps(check))
+    with step(client, "Export it as a bundle"):
+        call("export_build_environment", tasks=[{"task": task}], directory=bundle)
+
+
+def prove(client: Client, bundle: str) -> None:
+    with step(client, "Prove it"):
+        (proof,) = client.call("prove_build_task", bundle=bundle).fields["tasks"]
+        if proof["verdict"] != "proved":
+            raise CallFailed(f"the task was not proved: {json.dumps(proof)}")
+    show(f"solved in all {proof['runs']} runs; none of {proof['mutants']} wrong outcomes passed")
+
+
+def play(client: Client, bundle: str, title: str, steps: list[Json], reward: int) -> None:
+    with step(client, title):
+        source = {"kind": "bundle", "path": bundle}
+        episode = client.call("start_build_computer", source=source, task=TASK).fields[
+            "computer_id"
+        ]
+        client.call("batch_on_build_computer", computer_id=episode, steps=steps)
+        grade = client.call("check_build_task", computer_id=episode).fields
+        client.call("close_build_computer", computer_id=episode)
+        if grade["reward"] != reward:
+            raise CallFailed(f"the grade is wrong: {json.dumps(grade)}")
+    faults = [row["description"] for row in grade["results"] if not row["passed"]]
+    show(": ".join([f"reward {grade['reward']}", *faults]))
+
+
 def print_registration(carrel: str) -> None:
     quoted = shlex.quote(carrel)
     print(f"""
@@ -114,12 +168,16 @@ To give it to your agent:
 
 def main(carrel: str, screenshot: Path) -> None:
     print("The first run builds the desktop's image, which takes a minute or two.\n")
-    with Client([carrel]) as client:
+    with tempfile.TemporaryDirectory() as bundle, Client([carrel]) as client:
         with step(client, "Start a computer with Mousepad on it"):
             computer_id = client.call("start_build_computer", source=MOUSEPAD).fields["computer_id"]
         drive(client, computer_id, screenshot)
+        capture(client, computer_id, bundle)
         with step(client, "Close the computer"):
             client.call("close_build_computer", computer_id=computer_id)
+        prove(client, bundle)
+        play(client, bundle, "Grade an episode that adds the line", RIGHT, reward=1)
+        play(client, bundle, "Grade one that types it over the whole text", WRONG, reward=0)
     print(f"\nThe screenshot is {screenshot}")
     print_registration(carrel)
 

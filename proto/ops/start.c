@@ -38,12 +38,11 @@ static const struct field members[] = {
     {"locale", FIELD_TEXT, "Such as de_DE. Default C.UTF-8.", FORM_LOCALE},
     {"network", FIELD_TEXT, "Default none. outbound reaches public addresses only.",
      CHOICES("none", "outbound")},
-    {"record", FIELD_BOOL,
-     "Record the screen. Closing then returns the path of an evidence archive."},
-    {"task", FIELD_TEXT, "The name of one of the bundle's tasks, to set up.", BETWEEN(1, 255)},
-    {"warm", FIELD_BOOL, "Restore what an earlier warm start of this source left. Much faster."},
+    {"record", FIELD_BOOL, "Record it. Closing returns an evidence archive."},
+    {"task", FIELD_TEXT, "One of the bundle's tasks.", BETWEEN(1, 255)},
+    {"warm", FIELD_BOOL, "Restore an earlier warm start. Much faster."},
     {"spare", FIELD_BOOL, "As warm, and keep the next start and whole reset ready."},
-    {"forkable", FIELD_BOOL, "Run Firefox without its own sandbox, so that it can be snapshot."},
+    {"forkable", FIELD_BOOL, "Turn Firefox's sandbox off, to snapshot it."},
     {0},
 };
 

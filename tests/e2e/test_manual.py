@@ -11,6 +11,7 @@ from unittest import mock
 
 import pytest
 from harness import BUILD, ROOT, apps
+from harness.host import FORKING
 from harness.made_bundles import EXAMPLES
 from PIL import Image
 
@@ -50,10 +51,11 @@ def test_the_readmes_session(server):
     assert replies["close_build_computer"]["teardown"] == "local"
 
 
-def test_the_demo(wire, tmp_path):
+def test_the_demo(wire, criu, tmp_path):
     argv = [sys.executable, ROOT / "tools/demo.py", BUILD / "carrel", tmp_path / "demo.png"]
     output = subprocess.check_output(argv, env={**wire.env, "LANG": "C.UTF-8"}, text=True)
     assert f"claude mcp add carrel -- {BUILD / 'carrel'}" in output
+    assert re.findall(r"reward (\d)", output) == ["1", "0"]
     assert Image.open(tmp_path / "demo.png").size == (1280, 800)
 
 
@@ -62,8 +64,8 @@ ELLIPSIS_AND_SPACES = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 def type_into_python(block, names):
     test = doctest.DocTestParser().get_doctest(block, names, "the tutorial", None, 0)
+    test.globs = names  # not a copy, or a function would not see what later blocks assign
     outcome = doctest.DocTestRunner().run(test, clear_globs=False)
-    names.update(test.globs)
     assert outcome.attempted and not outcome.failed
 
 
@@ -80,15 +82,15 @@ def type_into_shell(block):
         assert doctest.OutputChecker().check_output(shown, output, ELLIPSIS_AND_SPACES), command
 
 
-def test_the_tutorial(wire, tmp_path, monkeypatch):
+def follow(name, wire, tmp_path, monkeypatch):
     (tmp_path / "build").mkdir()
     (tmp_path / "tools").mkdir()
     shutil.copy(ROOT / "tools/mcp_stdio.py", tmp_path / "tools")
     for program in ("carrel", "carrelctl"):
-        (tmp_path / "build" / program).symlink_to(BUILD / program)
+        (tmp_path / "build" / program).symlink_to(FORKING / program)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    page, names = (ROOT / "docs/guide/first-session.md").read_text(), {}
+    page, names = (ROOT / "docs/guide" / name).read_text(), {}
     with mock.patch.dict(os.environ, {**wire.env, "LANG": "C.UTF-8"}, clear=True):
         try:
             for kind, block in re.findall(r"^```(pycon|console)\n(.*?)^```", page, re.M | re.S):
@@ -100,6 +102,14 @@ def test_the_tutorial(wire, tmp_path, monkeypatch):
             if "carrel" in names:
                 names["carrel"].process.communicate()
     assert names["carrel"].process.returncode == 0
+
+
+def test_the_guide_to_building_a_task(wire, criu, tmp_path, monkeypatch):
+    follow("tasks.md", wire, tmp_path, monkeypatch)
+
+
+def test_the_tutorial(wire, tmp_path, monkeypatch):
+    follow("first-session.md", wire, tmp_path, monkeypatch)
     assert Image.open("build/first.png").size == (1280, 800)
 
 
@@ -202,7 +212,7 @@ class Members:
         self.server, self.tools = server, tools
         self.identity, self.seen, self.undescribed = {}, set(), set()
 
-    def call(self, name, **arguments):
+    def call(self, name, /, **arguments):
         tool = self.tools[name]
         if "computer_id" in tool["arguments"]["properties"]:
             arguments |= self.identity

@@ -47,7 +47,7 @@ def test_the_sdk_lists_the_tools(servers, mode, version):
     server = servers(mode=mode)
     assert server.client.protocol_version == version
     assert [tool.name for tool in server.portal.call(server.client.list_tools).tools] == TOOLS
-    assert server.call("list_build_computers") == {"computers": []}
+    assert server.call("list_build_computers") == {"computers": [], "snapshots": []}
     assert not server.run_dir.exists(), "a server that starts nothing touches nothing"
 
 

@@ -1,26 +1,13 @@
 """The control token is nowhere that a person, a model or another process would come across it."""
 
-import ctypes
 import json
 import os
 import signal
-import socket
 from pathlib import Path
 
 import pytest
 from harness import ToolError, apps, wait_until
-
-SYS_PIDFD_GETFD = 438
-HELPER_STDOUT = 3
-
-
-def token_of(computer):
-    """Looks, as a debugger would, at the helper's line, which waits in the actor's socket."""
-    actor = os.pidfd_open(computer.pid_of("carrel-actor"))
-    borrowed = ctypes.CDLL(None).syscall(SYS_PIDFD_GETFD, actor, HELPER_STDOUT, 0)
-    os.close(actor)
-    with socket.socket(fileno=borrowed) as stream:
-        return json.loads(stream.recv(65536, socket.MSG_PEEK))["control_token"]
+from harness.token import token_of
 
 
 def contents(paths):

@@ -59,25 +59,28 @@ static bool look(const char *what, json_t *body, json_t *screen, struct reply *r
     return seen;
 }
 
-/* A list of all elements could be cut short, so each check asks for its own. */
+/* A list of all elements could be cut short, so each role is asked for by itself. A name is not,
+ * since what is expected must not enter the computer. */
 static bool read_screen(const json_t *task, json_t *order, struct reply *reply)
 {
-    json_auto_t *screen = JSON_OBJECT({"windows", json_array()}, {"elements", json_array()});
-    const json_t *checks = json_object_get(task, "checks");
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        const char *kind = json_get_text(check, "kind", "");
-        const char *query = json_get_text(check, "name", json_get_text(check, "role", ""));
-        bool wants_elements = text_starts(kind, "element_");
-        if (!wants_elements && !text_is(kind, "window_present"))
-            continue;
-        if ((!json_object_get(order, "screen") && !look("windows", json_object(), screen, reply)) ||
-            (wants_elements &&
-             !look("elements", JSON_OBJECT({"query", json_text(query)}), screen, reply)))
-            return false;
-        JSON_PUT(order, {"screen", json_incref(screen)});
+    AUTO_WORDS struct words roles = {0};
+    bool is_wanted = false;
+    json_t *check;
+    EACH_ITEM (check, json_object_get(task, "checks")) {
+        const char *kind = json_get_text(check, "kind", ""),
+                   *role = json_get_text(check, "role", "");
+        is_wanted |= text_starts(kind, "element_") || text_is(kind, "window_present");
+        if (text_starts(kind, "element_") && !words_contain(&roles, role))
+            words_add(&roles, role);
     }
-    return true;
+    if (!is_wanted)
+        return true;
+    json_t *screen = JSON_OBJECT({"windows", json_array()}, {"elements", json_array()});
+    JSON_PUT(order, {"screen", screen});
+    bool seen = look("windows", json_object(), screen, reply);
+    for (size_t i = 0; seen && i < roles.count; i++)
+        seen = look("elements", JSON_OBJECT({"query", json_text(roles.items[i])}), screen, reply);
+    return seen;
 }
 
 static bool grade(json_t *task, bool is_started, const json_t *arguments, struct reply *reply)

@@ -155,10 +155,10 @@ def cache_with_mousepad(folder: Path, cli: Path | None = None) -> Iterator[dict]
 
 
 class Relay:
-    """The engine at a TCP address on loopback, which can be cut off and brought back."""
+    """The engine, or another socket, at a TCP address on loopback. It can be cut off."""
 
-    def __init__(self):
-        self._socket_path = need_engine()
+    def __init__(self, socket_path=None):
+        self._socket_path = socket_path or need_engine()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._links: list[socket.socket] = []
         self._lock = threading.Lock()

@@ -44,7 +44,7 @@ SECTIONS = {
     "recording": Section(recording.run, "what recording costs"),
     "copy": Section(copying.run, "memory while 1 GiB is copied"),
     "save": Section(saving.run, "a save of 10 times the files, and its memory"),
-    "grading": Section(grading.run, "the judge on large sheets, beside openpyxl"),
+    "grading": Section(grading.run, "a computer's grade, and large sheets beside openpyxl"),
     "sizes": Section(sizes.run, "the largest screen and text"),
     "neighbours": Section(neighbours.run, "beside a frozen and a flooding computer"),
     "output": Section(output.run, "pings beside a computer that prints megabytes"),

@@ -1,4 +1,4 @@
-"""The judge on large sheets, beside openpyxl."""
+"""A grade of a computer; and the judge on large sheets, beside openpyxl."""
 
 import json
 import subprocess
@@ -10,6 +10,7 @@ from pathlib import Path
 from mcp_stdio import CallFailed
 
 from .. import workbook
+from ..editor import DOCUMENT
 from ..figures import LINEAR, Measure, Series, ours, since
 from ..rig import Rig
 
@@ -84,7 +85,24 @@ def _beside_openpyxl(rig: Rig, episode: Episode) -> Measure:
     return measure.faster(5, peer, peer.name)
 
 
+def _resting(rig: Rig) -> Measure:
+    added = {"kind": "lines_present", "file": DOCUMENT, "lines": ["added"]}
+    task = {"prompt": "Add it.", "checks": [added, {"kind": "rest_unchanged"}], "quiet_ms": 0}
+    grades = ours()
+    with rig.server() as server, server.start(rig.bundle) as computer:
+        computer.act("type", text="added\n")
+        computer.act("key", keys="ctrl+s", settle=True)
+        for _ in range(rig.count(100)):
+            began = time.perf_counter()
+            grade = computer.call("check_build_task", task=task).fields
+            grades.samples.append(since(began))
+            if grade["reward"] != 1:
+                raise CallFailed(f"a right episode failed: {grade}")
+    return Measure("A grade of a resting computer, less its quiet_ms", "ms", [grades]).at_most(50)
+
+
 def run(rig: Rig) -> Iterator[Measure]:
+    yield _resting(rig)
     small = Episode(rig, rig.count(ROWS, 100))
     yield _beside_openpyxl(rig, small)
     large = Episode(rig, 10 * small.rows)
