@@ -21,6 +21,11 @@ static bool is_home_path(const char *text)
     return form_is_line(text) && !path_within(text, "~");
 }
 
+static bool is_home_file(const char *text)
+{
+    return is_home_path(text) && is_file(text);
+}
+
 static bool is_filled(const char *text)
 {
     return text[strspn(text, " \t\r\n")] != '\0';
@@ -84,6 +89,7 @@ static const struct field app[] = {
     {"desktop_entry", FIELD_TEXT, FORM_ENTRY},
     {"electron", FIELD_BOOL, .fallback = "false"},
     {"from_request", FIELD_BOOL},
+    {"root", FIELD_BOOL},
     {"install", FIELD_OBJECT, .members = install, .fallback = "{}"},
     {"launch", FIELD_OBJECT, .members = launch},
     {"paths",
@@ -94,6 +100,18 @@ static const struct field app[] = {
              "a path from the home, with no \"~/\", as \"Documents\" is, or \".\" for all of it"))},
     {"ready_checks",
      LIST_OF_OBJECTS({"name", FIELD_TEXT, FORM_NAME, NEEDED}, {"command", COMMAND, NEEDED})},
+    {"tools", FIELD_LIST, BETWEEN(0, LIMIT_APP_TOOLS),
+     ITEM(FIELD_OBJECT,
+          MEMBERS({"name", FIELD_TEXT, FORM_NAME, NEEDED},
+                  {"description", FIELD_TEXT, .fallback = "\"\""},
+                  {"input_schema", FIELD_OBJECT, .fallback = "{\"type\": \"object\"}"},
+                  {"command", COMMAND, NEEDED},
+                  {"timeout_s", FIELD_NUMBER, BETWEEN(0.001, LIMIT_TOOL_S), .fallback = "30"}))},
+    {"secret_files", FIELD_LIST, BETWEEN(0, LIMIT_DECLARATION_ITEMS),
+     ITEM(FIELD_OBJECT, MEMBERS({"file", FIELD_TEXT, NEEDED, .tidy = tidy_path,
+                                 FORM(is_home_file, "a file's path from the home, with no \"~/\"")},
+                                {"variable", FIELD_TEXT, NEEDED,
+                                 FORM(form_is_setting, "a name such as REA_NOTES_TOKEN")}))},
     {0},
 };
 
@@ -198,6 +216,7 @@ json_t *declaration_normalise(const json_t *given, struct error *err)
     bool valid = result && fill_launch(result, err) && check_launch(result, err) &&
                  check_paths(json_object_get(result, "paths"), err) &&
                  check_names(json_object_get(result, "ready_checks"), "ready_checks", err) &&
+                 check_names(json_object_get(result, "tools"), "tools", err) &&
                  check_names(json_object_get(steps, "services"), "install.services", err) &&
                  check_sources(json_object_get(steps, "sources"), err);
     return valid ? json_incref(result) : NULL;

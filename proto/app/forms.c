@@ -100,3 +100,16 @@ char *form_tidy_locale(const char *text)
     name[strcspn(name, "_-.")] = text[0] == 'C' ? '.' : '_';
     return name;
 }
+
+bool form_is_handle(const char *text)
+{
+    return text_matches(text, "^[a-z0-9][a-z0-9._-]{0,62}$");
+}
+
+/* These three would change how agentenv is run. */
+bool form_is_setting(const char *text)
+{
+    return text_matches(text, "^REA_[A-Z0-9_]{1,60}$") &&
+           !text_matches(text,
+                         "^REA_(AGENT_ENV_COMMAND|DOCKER_COMMAND|BUILD_COMPUTER_REA_ARCHIVE)$");
+}

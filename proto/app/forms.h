@@ -18,6 +18,8 @@ bool form_is_url(const char *text);
 bool form_is_line(const char *text);
 bool form_is_variable(const char *text);
 bool form_is_timezone(const char *text);
+bool form_is_handle(const char *text);  /* of a secret */
+bool form_is_setting(const char *text); /* a variable that stands for a secret */
 char *form_lower(const char *text);
 
 /* "de-DE" and "de_DE.utf8" give "de_DE.UTF-8". NULL for what is no locale in UTF-8. */
@@ -41,3 +43,11 @@ char *form_tidy_locale(const char *text);
     .tidy = form_tidy_locale,                                                                      \
     .form = "a language and a country, such as \"de_DE\" or \"de_DE.UTF-8\""
 #define ARCHITECTURES CHOICES("amd64", "arm64")
+#define FORM_HANDLE                                                                                \
+    FORM(form_is_handle,                                                                           \
+         "a secret's handle: at most 63 lower-case letters, digits, \".\", \"_\" and \"-\"")
+#define SECRET_SETTINGS                                                                            \
+    FIELD_OBJECT,                                                                                  \
+        "For a bundle with withheld files: each one's variable, and its secret's handle.",         \
+        ITEM(FIELD_TEXT, FORM_HANDLE),                                                             \
+        FORM(form_is_setting, "an object whose names are such as REA_NOTES_TOKEN")

@@ -41,7 +41,7 @@ static const struct field install[] = {
 const struct variant source_kinds[] = {
     {"request", "desktop_entry install ", "window_class electron open ",
      .help = "An app to install."},
-    {"bundle", "path ", .help = "A saved or hand-written bundle."},
+    {"bundle", "path ", "settings ", .help = "A saved or hand-written bundle."},
     {"snapshot", "snapshot_id ", .help = "A copy of a computer that was kept."},
     {0},
 };
@@ -51,12 +51,16 @@ const struct field source_members[] = {
      .required = true},
     {"desktop_entry", FIELD_TEXT, "The name of the app's .desktop file, such as org.xfce.mousepad.",
      FORM_ENTRY},
-    {"install", FIELD_OBJECT, "Where the app comes from.", .members = install,
-     .variants = installs},
+    {"install", FIELD_OBJECT,
+     "By kind. archive: package. apt_repository: package, uri, suite, key_file (on the host), "
+     "components. package_file (a .deb): url, sha256, architecture, dependencies. Each may have "
+     "extra_packages, since recommended ones are left out.",
+     .terse = true, .members = install, .variants = installs},
     {"window_class", FIELD_TEXT, "The WM_CLASS of the app's window, if you know it.", FORM_LINE},
     {"electron", FIELD_BOOL, "True for Electron apps and Chromium, which need --no-sandbox."},
     {"open", FIELD_BOOL, "Open the app at the start, and wait until it is ready."},
     {"path", FIELD_TEXT, "A bundle's folder, or its tar or zip archive, on the host.", AT_LEAST(1)},
+    {"settings", SECRET_SETTINGS},
     {"snapshot_id", FIELD_TEXT, "The id that snapshot_build_computer returned."},
     {0},
 };

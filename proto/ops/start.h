@@ -1,7 +1,9 @@
-/* The size of a computer's screen. */
+/* A start's screen and ports. */
 #pragma once
 
 #include "proto/memory.h"
+
+#define LIMIT_PORTS 16
 
 struct screen {
     int width, height;
