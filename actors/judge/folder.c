@@ -10,7 +10,6 @@
 #include "proto/app/task.h"
 #include "proto/text.h"
 
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define LIMIT_FOLDER_DEPTH 100
 
 struct folder_file {
@@ -40,7 +39,7 @@ bool folder_open(struct folder *folder, const json_t *order, const char *name, b
             return error_set(err, ERROR_INVALID_REQUEST,
                              "%s must be a folder's path, or a list of 1 to %d of them.", name,
                              LIMIT_FOLDER_LAYERS);
-        int fd = open(path, OPEN_FOLDER);
+        int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (fd < 0)
             return error_errno(err, "open the folder %s, given as %s", path, name);
         folder->layers[folder->layer_count++] = fd;
@@ -188,7 +187,7 @@ static bool list_below(int dir_fd, const char *prefix, int depth, json_t *found,
             json_object_set_new_nocheck(found, path, json_true());
         if (!S_ISDIR(status.st_mode))
             continue;
-        AUTO_FD int fd = openat(dir_fd, name, OPEN_FOLDER | O_NOFOLLOW);
+        AUTO_FD int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
         if (fd < 0 ? !error_errno(err, "read %s", path)
                    : !list_below(fd, path, depth + 1, found, err))
             return false;

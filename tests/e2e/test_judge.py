@@ -217,6 +217,13 @@ def test_pictures(judge):
     )
 
 
+@pytest.mark.parametrize("name", ["alpha.png", "deep.png", "gamma18.png", "indexed.png"])
+def test_a_picture_that_gimp_only_saved_again_is_unchanged(judge, name):
+    top = Path(__file__).parent / "fixtures/judge/gimp"  # by GIMP 2.10, with its defaults
+    rest = check("rest_unchanged", name)
+    assert judge.outcomes(top / "saved", rest, seed=top / "opened") == [True]
+
+
 def test_settings(judge):
     values = {"font": "Serif 12", "wrap": True, "tabs": 4, "offset": -3, "scale": 1.5}
     values |= {"names": ["a", "bé"], "size": [640, "wide", 7], "maybe": None, "none": []}

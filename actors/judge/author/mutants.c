@@ -44,7 +44,8 @@ static void PRINTF(3, 4) offer(struct maker *maker, json_t *content, const char 
     if (maker->edit->shape == SHAPE_LINES) {
         size_t count = json_array_size(json_object_get(owned, "lines"));
         JSON_PUT(owned, {"line_count", json_integer((json_int_t)count)});
-        mutant.meaning = sheets = mutant.meaning ? sheets_from_lines(owned) : NULL;
+        sheets = mutant.meaning ? sheets_from_lines(owned) : NULL;
+        mutant.meaning = sheets;
     }
     va_list args;
     va_start(args, format);

@@ -50,7 +50,7 @@ struct changes {
 
 #define AUTO_CHANGES __attribute__((cleanup(changes_free)))
 #define EACH_CHANGE(change, changes)                                                               \
-    for (const struct change *change = (changes)->items;                                           \
+    for (const struct change *(change) = (changes)->items;                                         \
          (change) && (change) < (changes)->items + (changes)->count; (change)++)
 
 struct diff_options {

@@ -11,6 +11,8 @@
 
 #define CHANNELS 4
 #define ALPHA 3
+#define PNG_SIGNATURE_BYTES 8
+#define CHUNK_FRAME_BYTES 12 /* its length, its type and its checksum */
 
 size_t picture_bytes(const struct picture *picture)
 {
@@ -26,10 +28,28 @@ static bool make_room(struct picture *picture, uint32_t width, uint32_t height, 
     return true;
 }
 
+/* libpng would correct the pixels by that chunk, where editors keep them and drop it. */
+static struct buf without_gamma(const struct buf *bytes)
+{
+    struct buf kept = {0};
+    size_t at = MIN(PNG_SIGNATURE_BYTES, bytes->size);
+    buf_add(&kept, bytes->data, at);
+    while (bytes->size - at >= CHUNK_FRAME_BYTES) {
+        const char *chunk = bytes->data + at;
+        size_t size = CHUNK_FRAME_BYTES + (size_t)png_get_uint_32((png_const_bytep)chunk);
+        size = MIN(size, bytes->size - at);
+        if (memcmp(chunk + 4, "gAMA", 4) != 0)
+            buf_add(&kept, chunk, size);
+        at += size;
+    }
+    return kept;
+}
+
 bool picture_read_png(const struct buf *bytes, struct picture *picture, struct error *err)
 {
+    AUTO_BUF struct buf plain = without_gamma(bytes);
     png_image image = {.version = PNG_IMAGE_VERSION};
-    bool whole = png_image_begin_read_from_memory(&image, bytes->data, bytes->size);
+    bool whole = png_image_begin_read_from_memory(&image, plain.data, plain.size);
     if (whole && !make_room(picture, image.width, image.height, err)) {
         png_image_free(&image);
         return false;
