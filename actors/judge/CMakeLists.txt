@@ -2,7 +2,7 @@ carrel_need(expat expat)
 carrel_need(jpeg libjpeg)
 carrel_need(md libmd)
 carrel_need(png libpng)
-carrel_need(sqlite sqlite3)
+carrel_need(sqlite "sqlite3>=3.37") # an older one lists no tables, and would say nothing
 carrel_need(zlib zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
