@@ -14,4 +14,5 @@
 
 #define CAPTURE_FOLDER "capture"
 #define CAPTURE_STATE CAPTURE_FOLDER "/state.json"
+#define CONSENTS_FILE "consent.json" /* {"consents": [...]}, in the run folder and in an export */
 #define CAPTURE_STEPS CAPTURE_FOLDER "/steps.jsonl"

@@ -1,6 +1,7 @@
 #include "actors/computer/action_log.h"
 
 #include "actors/computer/journal.h"
+#include "actors/computer/secrets.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
@@ -126,7 +127,8 @@ int64_t action_log_begin(const char *action, const char *tool, json_t *arguments
     json_auto_t *truncated = json_array();
     const char *name;
     json_t *value;
-    json_object_foreach (arguments, name, value) {
+    json_auto_t *shown = secrets_redacted(json_incref(arguments));
+    json_object_foreach (shown, name, value) {
         bool cut = false;
         JSON_PUT(kept, {name, abridge(value, &cut)});
         if (cut)

@@ -7,6 +7,7 @@
 #include "actors/computer/helper.h"
 #include "actors/computer/journal.h"
 #include "actors/computer/queue.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/loop/log.h"
 #include "actors/runtime/loop/loop.h"
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
         log_line("%s", err.text);
         return EXIT_FAILURE;
     }
+    secrets_recall();
     action_log_open();
     if (!uplink_open(argv[2], queue_receive, &err)) {
         if (!uplink_supervisor_is_gone()) {

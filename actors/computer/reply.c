@@ -2,6 +2,7 @@
 
 #include "actors/computer/action_log.h"
 #include "actors/computer/journal.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/uplink.h"
 
 void reply_init(struct reply *reply, const struct op *op, const struct msg *call)
@@ -45,6 +46,7 @@ static bool post(struct reply *reply, json_t *outcome, struct error *err)
     AUTO_MSG struct msg answer = {MSG_ANSWER, 0, reply->call_id,
                                   JSON_OBJECT({"plain", json_boolean(plain)},
                                               {"action_count", json_integer(action_log_total())})};
+    outcome = secrets_redacted(outcome);
     json_object_update(outcome, reply->beside);
     if (plain)
         json_write(&answer.blob, outcome);

@@ -4,11 +4,12 @@ target_link_libraries(guest_system PUBLIC files loop)
 add_library(guest_protocol STATIC
   protocol/card.c
   protocol/data.c
+  protocol/endpoint.c
   protocol/extension.c
   protocol/fetch.c
   protocol/home.c
   protocol/reply.c)
-target_link_libraries(guest_protocol PUBLIC guest_system http_server)
+target_link_libraries(guest_protocol PUBLIC guest_system http_server mcp)
 
 add_library(guest_settings STATIC driver/settings.c)
 target_link_libraries(guest_settings PUBLIC guest_protocol)
@@ -49,11 +50,13 @@ add_library(guest_app STATIC
   app/app.c
   app/checks.c
   app/launcher.c
+  app/opener.c
   app/ready.c
   app/server.c
   app/session.c
   app/stop.c
-  app/tasks.c)
+  app/tasks.c
+  app/tools.c)
 target_link_libraries(guest_app PUBLIC guest_drawn guest_protocol children)
 
 add_library(guest_init STATIC

@@ -12,12 +12,15 @@ static const struct role {
     int argument_count;
     bool (*run)(char **arguments, struct error *err);
     const char *help;
+    bool takes_more;
 } roles[] = {
     {"driver", 0, driver_main, "serve the computer protocol for $DISPLAY on MCP_HOST:MCP_PORT"},
     {"init", 0, init_main, "run a computer, as its process 1"},
     {"app", 1, app_main, "NAME: serve that app; started by init"},
     {"launch", 1, launch_main, "NAME: open a copy of that app"},
+    {"open", 2, open_main, "ENTRY WORD...: run that desktop entry with further words", true},
     {"relay", 0, relay_main, "join stdin and stdout to the socket of the driver"},
+    {"forward", 1, forward_main, "PORT: the same for a TCP port on loopback"},
 };
 
 static void print_usage(FILE *to)
@@ -31,7 +34,8 @@ int main(int argc, char **argv)
 {
     log_name("carrel-guest");
     for (const struct role *role = roles; role < roles + COUNT_OF(roles); role++) {
-        if (argc != 2 + role->argument_count || !text_is(argv[1], role->name))
+        int surplus = argc - 2 - role->argument_count;
+        if (surplus < 0 || (surplus > 0 && !role->takes_more) || !text_is(argv[1], role->name))
             continue;
         struct error err = {0};
         if (role->run(argv + 2, &err))

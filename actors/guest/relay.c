@@ -1,9 +1,10 @@
-/* The role `relay`: joins stdin and stdout to the driver's socket, for a provider that can run a
- * command in the computer but cannot hand it a socket. */
+/* The roles `relay` and `forward` join stdin and stdout to the driver's socket, or to a port, for a
+ * provider that can run a command in the computer but cannot hand it a socket. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "actors/guest/roles.h"
@@ -54,6 +55,36 @@ static bool move(struct direction *way)
     return written >= 0 || errno == EAGAIN;
 }
 
+/* With `lingers`, the end of stdin is passed on, and the answer is still read. */
+static bool join(int fd, bool lingers, struct error *err)
+{
+    signal(SIGPIPE, SIG_IGN);
+    fd_set_nonblocking(fd);
+    fd_set_nonblocking(STDOUT_FILENO);
+    struct direction in = {.from_fd = STDIN_FILENO, .to_fd = fd};
+    struct direction out = {.from_fd = fd, .to_fd = STDOUT_FILENO};
+    for (;;) {
+        struct pollfd ready[] = {wanted(&in), wanted(&out)};
+        if (poll(ready, COUNT_OF(ready), -1) < 0 && errno != EINTR)
+            return error_errno(err, "wait for input");
+        if (ready[1].revents && !move(&out))
+            return true;
+        if (!ready[0].revents || move(&in))
+            continue;
+        if (!lingers)
+            return true;
+        shutdown(fd, SHUT_WR);
+        in.from_fd = in.to_fd = -1;
+    }
+}
+
+bool forward_main(char **arguments, struct error *err)
+{
+    AUTO_FD int fd = socket_connect_loopback((int)strtol(arguments[0], NULL, 10), NULL);
+    return fd < 0 ? error_set(err, ERROR_FAILED, "nothing listens on port %s", arguments[0])
+                  : join(fd, true, err);
+}
+
 bool relay_main(UNUSED char **arguments, struct error *err)
 {
     prctl(PR_SET_DUMPABLE, 0); /* the token passes through */
@@ -66,16 +97,5 @@ bool relay_main(UNUSED char **arguments, struct error *err)
     AUTO_FD int fd = connect_to_driver();
     if (fd < 0)
         return error_errno(err, "connect to " LAYOUT_DRIVER_SOCKET);
-    signal(SIGPIPE, SIG_IGN);
-    fd_set_nonblocking(fd);
-    fd_set_nonblocking(STDOUT_FILENO);
-    struct direction in = {.from_fd = STDIN_FILENO, .to_fd = fd};
-    struct direction out = {.from_fd = fd, .to_fd = STDOUT_FILENO};
-    for (;;) {
-        struct pollfd ready[] = {wanted(&in), wanted(&out)};
-        if (poll(ready, COUNT_OF(ready), -1) < 0 && errno != EINTR)
-            return error_errno(err, "wait for input");
-        if ((ready[1].revents && !move(&out)) || (ready[0].revents && !move(&in)))
-            return true;
-    }
+    return join(fd, false, err);
 }

@@ -9,3 +9,5 @@ bool init_main(char **arguments, struct error *err);
 bool app_main(char **arguments, struct error *err);
 bool launch_main(char **arguments, struct error *err);
 bool relay_main(char **arguments, struct error *err);
+bool forward_main(char **arguments, struct error *err);
+bool open_main(char **arguments, struct error *err);

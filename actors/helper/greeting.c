@@ -61,9 +61,11 @@ static void write_settings(const struct plan *plan, int listen_fd, struct buf *l
                  {"screen", JSON_OBJECT({"width", json_integer(plan->width)},
                                         {"height", json_integer(plan->height)})},
                  {"apps", apps}, {"forkable", json_boolean(plan->forkable)});
-    const struct app *overlay = &plan->bundle.overlay;
-    if (overlay->name)
-        JSON_PUT(settings, {"overlays", JSON_ARRAY(describe_seed(overlay))});
+    json_t *overlays = json_array();
+    const struct app *overlay;
+    for (size_t i = plan->bundle.count; (overlay = bundle_seed(&plan->bundle, i)); i++)
+        json_array_append_new(overlays, describe_seed(overlay));
+    JSON_PUT(settings, {"overlays", overlays});
     if (plan->home)
         JSON_PUT(settings,
                  {"kept",

@@ -1,5 +1,6 @@
 #include "actors/helper/plan.h"
 
+#include "actors/helper/bundle/secret_files.h"
 #include "actors/helper/bundle/tasks.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/task_file.h"
@@ -84,6 +85,27 @@ static bool copy_app(const char *name, const char *from, const char *to, struct 
     return tree_copy(from_fd, to_fd, NULL, err);
 }
 
+/* A start's word goes before its apps'. */
+static void settle_root(struct plan *plan)
+{
+    const json_t *asked = json_object_get(plan->given, "root");
+    for (size_t i = 0; i < plan->bundle.count; i++) {
+        json_t *declaration = plan->bundle.apps[i].declaration;
+        if (json_is_true(asked))
+            JSON_PUT(declaration, {"root", json_true()});
+        else if (asked)
+            json_object_del(declaration, "root");
+    }
+}
+
+bool plan_has_root(const struct plan *plan)
+{
+    bool has_root = json_get_bool(plan->given, "root");
+    for (size_t i = 0; i < plan->bundle.count; i++)
+        has_root |= json_get_bool(plan->bundle.apps[i].declaration, "root");
+    return has_root;
+}
+
 static bool add_handed_apps(struct plan *plan, const json_t *handed, struct error *err)
 {
     plan->bundle.folder = xformat("%s/bundle", plan->folder);
@@ -98,8 +120,8 @@ static bool add_handed_apps(struct plan *plan, const json_t *handed, struct erro
 
 static bool check_copys_options(const struct plan *plan, struct error *err)
 {
-    static const char *const settled[] = {"base",   "screen",   "timezone",
-                                          "locale", "forkable", "task"};
+    static const char *const settled[] = {"base",     "screen", "timezone", "locale",
+                                          "forkable", "task",   "root"};
     for (size_t i = 0; i < COUNT_OF(settled); i++)
         if (json_object_get(plan->given, settled[i]))
             return error_set(err, ERROR_INVALID_REQUEST,
@@ -168,7 +190,12 @@ bool plan_load(struct plan *plan, const char *folder, json_t *given, struct erro
     const json_t *source = json_object_get(given, "source");
     if (text_is(json_get_text(source, "kind", NULL), "snapshot"))
         return load_copy(plan, json_get_text(source, "snapshot_id", ""), err);
-    return read_options(plan, err) && bundle_load(&plan->bundle, given, folder, err) &&
+    if (!read_options(plan, err) || !bundle_load(&plan->bundle, given, folder, err))
+        return false;
+    settle_root(plan);
+    bool is_start = json_object_get(given, "computer_id"); /* a check or a build needs no secret */
+    return (!is_start ||
+            secret_files_load(&plan->bundle, json_object_get(source, "settings"), folder, err)) &&
            take_up_task(plan, err) && choose_base(plan, err) && agree_on(plan, "timezone", err) &&
            agree_on(plan, "locale", err) && bundle_settle(&plan->bundle, plan->base->name, err);
 }

@@ -39,3 +39,4 @@ bool plan_take_over(struct plan *plan, const char *folder, struct error *err);
 /* The names of the apps, joined by "+". The caller frees it. */
 char *plan_environment(const struct plan *plan);
 int plan_ready_timeout_s(const struct plan *plan);
+bool plan_has_root(const struct plan *plan);

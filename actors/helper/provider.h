@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/helper/plan.h"
+#include "actors/runtime/link/pump.h"
 
 #define PROVIDER_RECORD "sandbox.json"
 
@@ -57,6 +58,10 @@ struct provider {
     bool (*renew)(const struct plan *plan, int listen_fd, struct error *err);
 
     const struct provider_forks *forks;
+
+    /* Connects to a TCP port of the computer's loopback, without waiting. Gives the pid of a child
+     * that carries the stream, 0 if it needs none, or -1. One that lacks this refuses `ports`. */
+    pid_t (*dial)(int port, struct pump_end *end);
 
     /* Whether `auto` takes this provider for the plan, and no other. One that has this operation
      * is never a fallback. */

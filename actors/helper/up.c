@@ -6,6 +6,7 @@
 #include "actors/helper/commands.h"
 #include "actors/helper/fork/origin.h"
 #include "actors/helper/lifeline.h"
+#include "actors/helper/ports.h"
 #include "actors/helper/progress.h"
 #include "actors/helper/provider.h"
 #include "actors/helper/renewal.h"
@@ -25,6 +26,7 @@ struct start {
 static bool tear_down(const struct provider *provider)
 {
     struct error err;
+    ports_close();
     bool gone = provider->down(&err);
     origin_close();
     if (!gone)
@@ -42,10 +44,11 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"provider", json_text(provider->name)}, {"base", json_text(plan->base->name)},
         {"environment", json_text(environment)},
         {"from_request", json_boolean(plan->bundle.from_request)},
+        {"root", json_boolean(plan_has_root(plan))},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
               origin_up(provider, &start->plan, answer, err) &&
-              renewal_open(provider, plan, answer, err);
+              renewal_open(provider, plan, answer, err) && ports_open(provider, plan, answer, err);
     start->damaged = (up || err->code != ERROR_CANCELLED) && !provider_run_check();
     if (start->damaged)
         error_fill(err, ERROR_FAILED,

@@ -23,7 +23,8 @@ bool episode_start(struct episode *episode, const json_t *order, const char *tas
     json_auto_t *started =
         client_call(&op_start, NULL,
                     JSON_OBJECT({"source", JSON_OBJECT({"kind", json_string("bundle")},
-                                                       {"path", json_member(order, "bundle")})},
+                                                       {"path", json_member(order, "bundle")},
+                                                       JSON_COPY(order, "settings"))},
                                 JSON_COPY(order, "provider"), JSON_COPY(order, "screen"),
                                 {"task", task ? json_text(task) : NULL}),
                     err);

@@ -1,6 +1,8 @@
 #include "actors/prover/orders.h"
 #include "actors/prover/proof.h"
 #include "actors/runtime/process/errand.h"
+#include "actors/runtime/secrets/needles.h"
+#include "actors/runtime/secrets/store.h"
 #include "proto/text.h"
 
 void proof_note(struct proof *proof, const char *format, ...)
@@ -139,5 +141,9 @@ json_t *serve_prove(const json_t *order, struct error *err)
     json_object_foreach (json_object_get(listed, "tasks"), name, task)
         if (json_array_append_new(rows, prove_task(order, name, task, err)) < 0)
             return NULL;
+    AUTO_NEEDLES struct needles secrets = {0};
+    needles_add(&secrets, secrets_read_all());
+    needles_redact(&secrets,
+                   rows); /* the judge quotes files, into which a solution may have typed one */
     return listed ? JSON_OBJECT({"tasks", json_incref(rows)}) : NULL;
 }

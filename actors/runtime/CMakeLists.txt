@@ -3,7 +3,8 @@ carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
 add_library(files STATIC files/changes.c files/draft.c files/file.c files/listing.c loop/log.c files/places.c process/process.c files/release.c
-  files/seed_record.c files/shelf.c files/task_file.c link/socket.c terminal/terminal.c files/tree.c files/tree_reader.c files/tree_writer.c files/walk.c files/writers.c)
+  files/seed_record.c files/shelf.c files/task_file.c link/socket.c terminal/terminal.c files/tree.c files/tree_reader.c files/tree_writer.c files/walk.c files/writers.c
+  secrets/needles.c secrets/store.c)
 target_link_libraries(files PUBLIC proto)
 
 add_library(terminal STATIC terminal/table.c)
@@ -12,7 +13,7 @@ target_link_libraries(terminal PUBLIC files)
 add_library(loop STATIC loop/loop.c)
 target_link_libraries(loop PUBLIC proto PkgConfig::event)
 
-add_library(children STATIC process/child.c process/errand.c process/job.c)
+add_library(children STATIC process/child.c process/errand.c process/job.c link/pump.c)
 target_link_libraries(children PUBLIC files loop)
 
 add_library(http_server STATIC http/http_server.c)

@@ -99,6 +99,26 @@ bool bundle_write_app(const struct new_bundle *bundle, size_t app, const json_t 
     return checked && file_write_document(bundle->fd, path, declaration, err);
 }
 
+void bundle_list_secret_files(const struct new_bundle *bundle, struct words *files)
+{
+    for (size_t i = 0; i < bundle->apps.count; i++) {
+        json_auto_t *declaration = bundle_read_app(bundle, i, NULL);
+        json_t *declared;
+        EACH_ITEM (declared, json_object_get(declaration, "secret_files"))
+            words_add(files, json_get_text(declared, "file", ""));
+    }
+}
+
+bool bundle_withhold(const struct new_bundle *bundle, const struct words *files, struct error *err)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", bundle->seed, files->items[i]);
+        if (!file_remove_tree(AT_FDCWD, path, err))
+            return false;
+    }
+    return true;
+}
+
 bool bundle_open_at_boot(json_t *declaration, const json_t *arguments, struct error *err)
 {
     json_t *launch = json_object_get(declaration, "launch");

@@ -29,6 +29,12 @@ json_t *bundle_read_app(const struct new_bundle *bundle, size_t app, struct erro
 bool bundle_write_app(const struct new_bundle *bundle, size_t app, const json_t *declaration,
                       struct error *err);
 
+/* Adds the files that its apps declare to be secret. */
+void bundle_list_secret_files(const struct new_bundle *bundle, struct words *files);
+
+/* Takes those files out of its seed. */
+bool bundle_withhold(const struct new_bundle *bundle, const struct words *files, struct error *err);
+
 /* Has the app open at boot, with those further arguments. */
 bool bundle_open_at_boot(json_t *declaration, const json_t *arguments, struct error *err);
 

@@ -47,7 +47,10 @@ static bool fetch_seed(const struct save *save, struct error *err)
                       "bytes");
     if (json_array_size(given) > 0 && json_array_size(json_object_get(params, "paths")) == 0)
         JSON_PUT(save->result, {"paths", JSON_ARRAY(json_string("."))});
-    return fetched && bundle_settle_seed(save->bundle, &listing, err);
+    AUTO_WORDS struct words secret = {0};
+    bundle_list_secret_files(save->bundle, &secret);
+    return fetched && bundle_withhold(save->bundle, &secret, err) &&
+           bundle_settle_seed(save->bundle, secret.count ? NULL : &listing, err);
 }
 
 /* A declared path is restored by a reset even if nothing is there yet. */

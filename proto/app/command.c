@@ -41,3 +41,21 @@ bool command_add_arguments(json_t *command, const json_t *given, struct error *e
     }
     return true;
 }
+
+void command_allow_options(json_t *command)
+{
+    size_t launcher = SIZE_MAX;
+    json_t *word;
+    EACH_ITEM (word, command) {
+        const char *text = json_string_value(word);
+        if (launcher == SIZE_MAX && text_is(text, "gtk-launch"))
+            launcher = word_at;
+        if (launcher == SIZE_MAX || !text_starts(text, "-"))
+            continue;
+        if (word_at > launcher + 1) { /* one before the entry is gtk-launch's own */
+            json_array_set_new(command, launcher, json_string("open"));
+            json_array_insert_new(command, launcher, json_string(COMPUTER_GUEST_PROGRAM));
+        }
+        return;
+    }
+}

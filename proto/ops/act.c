@@ -2,11 +2,9 @@
 
 #include <strings.h>
 
-#include "proto/text.h"
-
-#include <strings.h>
-
+#include "proto/app/forms.h"
 #include "proto/limits.h"
+#include "proto/text.h"
 
 #define LIMIT_KEY_NAME_LENGTH 256
 #define KEY_NAMES .bare_item = true, ITEM(FIELD_TEXT, BETWEEN(1, LIMIT_KEY_NAME_LENGTH))
@@ -67,8 +65,10 @@ const struct field action_members[] = {
     {"window", FIELD_TEXT, "An id from inspect's windows, a title or a class.", AT_LEAST(1)},
     {"ms", FIELD_INT, "Default 1000. Prefer settle.", BETWEEN(0, LIMIT_PAUSE_MS)},
     {"app", FIELD_TEXT, "Which app, where the computer has several.", AT_LEAST(1)},
-    {"arguments", FIELD_LIST, "Added to its command, such as files to open.", ITEM(FIELD_TEXT),
-     .bare_item = true, .needs = ABILITY_PROCESSES},
+    {"arguments", FIELD_LIST, "For launch, more words, such as files to open. For tool, an object.",
+     ITEM(FIELD_TEXT), .bare_item = true, .needs = ABILITY_PROCESSES},
+    {"name", FIELD_TEXT, "Of an app's tool.", AT_LEAST(1)},
+    {"secret", FIELD_TEXT, "The handle of a secret in the server's store.", FORM_HANDLE},
     {"to", FIELD_TEXT, "start, or a snapshot_id: every process, file and pixel is as it was then.",
      .tidy = tidy_moment, .form = "start, or the id that snapshot_build_computer returned"},
     {"region", REGION, .help = "[x0, y0, x1, y1] in the latest image."},
@@ -183,6 +183,13 @@ const struct variant actions[] = {
      .needs = ABILITY_DESKTOP,
      .own =
          FIELDS({"text", FIELD_TEXT, "It is kept as it is.", BETWEEN(0, LIMIT_TEXT_CHARACTERS)})},
+    {"type_secret", "secret ", "", SETTLE, "Types a stored secret, whose text you never see.",
+     "computer_type", input_result},
+    {"tool", "name ", "app arguments ", AFTER,
+     "Calls one of an app's own tools, which inspect lists.", "tools/call",
+     FIELDS({"app", FIELD_TEXT, "Whose it is."}, {"name", FIELD_TEXT, "The tool's."},
+            {"output", FIELD_OBJECT, "The JSON that it printed, which may be of any type."}),
+     .needs = ABILITY_TASKS, .own = FIELDS({"arguments", FIELD_ANY, "An object."})},
 
     {"pointers", "", "", SETTLE, "Lists the pointers.", "computer_pointer_list",
      FIELDS({"pointers", FIELD_LIST}), .read_only = true, .driver_only = true},

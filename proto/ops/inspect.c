@@ -18,6 +18,9 @@ static const struct variant subjects[] = {
      .result = FIELDS({"text", FIELD_TEXT, "Null if it holds none."}, {TRUNCATED})},
     {"output", "", "app ", .help = "Whether the app runs, and what it last printed.",
      .result = FIELDS({"apps", FIELD_LIST, "Each one's name, state and output."})},
+    {"tools", "", "app ", .help = "The apps' own tools, for the action tool.",
+     .result =
+         FIELDS({"tools", FIELD_LIST, "Each one's app, name, description and input_schema."})},
     {"changes", .help = "The home files added, changed or removed since the start.",
      .result =
          FIELDS({"added", FIELD_LIST, "Paths from the home."}, {"changed", FIELD_LIST, "Likewise."},

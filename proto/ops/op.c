@@ -63,7 +63,7 @@ const char *ability_name(enum ability ability)
         "zoom, scale or drawn pointer",
         "way to focus a window or set the clipboard",
         "arguments on a launch, nor stdin, background or max_bytes on a run",
-        "way to capture or grade a task",
+        "way to capture or grade a task, or to call an app's tool",
     };
     return names[__builtin_ctz(ability)];
 }

@@ -12,7 +12,7 @@
 #define EACH_OP(BY_ACTOR, BY_SUPERVISOR) \
     BY_ACTOR(start) BY_ACTOR(act) BY_ACTOR(batch) BY_ACTOR(inspect) BY_ACTOR(run) BY_ACTOR(copy) \
     BY_ACTOR(save) BY_ACTOR(snapshot) \
-    BY_ACTOR(capture) BY_ACTOR(mark) BY_ACTOR(stop) BY_ACTOR(export) BY_ACTOR(grade) \
+    BY_ACTOR(capture) BY_ACTOR(mark) BY_ACTOR(stop) BY_ACTOR(export) BY_ACTOR(grade) BY_ACTOR(consent) \
     BY_SUPERVISOR(prove) BY_SUPERVISOR(list) BY_ACTOR(close) \
     BY_SUPERVISOR(status) BY_SUPERVISOR(restart) \
     BY_ACTOR(readiness) BY_ACTOR(look) BY_ACTOR(log) BY_ACTOR(tail) BY_ACTOR(record) \

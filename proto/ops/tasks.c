@@ -5,6 +5,7 @@
 #include "proto/ops/op.h"
 #include "proto/text.h"
 
+#define LIMIT_PROOF_RUNS 100
 #define LIMIT_EXPORTED_TASKS 8
 #define LIMIT_CAPTURE_PATHS 16
 #define LIMIT_CAPTURE_ARGUMENTS 32
@@ -96,7 +97,8 @@ const struct op op_export = {
         {"directory", FIELD_TEXT, NEW_FOLDER, .required = true, AT_LEAST(1)},
         {"name", FIELD_TEXT, "Of the app in the bundle.", FORM(is_checkpoint, NAME_FORM)},
         {"withhold", FIELD_LIST, "Paths in the home to leave out of the seed.", HOME_PATHS},
-        {"seed_sign_in", FIELD_BOOL, "Seed the files that a sign-in changed."})),
+        {"seed_sign_in", FIELD_BOOL,
+         "Seed the files that a sign-in changed. It needs record_build_consent."})),
     FIELDS({"directory", FIELD_TEXT, "In full."}, {"environment", FIELD_TEXT, "Its apps' names."},
            {"files", FIELD_INT, "How many the bundle has."}, {"bytes", FIELD_INT, "Their size."},
            {"tasks", FIELD_LIST,
@@ -104,12 +106,30 @@ const struct op op_export = {
             "failing_on_near, quiet_ms and solution_steps."},
            {"seed_files", FIELD_INT, "How many the seed has."},
            {"limitations", FIELD_LIST, "What the bundle lacks."},
-           {"withheld_files", FIELD_LIST, "Those that were left out of the seed."},
+           {"withheld_files", FIELD_LIST,
+            "Each that was left out of the seed: its file; and, if it is now a secret, its "
+            "variable and handle."},
            {"scrubbed_files", FIELD_LIST, "Always empty: all computers have one home and name."},
            {"unscrubbed_files", FIELD_LIST, "Likewise."},
            {"recompressed_files", FIELD_LIST, "Likewise."},
            {"consented_files", FIELD_LIST, "Those of a sign-in that were seeded."}),
     FOR_AGENTS("export"),
+};
+
+const struct op op_consent = {
+    "record_build_consent",
+    "Record Build Consent",
+    "Notes, for an export, that a person has agreed to an app's licence, or to have their sign-in "
+    "put in the seed. Call it only once they have said so.",
+    ON_COMPUTER(MEMBERS(
+        {"kind", FIELD_TEXT, "What they agreed to.", .required = true,
+         CHOICES("licence", "seed_sign_in")},
+        {"subject", FIELD_TEXT, "The licence or the account.", .required = true, BETWEEN(1, 500)},
+        {"url", FIELD_TEXT, "Where its terms are.", FORM_URL},
+        {"words", FIELD_TEXT, "What they said, exactly.", .required = true, BETWEEN(1, 2000)})),
+    FIELDS({"consent", FIELD_OBJECT, "The arguments, with recorded_at, and the source relayed."},
+           {"consents", FIELD_INT, "How many the computer has."}),
+    SERVED(SCOPE_QUEUED, CALLER_AGENT, .logged_as = "consent", .route = "carrel/consent"),
 };
 
 const char *const witness_stages[] = {"seed", "after_edit", "near_miss", "after_reset", NULL};
@@ -151,6 +171,7 @@ const struct op op_prove = {
      MEMBERS({"bundle", FIELD_TEXT, "Its folder or archive, on the host.", .required = true,
               AT_LEAST(1)},
              {"task", FIELD_TEXT, "One task's name. Default: all.", BETWEEN(1, 255)},
+             {"settings", SECRET_SETTINGS},
              {"runs", FIELD_INT, "How often to replay the solution. Default 3.",
               BETWEEN(1, LIMIT_PROOF_RUNS), .fallback = "3"})},
     FIELDS({"tasks", FIELD_LIST,

@@ -25,6 +25,12 @@ from harness.tasks import (
 EXPORT = "export_build_environment"
 
 
+@pytest.fixture
+def server(servers, tmp_path_factory):
+    """An export reads, and may add to, the store of secrets."""
+    return servers(env={"XDG_CONFIG_HOME": tmp_path_factory.mktemp("config")})
+
+
 def capture_request(server, **options):
     computer = server.start(apps.MOUSEPAD, **options)
     for path, text in SEED.items():
@@ -79,8 +85,9 @@ def test_a_demonstration_becomes_a_proved_task(forking, tmp_path):
 
 @pytest.mark.slow
 def test_and_as_an_ordinary_user(as_nobody, servers):
-    server = servers(**as_nobody)
-    go_the_whole_way(server, server.state_dir.parent / "out")
+    env, command = as_nobody
+    server = servers(env=env | {"CARREL_HOST_DIRS": env["HOME"]}, command=command)
+    go_the_whole_way(server, env["HOME"] / "out")
 
 
 @pytest.mark.slow
@@ -138,7 +145,7 @@ def test_an_export_that_would_mislead_is_refused_whole(server, tmp_path):
     assert "element_present" in why(task({"kind": "screen_judge", "question": "?"}, name="a"))
 
     exported = capture.export(out, good, withhold=[f"~/{OTHER}"])
-    assert exported["withheld_files"] == [{"file": OTHER}]
+    assert [row["file"] for row in exported["withheld_files"]] == [OTHER]
     assert [path.name for path in out.rglob("*.txt")] == ["list.txt"]
     assert "exists" in refusal(capture.computer, EXPORT, tasks=[{"task": good}], directory=str(out))
 

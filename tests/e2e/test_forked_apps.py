@@ -38,6 +38,7 @@ def start_server(request, criu, forking):
             env, command = stack.enter_context(ordinary_user(SHARED, FORKING))
             if "path" in source:
                 source = apps.bundle(shutil.copytree(source["path"], env["HOME"] / "bundle"))
+                (env["HOME"] / "bundle").chmod(0o755)
             server = forking(env=env | FLAT, command=command)
             stack.callback(server.await_nothing_left)
             stack.callback(server.stop)

@@ -121,6 +121,59 @@ def test_a_fork_bomb_stays_inside(servers, bare):
     assert bombed.close()["teardown"] == "local"
 
 
+def as_root(computer, script, **options):
+    return computer.run("bash", "-c", script, user="root", **options)
+
+
+def test_root_sees_nothing_of_the_host_or_of_another(servers, bare, tmp_path):
+    (tmp_path / "private").write_text("")
+    server = servers(env={**LOCAL, "HOST_SECRET": "hunter2"})
+    one, other = server.start(bare, root=True), server.start(bare, root=True)
+    as_root(one, "exec sleep 600", background=True)
+    wait_until(lambda: len(host_uids(one)) == 2, "a process of root's")
+    assert not host_uids(one) & {0, os.getuid()}
+    assert "Seccomp:\t2" in as_root(one, "cat /proc/self/status")["stdout"]
+    for path in [tmp_path / "private", server.run_dir, BUILD]:
+        assert as_root(one, f"test -e {path}")["exit_code"] == 1
+    assert "hunter2" not in as_root(one, "cat /proc/*/environ")["stdout"]
+    assert "carrel-helper" not in as_root(one, "ps -eo args")["stdout"]
+    for script in [
+        "mount -t tmpfs tmpfs /mnt",
+        "umount /proc",
+        "mount -o remount,rw /opt/carrel",
+        "touch /opt/carrel/new",
+        "mknod /tmp/disk b 8 0",
+        "unshare --user true",
+        "echo 9 >/proc/sys/user/max_user_namespaces",
+        "head -c1 /proc/1/environ",
+        "ls /proc/1/fd/ >/dev/null && cat /proc/1/fdinfo/0",
+        "hostname other",
+    ]:
+        assert as_root(one, script)["exit_code"] != 0, script
+
+    assert as_root(one, "echo changed >/etc/hostname && rm /usr/bin/perl")["exit_code"] == 0
+    for computer in (other, server.start(bare, root=True), server.start(bare)):
+        assert computer.read("/etc/hostname") == "carrel\n"
+        assert computer.run("perl", "-e", "1")["exit_code"] == 0
+
+
+def test_root_cannot_undo_its_caps(servers, bare):
+    capped = local_findings()["memory cap"]["state"] == "ok"
+    need(capped, "a cgroup that this user may divide", could_have=False)
+    caps = {"CARREL_DISK_MIB": 32, "CARREL_MAX_PROCESSES": 96, "CARREL_MEMORY_MIB": 384}
+    computer = servers(env=LOCAL | caps).start(bare, root=True)
+    assert "warnings" not in computer.started
+    assert (
+        "No space left"
+        in as_root(computer, "dd if=/dev/zero of=/fill bs=1M count=40; rm /fill")["stderr"]
+    )
+    assert as_root(computer, "mount -o remount,size=1g /tmp")["exit_code"] != 0
+    assert as_root(computer, "ulimit -u 5000")["exit_code"] != 0
+    assert as_root(computer, "exec dd if=/dev/zero of=/dev/null bs=500M count=1")["exit_code"] == -9
+    as_many_users = COUNT_FORKS.replace("sleep 600", "do { $< = $> = 2000 + @children; sleep 600 }")
+    assert 16 < int(computer.run("perl", "-e", as_many_users, user="root")["stdout"]) < 96
+
+
 def test_memory_is_capped_where_doctor_says_so(servers, bare):
     capped = local_findings()["memory cap"]["state"] == "ok"
     need(capped, "a cgroup that this user may divide", could_have=False)
@@ -262,6 +315,29 @@ def test_an_ordinary_user_gets_the_outbound_network(as_nobody, enter_host, serve
     bundle = apps.bundle(write_bundle(env["HOME"] / "bundle", bare={}))
     server = servers(env=env | ALLOW, command=enter_host + command)
     check_outbound(server.start(bundle, network="outbound"))
+
+
+def test_root_cannot_change_the_network_rules(enter_host, servers, bare):
+    tools = apps.bundle(
+        write_bundle(
+            Path(bare["path"]).with_name("tools"),
+            bare={"install": {"packages": {"apt": ["iproute2", "nftables"]}}},
+        )
+    )
+    servers(env=LOCAL).start(tools, root=True).close()  # builds it, which needs the host's network
+    server = servers(env=LOCAL | ALLOW, command=[*enter_host, BUILD / "carrel"])
+    computer = server.start(tools, network="outbound", root=True)
+    for script in [
+        "nft flush ruleset",
+        "ip link set tap0 down",
+        "ip address add 10.0.2.99 dev tap0",
+        "unshare --net true",
+    ]:
+        assert "not permitted" in as_root(computer, script)["stderr"], script
+    raw = "perl -e 'socket(S, 17, 3, 0) or die $!'"
+    assert "not permitted" in as_root(computer, raw)["stderr"]
+    check_outbound(computer)
+    assert as_root(computer, f": </dev/tcp/{PRIVATE}/7000")["exit_code"] == 1
 
 
 def test_a_copy_has_its_originals_network(enter_host, bare, forking):

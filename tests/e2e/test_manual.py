@@ -232,11 +232,15 @@ class Members:
         return self.call("act_on_build_computer", action=action, **arguments)
 
 
-def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp_path):
+def test_results_have_no_member_that_the_descriptors_lack(servers, described, tmp_path):
     tools = described["tools"]
-    members = Members(server, tools)
+    (tmp_path / "rea/build-secrets").mkdir(parents=True)
+    (tmp_path / "rea/build-secrets/word").write_text("a long word")
+    (tmp_path / "rea/build-secrets/word").chmod(0o600)
+    members = Members(servers(env={"XDG_CONFIG_HOME": tmp_path}), tools)
     source = {"kind": "bundle", "path": str(EXAMPLES / "editor")}
-    members.call("start_build_computer", source=source, record=True)
+    members.call("start_build_computer", source=source, record=True, ports=[80])
+    members.act("type_secret", secret="word", settle=True)
     members.act("screenshot", settle=True)
     members.act("screenshot", region=[0, 0, 600, 600])
     members.act("zoom", region=[0, 0, 60, 60])
@@ -256,6 +260,7 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
         "key_up": {},
         "focus": {"window": "Mousepad"},
         "set_clipboard": {"text": "a"},
+        "tool": {"name": "count-lines"},
         "reset": {},
         "launch": {},
     }.items():
@@ -268,6 +273,7 @@ def test_results_have_no_member_that_the_descriptors_lack(server, described, tmp
     members.call("copy_build_computer_files", direction="out", **paths)
     members.call("save_build_computer", path=str(tmp_path / "saved"))
     members.call("snapshot_build_computer", live=False)
+    members.call("record_build_consent", kind="licence", subject="MIT", words="Yes.")
     members.call("start_build_capture")
     members.call("mark_build_checkpoint", name="seed")
     members.call("run_on_build_computer", argv=["touch", "new"])

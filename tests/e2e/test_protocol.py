@@ -24,6 +24,7 @@ TOOLS = [
     "stop_build_capture",
     "export_build_environment",
     "check_build_task",
+    "record_build_consent",
     "prove_build_task",
     "list_build_computers",
     "close_build_computer",

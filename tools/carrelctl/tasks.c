@@ -1,7 +1,7 @@
 /* The commands grade and prove. Whatever keeps one from a verdict exits with 2, never with 1. */
-#include "proto/ops/tasks.h"
 #include "actors/runtime/process/errand.h"
 #include "actors/runtime/terminal/terminal.h"
+#include "proto/ops/op.h"
 #include "proto/text.h"
 #include "tools/carrelctl/commands.h"
 
@@ -95,36 +95,47 @@ static void print_proof(const json_t *proof)
 }
 
 /* One task at a time, so that each verdict is shown as it comes. */
-static json_t *prove_one(json_t *bundle, const char *name, const json_t *task, int64_t runs,
-                         struct error *err)
+static json_t *prove_one(json_t *arguments, const char *name, const json_t *task, struct error *err)
 {
-    json_auto_t *answer =
-        errand_run(ERRAND_PROVER,
-                   JSON_OBJECT({"op", json_string("prove")}, {"bundle", json_incref(bundle)},
-                               {"runs", json_integer(runs)},
-                               {"tasks", JSON_OBJECT({name, json_deep_copy(task)})}),
-                   NULL, err);
+    json_t *order = JSON_PUT(json_copy(arguments), {"op", json_string("prove")},
+                             {"tasks", JSON_OBJECT({name, json_deep_copy(task)})});
+    json_auto_t *answer = errand_run(ERRAND_PROVER, order, NULL, err);
     return json_incref(json_array_get(json_object_get(answer, "tasks"), 0));
+}
+
+/* The tool's, in their strict form; or NULL. */
+static json_t *read_arguments(const struct invocation *call, struct error *err)
+{
+    const char *task = command_operand(call, 1), *runs = command_option(call, "--runs"),
+               *pairs = command_option(call, "--settings");
+    json_t *settings = json_object();
+    AUTO_FREE char *list = xstrdup(pairs ? pairs : "");
+    for (char *rest = pairs ? list : NULL, *pair; (pair = strsep(&rest, ","));) {
+        const char *variable = strsep(&pair, "=");
+        JSON_PUT(settings, {variable, json_text(pair ? pair : "")});
+    }
+    json_auto_t *details = NULL,
+                *given = JSON_OBJECT({"bundle", json_text(command_operand(call, 0))},
+                                     {"task", json_text(task)}, {"runs", json_text(runs)},
+                                     {"settings", settings});
+    return op_check(&op_prove, given, &details, err);
 }
 
 int tasks_prove(const struct invocation *call, struct error *err)
 {
-    int64_t runs = DEFAULT_PROOF_RUNS;
-    const char *name = command_operand(call, 1);
-    json_auto_t *bundle = json_text(command_operand(call, 0)), *proofs = json_array();
+    json_auto_t *arguments = read_arguments(call, err), *proofs = json_array();
     json_auto_t *listed =
-        command_number(call, "--runs", 1, LIMIT_PROOF_RUNS, &runs, err)
+        arguments
             ? errand_run(ERRAND_HELPER,
-                         JSON_OBJECT({"op", json_string("tasks")}, {"bundle", json_incref(bundle)},
-                                     {"task", name ? json_text(name) : NULL}),
-                         NULL, err)
+                         JSON_PUT(json_copy(arguments), {"op", json_string("tasks")}), NULL, err)
             : NULL;
     if (!listed)
         return give_up(call, err);
     bool all_proved = true, as_json = command_option(call, "--json");
+    const char *name;
     json_t *task;
     json_object_foreach (json_object_get(listed, "tasks"), name, task) {
-        json_t *proof = prove_one(bundle, name, task, runs, err);
+        json_t *proof = prove_one(arguments, name, task, err);
         if (json_array_append_new(proofs, proof) < 0)
             return give_up(call, err);
         all_proved &= text_is(json_get_text(proof, "verdict", ""), "proved");

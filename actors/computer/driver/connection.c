@@ -5,6 +5,7 @@
 
 #include "actors/computer/await.h"
 #include "actors/computer/driver/driver.h"
+#include "actors/computer/secrets.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/http/http_client.h"
 #include "actors/runtime/link/socket.h"
@@ -85,14 +86,12 @@ static void redact_text(json_t *value)
     }
 }
 
-void connection_redact(json_t *value)
+static void redact_token(json_t *value)
 {
-    if (!connection.token)
-        return;
     if (json_is_string(value))
         redact_text(value);
     for (size_t i = 0; i < json_array_size(value); i++)
-        connection_redact(json_array_get(value, i));
+        redact_token(json_array_get(value, i));
     const char *name;
     json_t *member;
     void *next;
@@ -100,8 +99,15 @@ void connection_redact(json_t *value)
         if (strstr(name, connection.token))
             json_object_del(value, name);
         else
-            connection_redact(member);
+            redact_token(member);
     }
+}
+
+void connection_redact(json_t *value)
+{
+    if (connection.token)
+        redact_token(value);
+    secrets_redact(value);
 }
 
 void response_free(struct response *response)

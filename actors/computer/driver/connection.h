@@ -18,7 +18,7 @@ bool connection_greet(int64_t timeout_ms, struct error *err);
 /* Ends the MCP session, if the driver keeps one. It waits, briefly. */
 void connection_close(void);
 
-/* Replaces the control token in every string of the value. */
+/* Replaces the control token, and any secret, in every string of the value. */
 void connection_redact(json_t *value);
 
 /* Calls an MCP tool, or else a route. All is borrowed. */

@@ -8,9 +8,11 @@
 #include "actors/computer/driver/driver.h"
 #include "actors/computer/driver/request.h"
 #include "actors/computer/hold.h"
+#include "actors/computer/ops/app_tools.h"
 #include "actors/computer/ops/apps.h"
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/record/trajectory.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/task/demonstration.h"
 #include "proto/keys.h"
 #include "proto/ops/act.h"
@@ -114,6 +116,10 @@ static json_t *perform(const struct variant *action, json_t *sent, struct reply 
         return NULL;
     if (text_is(action->name, "reset"))
         return apps_reset(sent, reply);
+    if (text_is(action->name, "type_secret"))
+        return secrets_type(sent, reply);
+    if (text_is(action->name, "tool"))
+        return app_tools_call(sent, reply);
     return text_is(action->name, "launch") ? apps_launch(sent, reply)
                                            : call_driver(action, sent, reply);
 }

@@ -7,6 +7,7 @@
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/renew.h"
 #include "actors/computer/ready.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/task/started.h"
 #include "actors/runtime/loop/loop.h"
 #include "mcp/rpc.h"
@@ -36,11 +37,20 @@ static bool may_reset(const json_t *app)
 }
 
 /* The name is the computer's word, so only a plain one may go into a path. */
-char *apps_path(const json_t *app, const char *rest)
+static const char *plain_name(const json_t *app)
 {
     const char *name = json_get_text(app, "name", "");
-    return xformat("/svc/%s/agentenv%s",
-                   text_matches(name, "^[A-Za-z0-9_][A-Za-z0-9._-]*$") ? name : "-", rest);
+    return text_matches(name, "^[A-Za-z0-9_][A-Za-z0-9._-]*$") ? name : "-";
+}
+
+char *apps_path(const json_t *app, const char *rest)
+{
+    return xformat("/svc/%s/agentenv%s", plain_name(app), rest);
+}
+
+char *apps_mcp_path(const json_t *app)
+{
+    return xformat("/svc/%s" CARD_MCP_PATH, plain_name(app));
 }
 
 static bool reset_app(const json_t *app, struct reply *reply)
@@ -121,8 +131,7 @@ bool apps_await_ready(const char *what, struct reply *reply)
            error_prefix(&reply->err, "The %s was done, but the computer is not ready", what);
 }
 
-/* The action has had its effect by now, so a failure here is only noted in its result. */
-static json_t *add_picture(json_t *result, const json_t *arguments, struct reply *reply)
+json_t *apps_add_picture(json_t *result, const json_t *arguments, struct reply *reply)
 {
     bool wants_image = json_get_bool(arguments, "screenshot");
     if (!wants_image && !json_get_bool(arguments, "settle"))
@@ -158,17 +167,17 @@ json_t *apps_reset(json_t *arguments, struct reply *reply)
     int64_t began_ms = loop_now_ms();
     const char *to = json_get_text(arguments, "to", NULL);
     json_auto_t *result = JSON_OBJECT({"reset", json_true()});
-    if (to ? !renew_computer(to, result, reply)
+    if (to ? !secrets_inherit(to, &reply->err) || !renew_computer(to, result, reply)
            : !reset_apps(reply) || !apps_await_ready("reset", reply) || !set_up_again(reply))
         return NULL;
     JSON_PUT(result, {"ready_ms", json_integer(loop_now_ms() - began_ms)});
-    return add_picture(TAKE(result), arguments, reply);
+    return apps_add_picture(TAKE(result), arguments, reply);
 }
 
 json_t *apps_launch(json_t *arguments, struct reply *reply)
 {
     AUTO_RESPONSE struct response response = {0};
     return request_greet("launch", reply) && driver->launch(arguments, &response, reply)
-               ? add_picture(TAKE(response.body), arguments, reply)
+               ? apps_add_picture(TAKE(response.body), arguments, reply)
                : NULL;
 }

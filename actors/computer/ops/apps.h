@@ -17,3 +17,10 @@ bool apps_await_ready(const char *what, struct reply *reply);
 
 /* Waits until no app's server is at work on a reset. False if one still may be. */
 bool apps_await_rest(void);
+
+/* Settles, or adds a frame, as the arguments ask, and gives the result. Its action has had its
+ * effect by now, so a failure here is only noted in that. */
+json_t *apps_add_picture(json_t *result, const json_t *arguments, struct reply *reply);
+
+/* The app's MCP endpoint. The caller frees it. */
+char *apps_mcp_path(const json_t *app);

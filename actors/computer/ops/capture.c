@@ -15,6 +15,8 @@
 #include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
 
+#define LIMIT_CONSENTS 64
+
 #define refuse(reply, ...) error_set(&(reply)->err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
 static json_t *read_state(void)
@@ -187,4 +189,22 @@ bool serve_export(json_t *arguments, struct reply *reply)
                           ? "The capture is running. End it with stop_build_capture first."
                           : "There is no capture to export. Begin one with start_build_capture.");
     return transfer_run("export", arguments, reply);
+}
+
+bool serve_consent(json_t *arguments, struct reply *reply)
+{
+    AUTO_FREE char *path = journal_path(CONSENTS_FILE);
+    json_auto_t *kept = file_exists(AT_FDCWD, path) ? file_read_json(AT_FDCWD, path, &reply->err)
+                                                    : JSON_OBJECT({"consents", json_array()});
+    json_t *consents = json_object_get(kept, "consents");
+    if (json_array_size(consents) >= LIMIT_CONSENTS)
+        return error_set(&reply->err, ERROR_RESOURCE, "A computer keeps at most %d consents.",
+                         LIMIT_CONSENTS);
+    json_auto_t *consent = JSON_PUT(
+        json_copy(arguments), {"recorded_at", json_string(text_timestamp(loop_epoch_us(), 3).text)},
+        {"source", json_string("relayed")});
+    json_array_append(consents, consent);
+    JSON_PUT(reply->result, {"consent", json_incref(consent)},
+             {"consents", json_integer((json_int_t)json_array_size(consents))});
+    return kept && file_write_json(AT_FDCWD, path, kept, &reply->err);
 }

@@ -1,6 +1,8 @@
 /* The calls that reach behind the screen by one request to the driver. */
 #include "actors/computer/driver/request.h"
+#include "actors/computer/helper.h"
 #include "actors/computer/journal.h"
+#include "actors/computer/ops/app_tools.h"
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/task/demonstration.h"
 #include "proto/text.h"
@@ -19,6 +21,8 @@ bool serve_inspect(json_t *arguments, struct reply *reply)
 {
     AUTO_FREE char *path = xformat(CARREL_OP("%s"), json_get_text(arguments, "what", ""));
     JSON_COPY_MEMBERS(reply->result, arguments, "what");
+    if (text_is(json_get_text(arguments, "what", ""), "tools"))
+        return app_tools_list(json_get_text(arguments, "app", NULL), reply);
     json_object_del(arguments, "what");
     return ask("inspection", &(struct request_spec){.path = path, .body = arguments}, reply);
 }
@@ -30,6 +34,11 @@ bool serve_run(json_t *arguments, struct reply *reply)
     for (const struct field *member = op_run.arguments.members; member->name; member++)
         if (member->needs && json_is_false(json_object_get(arguments, member->name)))
             json_object_del(arguments, member->name); /* another driver would refuse even that */
+    if (!text_is(json_get_text(arguments, "user", ""), "root"))
+        json_object_del(arguments, "user");
+    else if (!json_get_bool(helper_address(), "root"))
+        return error_set(&reply->err, ERROR_INVALID_REQUEST,
+                         "This computer has no root. Start one with root: true.");
     char id[33];
     text_random_hex(id, sizeof(id) - 1);
     JSON_PUT(arguments, {"request_id", json_string(id)});

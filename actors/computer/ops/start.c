@@ -9,6 +9,7 @@
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/ready.h"
 #include "actors/computer/record/trajectory.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/loop/loop.h"
@@ -19,7 +20,7 @@ static json_t *make_plan(const json_t *arguments, const json_t *context)
 {
     json_t *plan = JSON_OBJECT({"computer_id", json_string(journal_computer_id())});
     JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network", "timezone",
-                      "locale", "screenshot", "warm", "spare", "forkable", "task");
+                      "locale", "screenshot", "warm", "spare", "forkable", "task", "ports", "root");
     JSON_COPY_MEMBERS(plan, context, "shelf", "owner");
     struct screen screen;
     if (screen_parse(json_get_text(arguments, "screen", NULL), &screen))
@@ -68,6 +69,7 @@ bool serve_start(json_t *arguments, struct reply *reply)
     uplink_set_phase("deploying the computer");
     json_auto_t *plan = make_plan(arguments, reply->context);
     const json_t *address = helper_bring_up(plan, &reply->err);
+    secrets_recall();
     if (!address)
         return false;
     for (size_t i = 0; i < COUNT_OF(facts); i++)
@@ -80,7 +82,8 @@ bool serve_start(json_t *arguments, struct reply *reply)
     if (make_usable(arguments, warnings, reply)) {
         json_auto_t *task = started_task();
         JSON_PUT(reply->result, {"restored", json_boolean(json_get_bool(address, "restored"))},
-                 {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"),
+                 JSON_COPY(address, "ports"), {"task", json_member(task, "name")},
+                 JSON_COPY(task, "prompt"),
                  {"warnings", json_array_size(warnings) ? json_incref(warnings) : NULL});
         return true;
     }

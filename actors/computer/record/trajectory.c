@@ -2,6 +2,7 @@
 
 #include "actors/computer/journal.h"
 #include "actors/computer/record/spool.h"
+#include "actors/computer/secrets.h"
 #include "proto/base64.h"
 #include "proto/evidence.h"
 #include "proto/settings.h"
@@ -73,6 +74,7 @@ void trajectory_end(struct trajectory_step *step, const json_t *result, const st
     if (reply->op == &op_grade && result)
         JSON_PUT(line, {"grade", JSON_COPY_MEMBERS(json_object(), result, "task", "reward", "score",
                                                    "passed", "failed", "results")});
+    line = secrets_redacted(line);
     AUTO_FREE char *text = json_show(line);
     struct error err;
     if (admit(strlen(text), index, NULL) && !spool_add_step(line, &err))

@@ -5,6 +5,7 @@
 #include "actors/computer/journal.h"
 #include "actors/computer/ops/act.h"
 #include "actors/computer/ops/transfer.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/task/rest.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/task_file.h"
@@ -24,6 +25,12 @@ bool started_has_setup(void)
 /* Its points are the screen's, whatever the agent's latest picture was. */
 static bool play(const json_t *given, struct error *err)
 {
+    const char *handle = json_get_text(given, "secret", NULL);
+    if (handle && !secrets_include(handle)) /* or any bundle could take any secret */
+        return error_set(err, ERROR_INVALID_REQUEST,
+                         "it types the secret %s. To allow that, give the handle under any "
+                         "variable in source.settings.",
+                         handle);
     json_auto_t *step = json_deep_copy(given);
     if (json_object_get(step, "x") || json_object_get(step, "path"))
         json_object_update_missing_new(step, JSON_OBJECT({"frame_id", json_string("screen")}));

@@ -7,6 +7,7 @@
 #include "actors/guest/app/ready.h"
 #include "actors/guest/app/session.h"
 #include "actors/guest/app/tasks.h"
+#include "actors/guest/app/tools.h"
 #include "actors/guest/protocol/card.h"
 #include "actors/guest/protocol/data.h"
 #include "actors/guest/protocol/extension.h"
@@ -69,10 +70,14 @@ static void on_request(UNUSED void *arg, struct exchange *exchange)
     const char *path = exchange_path(exchange);
     if (text_is(path, CARD_DATA_PATH)) {
         tasks_serve_data(exchange);
+    } else if (text_is(path, CARD_MCP_PATH)) {
+        tools_serve_mcp(exchange);
     } else if (text_is(path, CARD_PATH)) {
         if (reply_needs_verb(exchange, "GET"))
-            exchange_reply_json(exchange, HTTP_OK,
-                                card_new(app.name, tasks_operations(), NULL, NULL));
+            exchange_reply_json(
+                exchange, HTTP_OK,
+                card_new(app.name, tasks_operations(),
+                         json_object_get(app.declaration, "tools") ? tools_list() : NULL, NULL));
     } else if (!extension_route(exchange)) {
         reply_refusal(exchange, ERROR_TARGET_UNAVAILABLE, "there is no route %.200s", path);
     }

@@ -119,10 +119,20 @@ static json_t *answer_end_commands(UNUSED const json_t *params, UNUSED struct er
     return json_object();
 }
 
+static void kill_as_root(pid_t leader)
+{
+    AUTO_FREE char *group = xformat("-%d", leader);
+    job_start(&(struct job_spec){.child.argv = (const char *const[]){"sudo", "-n", "kill", "-KILL",
+                                                                     "--", group, NULL}},
+              NULL, NULL, NULL);
+    kill(-leader, SIGKILL); /* it may not have become root yet */
+}
+
 /* A command that nobody waits for. It outlives the driver, so its output has no pipe to break. */
 struct background {
     struct child_watch child;
     struct timer deadline;
+    bool is_roots;
 };
 
 static void on_background_end(void *arg, UNUSED int status)
@@ -134,11 +144,15 @@ static void on_background_end(void *arg, UNUSED int status)
 static void on_background_deadline(void *arg)
 {
     struct background *background = arg;
-    kill(-background->child.pid, SIGKILL);
+    if (background->is_roots)
+        kill_as_root(background->child.pid);
+    else
+        kill(-background->child.pid, SIGKILL);
 }
 
 /* Gives its result as a new object, or NULL. */
-static json_t *start_in_background(struct child_spec spec, int64_t timeout_ms, struct error *err)
+static json_t *start_in_background(struct child_spec spec, int64_t timeout_ms, bool is_roots,
+                                   struct error *err)
 {
     spec.new_session = true;
     spec.death_signal = 0;
@@ -146,6 +160,7 @@ static json_t *start_in_background(struct child_spec spec, int64_t timeout_ms, s
     if (pid < 0)
         return NULL;
     struct background *background = xalloc(sizeof(*background));
+    background->is_roots = is_roots;
     if (!child_watch(&background->child, pid, on_background_end, background))
         free(background);
     else if (timeout_ms > 0)
@@ -156,6 +171,9 @@ static json_t *start_in_background(struct child_spec spec, int64_t timeout_ms, s
 static struct run *start_run(const json_t *params, struct error *err)
 {
     AUTO_WORDS struct words argv = {0}, env = {0};
+    bool is_roots = text_is(json_get_text(params, "user", ""), "root");
+    if (is_roots)
+        words_add(&argv, "sudo", "--non-interactive", "--preserve-env", "--set-home", "--");
     json_to_words(json_object_get(params, "argv"), &argv);
     const char *name;
     const json_t *value;
@@ -177,12 +195,13 @@ static struct run *start_run(const json_t *params, struct error *err)
                                             .fd_count = 1,
                                             .death_signal = SIGKILL},
                                   .timeout_ms = MAX((int64_t)(timeout_s * 1000), 1),
+                                  .kill_group = is_roots ? kill_as_root : NULL,
                                   .output_limit = (size_t)json_get_int(
                                       params, "max_bytes", (int64_t)settings.exec_output_bytes)};
     AUTO_FREE struct run *run = xalloc(sizeof(*run));
     if (json_get_bool(params, "background"))
         run->result = start_in_background(
-            spec.child, json_object_get(params, "timeout_s") ? spec.timeout_ms : 0, err);
+            spec.child, json_object_get(params, "timeout_s") ? spec.timeout_ms : 0, is_roots, err);
     else
         run->job = job_start(&spec, on_done, run, err);
     if (!run->job && !run->result) {
@@ -223,7 +242,7 @@ static const struct method methods[] = {
     {"run",
      .params = FIELDS({"argv", FIELD_LIST, .required = true, AT_LEAST(1), ITEM(FIELD_TEXT)},
                       {"request_id", FIELD_TEXT, .required = true}, {"cwd", FIELD_TEXT}, {RUN_ENV},
-                      {RUN_STDIN}, {RUN_BACKGROUND}, {RUN_MAX_BYTES},
+                      {RUN_STDIN}, {RUN_BACKGROUND}, {RUN_MAX_BYTES}, {RUN_USER},
                       {"timeout_s", FIELD_NUMBER, BETWEEN(0.001, LIMIT_RUN_TIMEOUT_S)}),
      .serve = serve_run},
     {0}};

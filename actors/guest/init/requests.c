@@ -105,6 +105,7 @@ static json_t *answer_launch(struct peer *peer, const json_t *request, struct er
         err->code = ERROR_INVALID_ARGUMENT;
         return NULL;
     }
+    command_allow_options(command);
     struct words declared = app->argv;
     app->argv = (struct words){0};
     json_to_words(command, &app->argv);

@@ -43,6 +43,10 @@ static bool check_options(const struct plan *plan, struct error *err)
     else if (json_object_get(plan->given, "base") &&
              (plan->bundle.foreign_path || !text_is(plan->base->name, RENDER_BASE)))
         refused = "honour base: a request runs on " RENDER_BASE ", and a bundle on what it names";
+    else if (plan_has_root(plan))
+        refused = "give root";
+    else if (json_array_size(json_object_get(plan->given, "ports")) > 0)
+        refused = "forward ports";
     else if (json_object_get(plan->given, "timezone"))
         refused = "honour timezone: agentenv's base sets it";
     else if (json_object_get(plan->given, "locale"))
@@ -96,6 +100,10 @@ static const json_t *deploy(const struct plan *plan, struct error *err)
         (plan->bundle.from_request && !render(plan, err)))
         return NULL;
     progress_phase("agentenv is deploying the computer");
+    const char *variable;
+    json_t *value;
+    json_object_foreach (plan->bundle.settings, variable, value)
+        setenv(variable, json_string_value(value), true);
     return bridge_deploy(python, computer.rendered ? computer.rendered : plan->bundle.foreign_path,
                          on_sandbox, err);
 }

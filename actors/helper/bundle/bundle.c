@@ -75,6 +75,9 @@ void bundle_free(struct bundle *bundle)
         free_app(&bundle->apps[i]);
     if (bundle->overlay.name)
         free_app(&bundle->overlay);
+    if (bundle->secrets.name)
+        free_app(&bundle->secrets);
+    json_decref(bundle->settings);
     json_decref(bundle->task);
     words_free(&bundle->ignored_steps);
     words_free(&bundle->task_names);
@@ -87,7 +90,11 @@ void bundle_free(struct bundle *bundle)
 
 const struct app *bundle_seed(const struct bundle *bundle, size_t index)
 {
-    return index < bundle->count                            ? &bundle->apps[index]
-           : index == bundle->count && bundle->overlay.name ? &bundle->overlay
-                                                            : NULL;
+    if (index < bundle->count)
+        return &bundle->apps[index];
+    const struct app *const more[] = {&bundle->overlay, &bundle->secrets};
+    for (size_t i = 0; i < COUNT_OF(more); i++)
+        if (more[i]->name && index-- == bundle->count)
+            return more[i];
+    return NULL;
 }

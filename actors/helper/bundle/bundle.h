@@ -35,6 +35,9 @@ struct bundle {
     struct words task_names;
     struct words task_paths; /* the folders that were copied for any task */
     struct buf task_stamps;  /* change when one of the tasks does */
+
+    json_t *settings;   /* the secrets' values that a start names, by variable */
+    struct app secrets; /* the withheld files, as a last seed; else it has no name */
 };
 
 /* Makes `run_folder`/bundle from the `source` and `task` of a start. Free the bundle after a
@@ -47,7 +50,8 @@ bool bundle_settle(struct bundle *bundle, const char *base, struct error *err);
 
 void bundle_free(struct bundle *bundle);
 
-/* The apps and then the overlay, in the order in which their seeds are laid. NULL past the last. */
+/* The apps, the overlay and the secrets, in the order in which their seeds are laid. NULL past the
+ * last. */
 const struct app *bundle_seed(const struct bundle *bundle, size_t index);
 
 /* For the two loaders: adds an app, with its empty folder, and takes the declaration. */

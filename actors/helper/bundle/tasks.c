@@ -5,6 +5,7 @@
 #include "actors/runtime/files/task_file.h"
 #include "actors/runtime/files/tree.h"
 #include "actors/runtime/files/walk.h"
+#include "actors/runtime/secrets/store.h"
 #include "proto/text.h"
 
 static bool copy_folder(int from_fd, const char *to, const char *const *skipped, struct error *err)
@@ -78,7 +79,7 @@ bool tasks_import(struct bundle *bundle, int root_fd, struct error *err)
 
 bool tasks_hand_over(const char *from, const char *to, struct error *err)
 {
-    static const char *const parts[] = {"bundle", STARTED_TASK_FOLDER};
+    static const char *const parts[] = {"bundle", STARTED_TASK_FOLDER, USED_SECRETS_FOLDER};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         AUTO_FREE char *original = xformat("%s/%s", from, parts[i]);
         AUTO_FREE char *copy = xformat("%s/%s", to, parts[i]);

@@ -7,5 +7,6 @@
  * asks for must be valid; its `files` become the bundle's overlay. */
 bool tasks_import(struct bundle *bundle, int root_fd, struct error *err);
 
-/* Copies them, with the start's task, between a computer's run folder and a snapshot's. */
+/* Copies them, with the start's task and the secrets in use, between a computer's run folder and a
+ * snapshot's. */
 bool tasks_hand_over(const char *from, const char *to, struct error *err);

@@ -1,5 +1,7 @@
 #include "actors/helper/docker/docker.h"
 
+#include <signal.h>
+
 #include "actors/helper/docker/assembly.h"
 #include "actors/helper/docker/damage.h"
 #include "actors/helper/docker/dialect.h"
@@ -36,6 +38,10 @@ static struct {
 
 static bool prepare(const struct plan *plan, struct error *err)
 {
+    if (plan_has_root(plan))
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "The docker provider gives no root, which would be the engine's own. Use "
+                         "the local provider, or start with root: false.");
     json_auto_t *address = engine_address();
     if (!engine_choose(address, err) ||
         !provider_record(
@@ -147,6 +153,21 @@ static bool renew(const struct plan *plan, int listen_fd, struct error *err)
     return run_guest(plan, &computer.options, err) && connect_guest(plan, fd_take(&owned_fd), err);
 }
 
+static pid_t dial(int port, struct pump_end *end)
+{
+    AUTO_FD int its_stdin = -1, stdin_fd = -1, stdout_fd = -1, its_stdout = -1;
+    AUTO_FREE char *number = xformat("%d", port);
+    if (!computer.container.running || !fd_pipe(&its_stdin, &stdin_fd, NULL) ||
+        !fd_pipe(&stdout_fd, &its_stdout, NULL))
+        return -1;
+    pid_t pid = engine_spawn(ARGUMENTS("exec", "--interactive", computer.container.name,
+                                       GUEST_PROGRAM, "forward", number),
+                             (int[]){its_stdin, its_stdout, -1}, SIGKILL, NULL);
+    if (pid > 0)
+        *end = (struct pump_end){fd_take(&stdout_fd), fd_take(&stdin_fd)};
+    return pid;
+}
+
 static bool down(struct error *err)
 {
     provider_leave_check(NULL, NULL);
@@ -221,6 +242,7 @@ const struct provider docker_provider = {
     .up = up,
     .down = down,
     .renew = renew,
+    .dial = dial,
     .remove = remove_recorded,
     .removal = LEFTOVERS_TEARDOWN,
     .doctor = doctor,

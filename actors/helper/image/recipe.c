@@ -94,6 +94,14 @@ static void add_locale(struct recipe *recipe, const char *locale)
     words_add(&step->argv, locale);
 }
 
+static void add_sudo(struct recipe *recipe)
+{
+    static const char *const packages[] = {"sudo", NULL};
+    struct layer *layer = recipe_add_layer(recipe, xstrdup("sudo"));
+    packages_add_own(layer, packages);
+    layer_script(layer, layer_step(layer, false, "Installing sudo"), "sudoers.sh");
+}
+
 static bool seal(struct recipe *recipe, const struct base *base, struct error *err)
 {
     AUTO_FREE char *release = xformat("%s %s", base->name, base_architecture());
@@ -118,9 +126,9 @@ bool recipe_make(struct recipe *recipe, const struct plan *plan, struct error *e
         return false;
     if (packages->step_count == 0)
         layer_free(&recipe->layers[--recipe->count]);
-    /* Room is kept for one layer of each later app, and for REA's and the locale's. */
+    /* Room is kept for one layer of each later app, and for REA's, the locale's and sudo's. */
     const char *locale = locale_to_build(bundle);
-    size_t most = RECIPE_MAX_LAYERS - (locale != NULL);
+    size_t most = RECIPE_MAX_LAYERS - (locale != NULL) - plan_has_root(plan);
     for (size_t i = 0; i < bundle->count; i++)
         if (!app_add_layers(recipe, most - (bundle->count - i), &bundle->apps[i], err))
             return false;
@@ -129,6 +137,8 @@ bool recipe_make(struct recipe *recipe, const struct plan *plan, struct error *e
         return false;
     if (locale)
         add_locale(recipe, locale);
+    if (plan_has_root(plan))
+        add_sudo(recipe);
     return seal(recipe, plan->base, err);
 }
 

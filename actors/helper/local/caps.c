@@ -43,12 +43,19 @@ static bool cap_processors(const struct caps *caps, const struct cap_cgroup *cgr
            errno == EINVAL;
 }
 
+static bool cap_processes(const struct caps *caps, const struct cap_cgroup *cgroup)
+{
+    AUTO_FREE char *count = xformat("%lld", (long long)caps->processes);
+    return kernel_write(cgroup->path, "pids.max", count);
+}
+
 static const struct {
     const char *controller, *recorded_as;
     bool (*set)(const struct caps *caps, const struct cap_cgroup *cgroup);
 } kinds[CAP_KINDS] = {
     [CAP_MEMORY] = {"memory", "cgroup", cap_memory},
     [CAP_PROCESSORS] = {"cpu", "cpu_cgroup", cap_processors},
+    [CAP_PROCESSES] = {"pids", "pids_cgroup", cap_processes},
 };
 
 static bool read_cpus(double *cpus, struct error *err)
@@ -80,7 +87,7 @@ void caps_place(struct caps *caps)
     struct error err = {.text = "This host has no cgroups for it."};
     AUTO_FREE char *memory_v1 = cgroup_own_v1(kinds[CAP_MEMORY].controller);
     AUTO_FREE char *parent_v2 = memory_v1 ? NULL : cgroup_parent_v2(caps->name, &err);
-    for (size_t i = 0; i < CAP_KINDS; i++) {
+    for (size_t i = 0; i < (caps->has_root ? CAP_KINDS : CAP_PROCESSES); i++) {
         struct cap_cgroup *cgroup = &caps->cgroups[i];
         AUTO_FREE char *parent_v1 = cgroup_own_v1(kinds[i].controller);
         cgroup->version_1 = parent_v1 != NULL;
@@ -142,6 +149,13 @@ void caps_warn(const struct caps *caps, json_t *warnings)
     if (lack)
         json_array_append_new(warnings, json_format("The memory cap of %lld MiB does not hold. %s",
                                                     (long long)caps->memory_mib, lack));
+    lack = caps->cgroups[CAP_PROCESSES].lack;
+    if (lack)
+        json_array_append_new(
+            warnings,
+            json_format(
+                "The cap of %lld processes holds for each user, and root can become others. %s",
+                (long long)caps->processes, lack));
     lack = caps->cgroups[CAP_PROCESSORS].lack;
     if (lack && caps->cpus > 0)
         json_array_append_new(

@@ -9,12 +9,14 @@
 enum cap {
     CAP_MEMORY,
     CAP_PROCESSORS, /* an even share of them, and at most `cpus` */
+    CAP_PROCESSES,  /* only with root, who has other ids, each with an allowance of its own */
     CAP_KINDS,
 };
 
 struct caps {
     int64_t disk_mib, memory_mib, processes;
     double cpus; /* 0 for no cap */
+    bool has_root;
 
     char *name; /* of its cgroups */
     struct cap_cgroup {

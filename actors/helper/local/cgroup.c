@@ -74,6 +74,7 @@ static bool divide(const char *cgroup, struct error *err)
                              "that cgroup to it, or limit carrel as a whole.",
                              cgroup, strerror(errno));
     kernel_write(cgroup, "cgroup.subtree_control", "+cpu");
+    kernel_write(cgroup, "cgroup.subtree_control", "+pids");
     return true;
 }
 

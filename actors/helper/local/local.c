@@ -90,6 +90,7 @@ static bool open_empty(const struct plan *plan, json_t *answer, struct error *er
         !prepare(plan, err))
         return false;
     progress_phase("Starting the computer");
+    caps->has_root = plan_has_root(plan);
     caps_place(caps);
     if (!record(plan, err))
         return false;
@@ -115,6 +116,9 @@ static bool up(const struct plan *plan, json_t *answer, struct error *err)
 
 static bool describe_fit(struct buf *facts, struct error *err)
 {
+    if (computer.first.caps.has_root)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "the processes and the system of a computer with root cannot be kept");
     if (!criu_open(true, err))
         return false;
     criu_describe_host(facts);
@@ -181,6 +185,21 @@ static bool promote(const struct plan *plan, int64_t bytes, struct error *err)
     return true;
 }
 
+static int make_socket_inside(int family)
+{
+    return running()->process.pid ? network_make_socket(running()->process.pidfd, family) : -1;
+}
+
+static pid_t dial(int port, struct pump_end *end)
+{
+    AUTO_FD int fd = socket_connect_loopback(port, make_socket_inside);
+    end->write_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (end->write_fd < 0)
+        return -1;
+    end->read_fd = fd_take(&fd);
+    return 0;
+}
+
 static bool down(struct error *err)
 {
     instance_kill(&computer.twin);
@@ -221,6 +240,7 @@ const struct provider local_provider = {
     .down = down,
     .renew = renew,
     .forks = &forks,
+    .dial = dial,
     .remove = remove_recorded,
     .removal = "kill",
     .sweep = store_sweep,

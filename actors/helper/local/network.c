@@ -12,6 +12,7 @@
 #include "actors/helper/local/resolver.h"
 #include "actors/helper/output.h"
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/link/socket.h"
 #include "actors/runtime/process/job.h"
 #include "proto/settings.h"
 #include "proto/text.h"
@@ -219,4 +220,22 @@ void network_close(struct network *network)
     if (relay)
         waitpid(relay, NULL, 0);
     output_free(&network->complaints);
+}
+
+/* No process can come back from a user namespace, so a child goes. */
+int network_make_socket(int pidfd, int family)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    AUTO_FD int ours = pair[0], theirs = pair[1];
+    pid_t pid = fork();
+    if (pid == 0)
+        _exit(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNET) < 0 ||
+              !socket_send_fd(theirs, socket(family, SOCK_STREAM, 0)));
+    fd_close(&theirs);
+    int fd = socket_receive_fd(ours);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    return fd;
 }

@@ -22,3 +22,7 @@ bool network_check(struct error *err);
 /* Connects the namespace of that process. Call network_close() after a failure too. */
 bool network_open(struct network *network, pid_t pid, struct error *err);
 void network_close(struct network *network);
+
+/* A stream socket in the network of the sandbox with that process, whether or not it has a way
+ * out; or -1. */
+int network_make_socket(int pidfd, int family);

@@ -125,6 +125,22 @@ static bool add_upper(const struct rootfs_trees *trees, struct buf *options, str
     return true;
 }
 
+static bool add_scratch(const char *tmpfs_options, struct buf *options, struct error *err)
+{
+    buf_add_text(options, ",upperdir=upper/" ROOTFS_CHANGES ",workdir=upper/" ROOTFS_WORK);
+    return mount_new("tmpfs", SCAFFOLD "/upper", MS_NODEV, tmpfs_options, err) &&
+           file_make_folders(AT_FDCWD, "upper/" ROOTFS_WORK, 0755, err) &&
+           file_make_folders(AT_FDCWD, "upper/" ROOTFS_CHANGES, 0755, err) &&
+           (chmod("upper/" ROOTFS_CHANGES, 0755) == 0 ||
+            error_errno(err, "make the root writable"));
+}
+
+static bool allow_set_id(struct error *err)
+{
+    return mount(NULL, NEW_ROOT, NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) == 0 ||
+           error_errno(err, "allow set-id programs");
+}
+
 static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees *trees,
                          struct error *err)
 {
@@ -142,11 +158,12 @@ static bool mount_layers(const struct rootfs *rootfs, const struct rootfs_trees 
             return false;
         buf_format(&options, "%zu%s", i, i ? ":" : "");
     }
-    if (rootfs->upper && !add_upper(trees, &options, err))
+    if ((rootfs->upper && !add_upper(trees, &options, err)) ||
+        (rootfs->scratch && !add_scratch(rootfs->scratch, &options, err)))
         return false;
-    if (mount_new("overlay", NEW_ROOT, MS_NODEV | (rootfs->upper ? 0 : MS_RDONLY), options.data,
-                  err))
-        return true;
+    bool is_writable = rootfs->upper || rootfs->scratch;
+    if (mount_new("overlay", NEW_ROOT, MS_NODEV | (is_writable ? 0 : MS_RDONLY), options.data, err))
+        return !rootfs->scratch || allow_set_id(err);
     return err->code == ERROR_FAILED &&
            error_set(err, ERROR_UNAVAILABLE,
                      "The local provider cannot mount overlay layers from the image cache (%s). It "

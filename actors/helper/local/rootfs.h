@@ -27,7 +27,8 @@ struct rootfs {
     const struct words *layers; /* folders, bottom first */
     size_t layer_count;         /* how many of them to use; with none, the host's own root */
     const char *upper;          /* NULL makes the root read-only */
-    bool keeps_proc;            /* the host's, for one that has no processes of its own */
+    const char *scratch; /* in its place: the options of a tmpfs. Set-id programs then work */
+    bool keeps_proc;     /* the host's, for one that has no processes of its own */
     struct rootfs_mount mounts[ROOTFS_MAX_MOUNTS];
 };
 

@@ -47,7 +47,9 @@ static bool bound_capabilities(enum sandbox_power power, struct error *err)
     const uint64_t for_installing = 1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER |
                                     1U << CAP_FSETID | 1U << CAP_KILL | 1U << CAP_SETGID |
                                     1U << CAP_SETUID | 1U << CAP_SYS_CHROOT | 1U << CAP_SETFCAP;
-    uint64_t kept = power == SANDBOX_ROOT ? for_installing : 0;
+    uint64_t kept = power == SANDBOX_SUDOER ? for_installing | 1U << CAP_NET_BIND_SERVICE
+                    : power == SANDBOX_ROOT ? for_installing
+                                            : 0;
     for (int number = 0; number < 64 && prctl(PR_CAPBSET_READ, number) >= 0; number++)
         if (!(kept >> number & 1) && prctl(PR_CAPBSET_DROP, number) < 0)
             return error_errno(err, "drop a capability");
@@ -75,6 +77,9 @@ static bool confine(const struct sandbox_spec *spec, struct error *err)
      * from a handler on the host, which 0 does not. */
     if ((spec->most_processes && !lower_limit(RLIMIT_NPROC, (rlim_t)spec->most_processes, err)) ||
         !lower_limit(RLIMIT_CORE, 1, err) || !bound_capabilities(spec->power, err))
+        return false;
+    /* Now, since later the filter could be had only by giving up set-id programs. */
+    if (spec->power == SANDBOX_SUDOER && !filter_install(false, err))
         return false;
     return spec->power == SANDBOX_ROOT || become(IDS_USER, err);
 }
@@ -105,7 +110,8 @@ static bool enter_files(struct child *child, struct error *err)
 
 static bool become_program(const struct sandbox_spec *spec, int *report_fd, struct error *err)
 {
-    if ((spec->power != SANDBOX_CRIU && !filter_install(err)) ||
+    if ((spec->power != SANDBOX_CRIU && spec->power != SANDBOX_SUDOER &&
+         !filter_install(true, err)) ||
         !place_descriptors(spec, report_fd, err) || !tie_to_helper(*report_fd))
         return false;
     environ = (char **)spec->env;

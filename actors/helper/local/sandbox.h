@@ -9,10 +9,11 @@
 #define SANDBOX_MAX_FDS 4
 
 enum sandbox_power {
-    SANDBOX_USER,  /* the desktop's user, with no capability */
-    SANDBOX_ROOT,  /* root, with what installing needs: it cannot mount */
-    SANDBOX_ADMIN, /* root, with every capability in its namespaces */
-    SANDBOX_CRIU,  /* the same with no filter, which a restored computer would have twice */
+    SANDBOX_USER,   /* the desktop's user, with no capability */
+    SANDBOX_SUDOER, /* the same, but a set-id program makes it the next */
+    SANDBOX_ROOT,   /* root, with what installing needs: it cannot mount */
+    SANDBOX_ADMIN,  /* root, with every capability in its namespaces */
+    SANDBOX_CRIU,   /* the same with no filter, which a restored computer would have twice */
 };
 
 struct sandbox_spec {

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -101,4 +102,36 @@ int socket_receive_fd(int socket_fd)
         CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS)
         memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
     return fd;
+}
+
+void socket_set_no_delay(int fd)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+}
+
+/* On loopback a refusal has come by the time that connect() returns. */
+static bool try_connect(int fd, const void *address, socklen_t size)
+{
+    struct pollfd outcome = {fd, POLLOUT};
+    fd_set_nonblocking(fd);
+    socket_set_no_delay(fd);
+    return (connect(fd, address, size) == 0 || errno == EINPROGRESS) &&
+           (poll(&outcome, 1, 0) == 0 || !(outcome.revents & POLLERR));
+}
+
+int socket_connect_loopback(int port, int (*make)(int family))
+{
+    const struct sockaddr_in four = {.sin_family = AF_INET,
+                                     .sin_port = htons((uint16_t)port),
+                                     .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const struct sockaddr_in6 six = {
+        .sin6_family = AF_INET6, .sin6_port = four.sin_port, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+    for (int i = 0; i < 2; i++) {
+        int family = i ? AF_INET6 : AF_INET;
+        AUTO_FD int fd = make ? make(family) : socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        if (fd >= 0 &&
+            (i ? try_connect(fd, &six, sizeof(six)) : try_connect(fd, &four, sizeof(four))))
+            return fd_take(&fd);
+    }
+    return -1;
 }

@@ -25,6 +25,7 @@ struct job {
     struct job_result result;
     size_t output_limit;
     bool keep_tail;
+    void (*kill_group)(pid_t leader);
     job_done_fn *done;
     void *arg;
 };
@@ -114,7 +115,9 @@ static void on_exit_status(void *arg, int status)
 static void kill_group(const struct job *job)
 {
     /* Until the command is reaped, its pid cannot name another's group. */
-    if (job->child.pid != 0)
+    if (job->child.pid != 0 && job->kill_group)
+        job->kill_group(job->child.pid);
+    else if (job->child.pid != 0)
         kill(-job->child.pid, SIGKILL);
 }
 
@@ -157,6 +160,7 @@ struct job *job_start(const struct job_spec *spec, job_done_fn *done, void *arg,
     }
     job->output_limit = spec->output_limit ? spec->output_limit : MIB;
     job->keep_tail = spec->keep_tail;
+    job->kill_group = spec->kill_group;
     job->done = done;
     job->arg = arg;
     open_stream(job, 0, fd_take(&out_fd), &job->result.out);

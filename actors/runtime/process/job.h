@@ -15,9 +15,10 @@ struct job_result {
 struct job_spec {
     /* The job sets descriptors 1 and 2, and gives the command a session of its own. */
     struct child_spec child;
-    int64_t timeout_ms;  /* then its process group is killed; 0 for no limit */
-    size_t output_limit; /* for each stream; 0 for 1 MiB */
-    bool keep_tail;      /* keep the end of a long stream, not its start */
+    int64_t timeout_ms;               /* then its process group is killed; 0 for no limit */
+    size_t output_limit;              /* for each stream; 0 for 1 MiB */
+    void (*kill_group)(pid_t leader); /* for one that we may not signal ourselves; else NULL */
+    bool keep_tail;                   /* keep the end of a long stream, not its start */
 };
 
 /* The result is lent, and the job is gone once this returns. */

@@ -240,14 +240,8 @@ bool capture_seed_bundle(const struct capture *capture, const json_t *checkpoint
                          struct error *err)
 {
     AUTO_FREE char *home = capture_home(capture, checkpoint);
-    if (!tree_writer_copy(home, bundle->seed, err))
-        return false;
-    for (size_t i = 0; withheld && i < withheld->count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", bundle->seed, withheld->items[i]);
-        if (!file_remove_tree(AT_FDCWD, path, err))
-            return false;
-    }
-    if (!bundle_settle_seed(bundle, NULL, err))
+    if (!tree_writer_copy(home, bundle->seed, err) || !bundle_withhold(bundle, withheld, err) ||
+        !bundle_settle_seed(bundle, NULL, err))
         return false;
     if (!capture_is_of_request(capture))
         return true;

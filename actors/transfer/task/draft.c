@@ -52,6 +52,21 @@ static json_t *plan_stage(const struct capture *capture, const json_t *from, con
                        {"home", json_text(home)});
 }
 
+/* Its seed has the secret files, as the checkpoint has. */
+static bool write_twin(const struct capture *capture, const json_t *start, const char *folder,
+                       struct error *err)
+{
+    AUTO_BUNDLE struct new_bundle bundle = {0};
+    bool written = bundle_begin(&bundle, capture->folder, folder, err) &&
+                   capture_seed_bundle(capture, start, &bundle, &(struct words){0}, err);
+    for (size_t i = 0; written && i < bundle.apps.count; i++) {
+        json_auto_t *declaration = bundle_read_app(&bundle, i, err);
+        json_object_del(declaration, "secret_files");
+        written = declaration && bundle_write_app(&bundle, i, declaration, err);
+    }
+    return written;
+}
+
 /* From the baseline, so that the app meets all that it met; unless files were put in place since.
  */
 static bool replay(const struct capture *capture, struct error *err)
@@ -72,10 +87,8 @@ static bool replay(const struct capture *capture, struct error *err)
         from = end;
     }
     AUTO_FREE char *folder = host_scratch("twin");
-    AUTO_BUNDLE struct new_bundle bundle = {0};
     if (json_array_size(stages) > 0) {
-        if (!bundle_begin(&bundle, capture->folder, folder, err) ||
-            !capture_seed_bundle(capture, start, &bundle, NULL, err))
+        if (!write_twin(capture, start, folder, err))
             return false;
         json_auto_t *played = errand_run(
             ERRAND_PROVER,

@@ -4,7 +4,6 @@
 #include "actors/runtime/files/changes.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/task_file.h"
-#include "actors/runtime/files/walk.h"
 #include "actors/runtime/process/errand.h"
 #include "actors/transfer/copy.h"
 #include "actors/transfer/host.h"
@@ -13,38 +12,6 @@
 #include "proto/text.h"
 
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
-
-static enum walk_step add_file(void *files, const struct walk_entry *entry,
-                               UNUSED struct error *err)
-{
-    if (!S_ISDIR(entry->status.st_mode) && !words_contain(files, entry->path))
-        words_add(files, entry->path);
-    return WALK_ON;
-}
-
-/* What it was told to leave out, and whatever a sign-in changed. */
-static bool list_withheld(struct export *export, const json_t *arguments, struct error *err)
-{
-    const struct capture *capture = &export->capture;
-    const json_t *before = capture_find(capture, "pre-sign-in"),
-                 *after = capture_find(capture, "post-sign-in");
-    if (json_get_bool(arguments, "seed_sign_in"))
-        return refuse(err, "seed_sign_in needs a recorded consent, and this computer has none");
-    if (!before != !after)
-        return refuse(err, "the capture has only one of pre-sign-in and post-sign-in, so the files "
-                           "of the sign-in are unknown. Capture it again with both");
-    AUTO_FREE char *old = capture_home(capture, before), *new = capture_home(capture, after);
-    if (before && !changes_list(old, new, &export->withheld, err))
-        return false;
-    json_t *path, *checkpoint;
-    EACH_ITEM (checkpoint, capture_checkpoints(capture)) {
-        AUTO_FREE char *home = capture_home(capture, checkpoint);
-        EACH_ITEM (path, json_object_get(arguments, "withhold"))
-            if (!walk_tree(home, json_string_value(path), add_file, &export->withheld, err))
-                return false;
-    }
-    return true;
-}
 
 /* A bundle keeps its seed, on which its other tasks rest. */
 static bool add_seed(const struct export *export, struct error *err)
@@ -55,12 +22,8 @@ static bool add_seed(const struct export *export, struct error *err)
                                    &export->withheld, err);
     json_auto_t *all = JSON_OBJECT({"files", JSON_ARRAY(json_string(""))});
     json_auto_t *fetched = copy_fetch("seeded", all, export->bundle.seed, NULL, err);
-    for (size_t i = 0; fetched && i < export->withheld.count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", export->bundle.seed, export->withheld.items[i]);
-        if (!file_remove_tree(AT_FDCWD, path, err))
-            return false;
-    }
-    return fetched && bundle_settle_seed(&export->bundle, NULL, err);
+    return fetched && bundle_withhold(&export->bundle, &export->withheld, err) &&
+           bundle_settle_seed(&export->bundle, NULL, err);
 }
 
 static bool add_tasks(struct export *export, const json_t *tasks, json_t *rows, struct error *err)
@@ -141,14 +104,9 @@ static bool add_agentenv(const struct export *export, const struct host_draft *d
 static bool describe(const struct export *export, json_t *result, struct error *err)
 {
     AUTO_WORDS struct words seeded = {0};
-    json_t *withheld = json_array();
-    for (size_t i = 0; i < export->withheld.count; i++)
-        json_array_append_new(withheld,
-                              JSON_OBJECT({"file", json_text(export->withheld.items[i])}));
-    JSON_PUT(result, {"withheld_files", withheld},
-             {"limitations", json_incref(export->limitations)}, {"scrubbed_files", json_array()},
-             {"unscrubbed_files", json_array()}, {"recompressed_files", json_array()},
-             {"consented_files", json_array()});
+    JSON_PUT(result, {"limitations", json_incref(export->limitations)},
+             {"scrubbed_files", json_array()}, {"unscrubbed_files", json_array()},
+             {"recompressed_files", json_array()});
     AUTO_FREE char *nothing = host_scratch("nothing");
     bool listed = changes_list(nothing, export->bundle.seed, &seeded, err);
     JSON_PUT(result, {"seed_files", json_integer((json_int_t)seeded.count)});
@@ -165,19 +123,19 @@ static bool write_all(struct export *export, const json_t *order, json_t *result
     if (!capture_find(&export->capture, "seed"))
         return refuse(err, "the capture has no checkpoint seed. Capture again, and mark it before "
                            "the task is begun");
-    if (!list_withheld(export, arguments, err) ||
-        !host_draft_open(&draft, json_get_text(arguments, "directory", ""), err) ||
+    if (!host_draft_open(&draft, json_get_text(arguments, "directory", ""), err) ||
         !bundle_begin(&export->bundle, export->capture.folder, draft.top, err) ||
         (name && !bundle_rename(&export->bundle, name, err)))
         return false;
     AUTO_FREE char *environment = words_join(words_list(&export->bundle.apps), "+");
     JSON_PUT(result, {"directory", json_text(draft.path)}, {"environment", json_text(environment)},
              {"tasks", json_array()});
-    return add_seed(export, err) &&
+    return withholding_choose(export, arguments, result, err) && add_seed(export, err) &&
            add_tasks(export, json_object_get(arguments, "tasks"), json_object_get(result, "tasks"),
                      err) &&
-           declare_paths(export, err) && add_readme(&export->bundle, environment, err) &&
-           add_agentenv(export, &draft, err) && describe(export, result, err) &&
+           withholding_store(export, result, err) && declare_paths(export, err) &&
+           add_readme(&export->bundle, environment, err) && add_agentenv(export, &draft, err) &&
+           withholding_check(export, err) && describe(export, result, err) &&
            host_draft_commit(&draft, err);
 }
 
@@ -186,6 +144,10 @@ bool export_run(const json_t *order, json_t *result, struct error *err)
     json_auto_t *limitations = json_array(), *touched = json_array();
     struct export export = {.limitations = limitations, .touched = touched};
     bool written = write_all(&export, order, result, err);
+    if (!written)
+        withholding_undo(&export);
+    words_free(&export.new_secrets);
+    words_free(&export.consented);
     capture_close(&export.capture);
     bundle_close(&export.bundle);
     words_free(&export.withheld);

@@ -22,6 +22,11 @@ static const char *const role_names[] = {"document", "application_state", "share
     "@(.cache/*|.dbus/*|.Xauthority|.xsession-errors*|.config/@(xfce4|gtk-[34].0|pulse)/*|"        \
     ".local/share/@(Trash/*|gvfs-metadata/*|recently-used.xbel*))"
 
+bool roles_is_shared(const char *path)
+{
+    return fnmatch(SHARED_FILES, path, FNM_EXTMATCH) == 0;
+}
+
 /* A database that its maker names holds the user's work, wherever the app keeps it. */
 static enum role role_of(const struct capture *capture, const char *home, const char *path)
 {
@@ -30,7 +35,7 @@ static enum role role_of(const struct capture *capture, const char *home, const 
     if (bundle_covers(named, path))
         return writers_is_database(full) || capture_showed(capture, NULL, path) ? ROLE_DOCUMENT
                                                                                 : ROLE_STATE;
-    if (fnmatch(SHARED_FILES, path, FNM_EXTMATCH) == 0)
+    if (roles_is_shared(path))
         return ROLE_SHARED;
     if (task_is_document(path) || (strchr(path + 1, '.') && capture_showed(capture, NULL, path)))
         return ROLE_DOCUMENT;

@@ -9,3 +9,6 @@ json_t *roles_list_changes(const struct capture *capture, const json_t *before, 
                            struct error *err);
 
 bool roles_is_the_apps(const json_t *change);
+
+/* Whether the file is the desktop's, such as the list of recent files. */
+bool roles_is_shared(const char *path);

@@ -125,7 +125,8 @@ static bool is_part_of_start(const struct shipment *shipment, const char *path)
     AUTO_FREE char *file = changes_subject(path);
     bool is_later = shipment->start != capture_find(shipment->capture, "seed");
     return !words_contain(&shipment->export->withheld, path) &&
-           (task_is_document(file) || (is_later && words_contain(&shipment->checked, file)));
+           (task_is_document(file) || words_contain(&shipment->export->consented, path) ||
+            (is_later && words_contain(&shipment->checked, file)));
 }
 
 /* What the home had then, and the seed lacks, goes into the task's own folder. */
@@ -162,7 +163,9 @@ static bool add_files(const struct shipment *shipment, const json_t *checkpoint,
 static bool add_beginning(const struct shipment *shipment, struct error *err)
 {
     const struct capture *capture = shipment->capture;
-    const json_t *baseline = capture_find(capture, "baseline"), *files_of = shipment->start;
+    const json_t *signed_in = capture_find(capture, "post-sign-in"); /* which its files stand for */
+    const json_t *baseline = signed_in ? signed_in : capture_find(capture, "baseline");
+    const json_t *files_of = shipment->start;
     json_auto_t *setup = capture_opening(capture);
     if (!capture_is_of_request(capture) && shipment->start == capture_find(capture, "seed")) {
         const char *other;

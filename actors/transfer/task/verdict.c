@@ -31,6 +31,7 @@ static bool write_bundle(const json_t *order, const char *folder, const char *ho
         json_auto_t *declaration = bundle_read_app(&bundle, i, err);
         json_object_del(declaration, "from_request");
         json_object_del(declaration, "ready_checks");
+        json_object_del(declaration, "secret_files");
         JSON_PUT(json_object_get(declaration, "launch"), {"at", json_string("demand")});
         if (!home)
             json_object_del(json_object_get(declaration, "install"), "services");
