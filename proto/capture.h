@@ -15,3 +15,6 @@
 #define CAPTURE_FOLDER "capture"
 #define CAPTURE_STATE CAPTURE_FOLDER "/state.json"
 #define CAPTURE_STEPS CAPTURE_FOLDER "/steps.jsonl"
+
+/* The longest that a replay waits for the app, where the one who demonstrated had time to look. */
+#define REPLAY_SETTLE_MS 10000

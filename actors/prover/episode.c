@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "actors/runtime/files/file.h"
+#include "proto/capture.h"
 #include "proto/limits.h"
 
 void episode_close(struct episode *episode)
@@ -16,8 +17,7 @@ void episode_close(struct episode *episode)
     free(TAKE(episode->snapshot));
 }
 
-bool episode_start(struct episode *episode, const json_t *order, const char *task,
-                   struct error *err)
+bool episode_boot(struct episode *episode, const json_t *order, const char *task, struct error *err)
 {
     episode_close(episode);
     json_auto_t *started =
@@ -29,6 +29,17 @@ bool episode_start(struct episode *episode, const json_t *order, const char *tas
                     err);
     episode->computer = started ? xstrdup(json_get_text(started, "computer_id", "")) : NULL;
     return started != NULL;
+}
+
+bool episode_start(struct episode *episode, const json_t *order, const char *task,
+                   struct error *err)
+{
+    return episode_boot(episode, order, task, err) &&
+           client_do(&op_act, episode->computer,
+                     JSON_OBJECT({"action", json_string("wait")}, {"ms", json_integer(0)},
+                                 {"settle", json_true()},
+                                 {"settle_ms", json_integer(REPLAY_SETTLE_MS)}),
+                     err);
 }
 
 bool episode_start_again(struct episode *episode, const json_t *order, const char *task,

@@ -11,6 +11,11 @@ struct episode {
 #define AUTO_EPISODE __attribute__((cleanup(episode_close)))
 
 /* Closes the computer that it has, and starts another. `task` may be NULL. */
+bool episode_boot(struct episode *episode, const json_t *order, const char *task,
+                  struct error *err);
+
+/* Also waits until the screen is at rest, since an app may have its window before it takes input.
+ */
 bool episode_start(struct episode *episode, const json_t *order, const char *task,
                    struct error *err);
 

@@ -39,7 +39,7 @@ json_t *serve_commands(const json_t *order, struct error *err)
 {
     AUTO_EPISODE struct episode episode = {0};
     json_auto_t *facts = json_object();
-    if (!episode_start(&episode, order, NULL, err))
+    if (!episode_boot(&episode, order, NULL, err))
         return NULL;
     const char *id;
     json_t *argv;
@@ -109,7 +109,7 @@ json_t *serve_readers(const json_t *order, struct error *err)
     AUTO_FD int home_fd =
         open(json_get_text(order, "home", ""), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *facts = json_object();
-    if (!episode_start(&episode, order, NULL, err))
+    if (!episode_boot(&episode, order, NULL, err))
         return NULL;
     json_t *reader;
     EACH_ITEM (reader, json_object_get(order, "readers"))

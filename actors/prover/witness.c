@@ -1,6 +1,7 @@
 /* The witness's four stages. They alone test the bundle's plain reset, on a computer that was used.
  */
 #include "actors/prover/proof.h"
+#include "proto/capture.h"
 #include "proto/ops/tasks.h"
 
 enum stage {
@@ -16,7 +17,9 @@ static json_t *list_steps(const struct proof *proof, enum stage stage)
 {
     json_t *steps = json_array();
     if (stage >= STAGE_NEAR_MISS)
-        json_array_append_new(steps, JSON_OBJECT({"action", json_string("reset")}));
+        json_array_append_new(steps,
+                              JSON_OBJECT({"action", json_string("reset")}, {"settle", json_true()},
+                                          {"settle_ms", json_integer(REPLAY_SETTLE_MS)}));
     if (stage == STAGE_AFTER_EDIT || stage == STAGE_NEAR_MISS) {
         json_array_append_new(steps, JSON_OBJECT({"action", json_string("key")},
                                                  {"keys", JSON_ARRAY(json_string("Shift"))}));

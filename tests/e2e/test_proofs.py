@@ -91,6 +91,29 @@ def test_a_task_that_is_solved_only_at_times_is_flaky(forking, tmp_path):
     assert row["verdict"] == "flaky" and 0 < row["solved"] < 24
 
 
+LOADS_THEN_LISTENS = r"""
+    chdir; $| = 1;
+    for (1 .. 100) { print "loading $_\n"; select undef, undef, undef, 0.02 }
+    POSIX::tcflush(0, POSIX::TCIFLUSH());
+    while (<STDIN>) { open my $log, ">>", "log"; print $log $_; close $log }
+"""
+
+
+@pytest.mark.parametrize("first", [pytest.param("setup", marks=slow), "solution"])
+def test_a_replay_waits_for_an_app_that_has_its_window_before_it_takes_input(
+    forking, tmp_path, first
+):
+    command = ("-e", "perl", "-MPOSIX", "-e", LOADS_THEN_LISTENS)
+    made_bundles.write(
+        tmp_path, late=made_bundles.xterm(*command, seed={"log": "a\n"}, paths=["log"])
+    )
+    steps = {"setup": [], "solution": [{"action": "type", "text": "\n"}]}
+    steps[first].insert(0, {"action": "type", "text": "b"})
+    (tmp_path / "checks").mkdir()
+    (tmp_path / "checks/b.json").write_text(json.dumps(task(has("b", file="log"), REST, **steps)))
+    assert prove(forking(), tmp_path)["verdict"] == "proved"
+
+
 @slow
 def test_a_reset_that_does_not_undo_the_task_is_found(forking, tmp_path):
     editor(tmp_path, paths=[OTHER], add_milk=ADD_MILK)

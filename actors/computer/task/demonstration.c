@@ -12,7 +12,6 @@
 #include "proto/text.h"
 
 #define LIMIT_DEMONSTRATION_BYTES (16 * MIB)
-#define REPLAY_SETTLE_MS 10000
 
 static int64_t began_us; /* of the latest step */
 

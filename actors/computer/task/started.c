@@ -8,6 +8,7 @@
 #include "actors/computer/task/rest.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/task_file.h"
+#include "proto/capture.h"
 
 json_t *started_task(void)
 {
@@ -42,6 +43,12 @@ bool started_set_up(struct error *err)
     if (json_array_size(steps) == 0)
         return true;
     journal->setup_owed = true;
+    /* An app may have its window before it takes input. */
+    json_auto_t *settling =
+        JSON_OBJECT({"action", json_string("wait")}, {"ms", json_integer(0)},
+                    {"settle", json_true()}, {"settle_ms", json_integer(REPLAY_SETTLE_MS)});
+    if (!play(settling, err))
+        return false;
     for (size_t i = 0; i < json_array_size(steps); i++)
         if (!play(json_array_get(steps, i), err))
             return !await_interrupted(err) && error_prefix(err, "the task's setup[%zu] failed", i);
