@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Operator, apps, made_bundles
+from harness import Operator, apps, made_bundles, wait_until
 from harness.tasks import (
     ADD_MILK,
     LIST,
@@ -190,6 +190,49 @@ def test_noise_is_measured_by_playing_the_steps_again(server, tmp_path):
     assert noise not in json.dumps(draft["task"])
     (note,) = [note for note in draft["notes"] if note["code"] == "differs_when_replayed"]
     assert noise in json.dumps(note["checks"])
+
+
+def draft_of_terminal(server, folder, script, steps):
+    """The app keeps its state in .app, and is reset before the steps."""
+    terminal = made_bundles.xterm(
+        "-e", "sh", "-c", f"cd; mkdir -p .app; {script}", seed={"notes": "a\n"}, paths=[".app"]
+    )
+    computer = server.start(apps.bundle(made_bundles.write(folder, a=terminal)))
+    wait_until(lambda: computer.run("test", "-s", ".app/log")["exit_code"] == 0)
+    capture = Capture(computer)
+    capture.mark("seed")
+    computer.act("reset", settle=True)
+    capture.do([{**step, "settle": True} for step in steps], "end")
+    return capture, capture.stop()["draft"]
+
+
+LOGS_ITS_START = "cat /proc/sys/kernel/random/uuid >.app/log"
+TYPE_HELLO = [{"action": "type", "text": "hello\n"}]
+
+
+def test_what_an_app_writes_at_each_start_is_not_drafted(server, tmp_path):
+    script = f'{LOGS_ITS_START}; read -r word; echo "$word" >.app/choice; read -r word'
+    _, draft = draft_of_terminal(server, tmp_path, script, TYPE_HELLO)
+    assert has("hello", file=".app/choice") in draft["task"]["checks"]
+    assert ".app/log" not in json.dumps(draft["task"])
+
+
+def test_a_task_that_only_changes_the_screen_is_offered_a_check_of_its_window(server, tmp_path):
+    script = rf'{LOGS_ITS_START}; read -r word; printf "\033]2;%s\007" "$word"; read -r word'
+    capture, draft = draft_of_terminal(server, tmp_path / "in", script, TYPE_HELLO)
+    assert draft["task"]["checks"] == []
+    (note,) = [note for note in draft["notes"] if note["code"] == "new_window"]
+    assert note["checks"] == [{"kind": "window_present", "title": "hello"}, REST]
+    exported = capture.export(tmp_path / "out", {**named(draft, "a"), "checks": note["checks"]})
+    assert exported["tasks"][0]["failing_on_seed"] == ["check-1"]
+
+
+def test_a_large_value_that_is_noise_does_not_fill_the_drafts_notes(server, tmp_path):
+    blob = r"""printf '{"blob": "%s"}' "$(head -c 30000 /dev/urandom | base64 -w0)" >kept.json"""
+    script = f'{LOGS_ITS_START}; read -r word; echo "$word" >>notes; {blob}; read -r word'
+    _, draft = draft_of_terminal(server, tmp_path, script, TYPE_HELLO)
+    (note,) = [note for note in draft["notes"] if note["code"] == "differs_when_replayed"]
+    assert "kept.json" in json.dumps(note) and len(json.dumps(note)) < 4000
 
 
 def test_work_that_no_step_can_repeat_gives_no_solution(server, tmp_path):

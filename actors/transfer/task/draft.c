@@ -4,11 +4,13 @@
 #include "actors/transfer/host.h"
 #include "actors/transfer/remote.h"
 #include "actors/transfer/task/operations.h"
+#include "actors/transfer/task/revision.h"
 #include "actors/transfer/task/roles.h"
 #include "proto/app/task.h"
 #include "proto/text.h"
 
 #define LIMIT_DRAFTED_FILES 64
+#define LIMIT_NOTED_CHECK_BYTES 2048
 
 /* As the judge takes them. */
 static json_t *choose_files(const struct capture *capture, struct span span, bool *is_cut,
@@ -63,7 +65,7 @@ static bool replay(const struct capture *capture, struct error *err)
     json_auto_t *stages = json_array();
     const json_t *from = start, *end;
     EACH_ITEM (end, capture_checkpoints(capture)) {
-        if (!capture_is_end(capture, end))
+        if (end != seed && !capture_is_end(capture, end))
             continue;
         json_auto_t *stage = plan_stage(capture, from, end, &other);
         if (other)
@@ -73,7 +75,7 @@ static bool replay(const struct capture *capture, struct error *err)
     }
     AUTO_FREE char *folder = host_scratch("twin");
     AUTO_BUNDLE struct new_bundle bundle = {0};
-    if (json_array_size(stages) > 0) {
+    if (json_array_size(stages) > 1) { /* the first ends at the seed */
         if (!bundle_begin(&bundle, capture->folder, folder, err) ||
             !capture_seed_bundle(capture, start, &bundle, NULL, err))
             return false;
@@ -112,6 +114,16 @@ static void note(json_t *draft, const char *code, json_t *message, json_t *check
         JSON_OBJECT({"code", json_string(code)}, {"message", message}, {"checks", checks}));
 }
 
+/* A value may be a whole file of settings, which would fill an agent's context. */
+static json_t *abridge(json_t *check)
+{
+    AUTO_FREE char *shown = json_show(check);
+    return strlen(shown) <= LIMIT_NOTED_CHECK_BYTES
+               ? json_incref(check)
+               : JSON_COPY_MEMBERS(JSON_OBJECT({"too_long_to_show", json_true()}), check, "kind",
+                                   "file");
+}
+
 /* A replay that went astray looks like noise, so what it cost the draft is shown. */
 static void note_dropped(json_t *measured, const json_t *plain)
 {
@@ -122,7 +134,7 @@ static void note_dropped(json_t *measured, const json_t *plain)
             if (json_equal(check, kept))
                 break;
         if (!kept)
-            json_array_append(dropped, check);
+            json_array_append_new(dropped, abridge(check));
     }
     if (json_array_size(dropped) > 0)
         note(measured, "differs_when_replayed",
@@ -151,6 +163,10 @@ static json_t *draft_span(const struct capture *capture, struct span span, const
                          "run. The demonstration could not be played again: %s",
                          has_twin ? "its steps gave another result." : replay_fault),
              NULL);
+    AUTO_FREE char *twin_start = twin_home(span.base);
+    if (!revision_drop_noise(draft, capture, span, twin_start, err))
+        return NULL;
+    revision_offer_window(draft, span);
     if (is_cut)
         note(draft, "too_many_changes",
              json_format(
