@@ -29,7 +29,7 @@ static void scan(struct lines *lines, char byte)
             end_member(lines);
         lines->depth -= byte != ',' && lines->depth > 0;
         return;
-    } else if (byte == ' ' || byte == '\t' || byte == '\r') {
+    } else if (byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n') {
         return;
     } else {
         lines->in_string = byte == '"';
@@ -60,13 +60,14 @@ static json_t *parse(const struct lines *lines, json_t **refusal)
             xformat("The request is over the limit of %zu MiB a line.", LIMIT_REQUEST_BYTES / MIB);
     } else if (lines->deepest > LIMIT_JSON_DEPTH) {
         why = xformat("The request is nested over the limit of %d deep.", LIMIT_JSON_DEPTH);
-    } else if (strspn(text, " \t\r") < lines->size) {
+    } else if (lines->alone || strspn(text, " \t\r") < lines->size) {
         message = json_loadb(text + skipped, lines->size - skipped,
                              JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
         code = RPC_PARSE_ERROR;
         why = message ? NULL
-                      : xformat("The line is not JSON: %s, at byte %d. Send one message a line.",
-                                fault.text, fault.position);
+                      : xformat("The %s is not JSON: %s, at byte %d.%s",
+                                lines->alone ? "body" : "line", fault.text, fault.position,
+                                lines->alone ? "" : " Send one message a line.");
     }
     *refusal = why ? refuse(lines, code, why) : NULL;
     return message;
@@ -81,6 +82,15 @@ void lines_end(struct lines *lines, lines_fn *fn, void *arg)
     *lines = (struct lines){0};
     if (message || refusal)
         fn(arg, message, refusal);
+}
+
+void lines_take_whole(struct buf *message, lines_fn *fn, void *arg)
+{
+    struct lines lines = {.alone = true, .size = message->size};
+    lines.line = buf_move(message);
+    for (size_t at = 0; at < lines.size; at++)
+        scan(&lines, lines.line.data[at]);
+    lines_end(&lines, fn, arg);
 }
 
 void lines_feed(struct lines *lines, const char *bytes, size_t size, lines_fn *fn, void *arg)

@@ -95,10 +95,12 @@ static void write_error(struct buf *out, const char *operation, const json_t *er
     json_object_update(details, json_object_get(error, "details"));
     json_auto_t *report = JSON_OBJECT(
         {"error",
-         JSON_OBJECT({"code", json_string(kind->name)},
-                     {"category", json_string(json_get_text(error, "category", kind->category))},
-                     JSON_COPY(error, "message"), {"retryable", json_boolean(kind->retryable)},
-                     {"details", details})});
+         JSON_OBJECT(
+             {"code", json_string(kind->name)},
+             {"category", json_string(json_get_text(error, "category", kind->category))},
+             JSON_COPY(error, "message"),
+             {"retryable", json_boolean(kind->retryable || json_get_bool(error, "retryable"))},
+             {"details", details})});
     AUTO_FREE char *json = json_show(report);
     write_text_block(out, json);
     buf_add_text(out, "],\"isError\":true");
@@ -128,6 +130,12 @@ static void write_success(struct buf *out, const json_t *outcome, const struct b
     if (images->size > 0 ? style->structured_beside_image : style->structured)
         buf_format(out, ",\"structuredContent\":%s", json);
     write_closing(out, style);
+}
+
+bool result_is_error(const struct buf *result)
+{
+    return text_starts(result->data,
+                       RESULT_OPENING "{\"type\":\"text\",\"text\":\"{\\\"error\\\":");
 }
 
 /* A new object with only the small members. The others are named in "omitted". */

@@ -1,8 +1,9 @@
 /* The outcome of a call, and its bytes as the result of an MCP tool call.
  *
  * An outcome has "result", which is carrel's own object, and perhaps "blocks", the driver's MCP
- * content; or "error": {code, message, details}. An image block has the length of its base64 as its
- * "data". The base64 itself travels beside the outcome, in the order of the blocks. */
+ * content; or "error": {code, message, details, retryable?}. An image block has the length of its
+ * base64 as its "data". The base64 itself travels beside the outcome, in the order of the blocks.
+ */
 #pragma once
 
 #include "proto/json.h"
@@ -33,3 +34,6 @@ struct result_style result_style_read(const json_t *described);
 /* Appends one JSON object, which is on one line. The outcome may be changed. */
 void result_write(struct buf *out, const char *operation, json_t *outcome, const struct buf *images,
                   const struct result_style *style);
+
+/* Whether that is what result_write() makes of an error. It reads only the first bytes. */
+bool result_is_error(const struct buf *result);

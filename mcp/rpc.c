@@ -61,3 +61,20 @@ json_t *rpc_error(json_t *id, int code, const char *format, ...)
         {"jsonrpc", json_string("2.0")}, {"id", json_incref(id)},
         {"error", JSON_OBJECT({"code", json_integer(code)}, {"message", json_text(text)})});
 }
+
+json_t *rpc_error_unsupported(json_t *id, json_t *version)
+{
+    json_t *reply = rpc_error(id, RPC_UNSUPPORTED_VERSION,
+                              "Unsupported protocol version. Use " MCP_VERSION_MODERN
+                              ", or `initialize` for an earlier one.");
+    JSON_PUT(json_object_get(reply, "error"),
+             {"data", JSON_OBJECT({"supported", json_from_words(mcp_versions)},
+                                  {"requested", json_incref(version)})});
+    return reply;
+}
+
+json_t *rpc_error_incomplete_meta(json_t *id)
+{
+    return rpc_error(id, RPC_INVALID_PARAMS, "params._meta must have %s and %s.",
+                     MCP_META("protocolVersion"), MCP_META("clientCapabilities"));
+}

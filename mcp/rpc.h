@@ -9,6 +9,7 @@ enum rpc_code {
     RPC_METHOD_NOT_FOUND = -32601,
     RPC_INVALID_PARAMS = -32602,
     RPC_FAILED = -32000,
+    RPC_HEADER_MISMATCH = -32020,
     RPC_UNSUPPORTED_VERSION = -32022,
 };
 
@@ -42,3 +43,7 @@ bool rpc_read_request(const json_t *message, struct rpc_request *request);
 json_t *rpc_request(json_t *id, const char *method, json_t *params); /* NULL id: a notification */
 json_t *rpc_result(json_t *id, json_t *result);
 json_t *rpc_error(json_t *id, int code, const char *format, ...) PRINTF(3, 4); /* id may be NULL */
+
+/* The errors for a revision that is not spoken, and for a modern request that lacks its members. */
+json_t *rpc_error_unsupported(json_t *id, json_t *version);
+json_t *rpc_error_incomplete_meta(json_t *id);

@@ -29,6 +29,10 @@ struct request {
 
 void mcp_sink_send(const struct mcp_sink *sink, json_t *message)
 {
+    if (sink->send_json) {
+        sink->send_json(sink->arg, message);
+        return;
+    }
     struct buf text = {0};
     json_write(&text, message);
     json_decref(message);
@@ -174,19 +178,11 @@ static json_t *check_era(const struct request *request)
     json_t *version = json_object_get(request->meta, MCP_META("protocolVersion"));
     if (!request->modern && !text_is(request->rpc.method, "server/discover"))
         return NULL;
-    if (json_is_string(version) && !text_is(json_string_value(version), MCP_VERSION_MODERN)) {
-        json_t *reply = rpc_error(request->rpc.id, RPC_UNSUPPORTED_VERSION,
-                                  "Unsupported protocol version. Use " MCP_VERSION_MODERN
-                                  ", or `initialize` for an earlier one.");
-        JSON_PUT(json_object_get(reply, "error"),
-                 {"data", JSON_OBJECT({"supported", json_from_words(mcp_versions)},
-                                      {"requested", json_incref(version)})});
-        return reply;
-    }
+    if (json_is_string(version) && !text_is(json_string_value(version), MCP_VERSION_MODERN))
+        return rpc_error_unsupported(request->rpc.id, version);
     if (!json_is_string(version) ||
         !json_is_object(json_object_get(request->meta, MCP_META("clientCapabilities"))))
-        return rpc_error(request->rpc.id, RPC_INVALID_PARAMS, "params._meta must have %s and %s.",
-                         MCP_META("protocolVersion"), MCP_META("clientCapabilities"));
+        return rpc_error_incomplete_meta(request->rpc.id);
     return NULL;
 }
 

@@ -17,6 +17,8 @@ struct mcp_sink {
     /* Gets one JSON message, in parts that it takes. */
     void (*send)(void *arg, struct buf *parts, size_t count);
     void *arg;
+    /* If set, it takes all messages but tools' results and batches, unwritten. */
+    void (*send_json)(void *arg, json_t *message);
 };
 
 /* A tools/call. It lives until it is answered or cancelled. */

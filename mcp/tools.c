@@ -6,6 +6,7 @@ json_t *tools_describe(enum caller caller)
     for (const struct op *const *each = ops, *op; (op = *each); each++) {
         if (!(op->callers & caller))
             continue;
+        op = op_as_offered(op, caller);
         AUTO_FREE char *description = op_explain(op);
         json_t *hints = JSON_OBJECT({"readOnlyHint", json_boolean(op->read_only)},
                                     {"destructiveHint", json_boolean(!op->read_only)},
@@ -22,6 +23,12 @@ json_t *tools_describe(enum caller caller)
 
 json_t *tools_instruct(enum caller caller)
 {
+    if (caller == CALLER_POLICY)
+        return json_format(
+            "You have a Linux desktop. Drive it with %s, or with %s for several steps at once. Put "
+            "\"settle\": true and \"screenshot\": true on an action to see its effect. Points are "
+            "pixels of the latest image that you were given.",
+            op_act.name, op_batch.name);
     return json_format(
         "carrel gives you disposable, isolated Linux desktops. Start one with "
         "start_build_computer, "

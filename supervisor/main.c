@@ -1,41 +1,41 @@
 /* carrel: an MCP server on stdio, and the supervisor of one actor for each computer. */
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "actors/runtime/files/places.h"
 #include "actors/runtime/loop/log.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/text.h"
 #include "supervisor/fleet/router.h"
 #include "supervisor/front/session.h"
 #include "supervisor/front/stdio.h"
+#include "supervisor/usage.h"
 
-#define EXIT_USAGE 2
-
-static const char usage[] =
-    "Usage: carrel [--help | --version]\n"
-    "\n"
-    "Serves MCP on stdin and stdout: disposable, isolated Linux desktops for an AI agent.\n"
-    "Register it with a client, for instance:\n"
-    "\n"
-    "  claude mcp add carrel -- /absolute/path/to/carrel\n"
-    "\n"
-    "`carrelctl doctor` checks this host, and `carrelctl status` shows the running computers.\n";
-
-static int answer_option(const char *option)
+/* That is a program of its own, so that a server on stdio never waits for OpenSSL to load. */
+static int serve_http(char **argv)
 {
+    AUTO_FREE char *program = places_program("carrel-http");
+    execv(program, argv);
+    log_line("cannot run %s: %s", program, strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static int answer_options(char **argv)
+{
+    const char *option = argv[1];
     if (text_is(option, "--version"))
         return puts("carrel " CARREL_VERSION) < 0;
     if (text_is(option, "--help") || text_is(option, "-h"))
-        return fputs(usage, stdout) < 0;
-    fprintf(stderr, "carrel: unknown argument \"%s\"\n%s", option, usage);
-    return EXIT_USAGE;
+        return fputs(USAGE, stdout) < 0;
+    return serve_http(argv);
 }
 
 int main(int argc, char **argv)
 {
     if (argc > 1)
-        return answer_option(argv[1]);
+        return answer_options(argv);
     struct error err;
     memory_tune(MSG_WORKING_BYTES);
     loop_on_signal(SIGINT, stdio_shut_down, NULL);

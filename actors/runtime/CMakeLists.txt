@@ -2,7 +2,7 @@
 carrel_need(event libevent_core)
 carrel_need(event_http libevent_extra)
 
-add_library(files STATIC files/changes.c files/draft.c files/file.c files/listing.c loop/log.c files/places.c process/process.c files/release.c
+add_library(files STATIC files/changes.c files/draft.c files/file.c files/listing.c loop/log.c files/owned.c files/places.c process/process.c files/release.c
   files/seed_record.c files/shelf.c files/task_file.c link/socket.c terminal/terminal.c files/tree.c files/tree_reader.c files/tree_writer.c files/walk.c files/writers.c)
 target_link_libraries(files PUBLIC proto)
 
@@ -17,6 +17,10 @@ target_link_libraries(children PUBLIC files loop)
 
 add_library(http_server STATIC http/http_server.c)
 target_link_libraries(http_server PUBLIC files loop PkgConfig::event_http)
+
+find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
+add_library(http_request STATIC http/http_request.c)
+target_link_libraries(http_request PUBLIC proto ${HTTP_PARSER_LIBRARY})
 
 carrel_need(archive libarchive)
 add_library(archives STATIC files/archive.c)

@@ -8,6 +8,7 @@
 #include "actors/runtime/files/draft.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/listing.h"
+#include "actors/runtime/files/owned.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/files/walk.h"
 #include "actors/transfer/remote.h"
@@ -50,12 +51,15 @@ static void add_real(struct words *folders, const char *folder)
 
 static void list_allowed(struct words *folders)
 {
+    if (owned_folder())
+        add_real(folders, owned_folder());
     if (setting_text(CARREL_HOST_DIRS)) {
         AUTO_FREE char *list = xstrdup(setting_text(CARREL_HOST_DIRS));
         for (char *rest = list, *folder; (folder = strsep(&rest, ":"));)
             add_real(folders, folder);
-        return;
     }
+    if (owned_folder() || setting_text(CARREL_HOST_DIRS))
+        return;
     add_real(folders, environment_text("TMPDIR") ? environment_text("TMPDIR") : "/tmp");
     AUTO_FREE char *here = realpath(".", NULL), *home = realpath(places_home(), NULL);
     if (here && !text_is(here, "/") && !text_is(home, here))
@@ -177,6 +181,8 @@ bool host_draft_commit(const struct host_draft *draft, struct error *err)
     AUTO_WORDS struct words placed = {0};
     if (remote_cancelled)
         return error_set(err, ERROR_CANCELLED, "it was cancelled");
+    if (owned_folder() && path_within(draft->path, owned_folder()) && !owned_files_fit(err))
+        return false;
     if (draft->may_be_empty && rmdir(draft->path) < 0 && errno != ENOENT)
         return refuse_existing(draft->path, err);
     bool moved = walk_make_parents("/", draft->path, err);

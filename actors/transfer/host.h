@@ -28,7 +28,8 @@ struct host_draft {
 /* Refuses a path that is not allowed, or that exists. */
 bool host_draft_open(struct host_draft *draft, const char *given, struct error *err);
 
-/* Never replaces what has come to be there meanwhile, and does nothing after a cancel. */
+/* Never replaces what has come to be there meanwhile, and does nothing after a cancel or over a
+ * remote owner's quota. */
 bool host_draft_commit(const struct host_draft *draft, struct error *err);
 
 void host_draft_close(struct host_draft *draft);

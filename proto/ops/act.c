@@ -214,7 +214,7 @@ const struct op op_act = {
     FIELDS({"action", FIELD_TEXT, "The action's name."},
            {"result", FIELD_OBJECT, "The action's own members, and these.",
             .members = any_action_result}),
-    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true, .logs_excess = true),
+    SERVED(SCOPE_QUEUED, CALLER_ANY | CALLER_POLICY, .drivers_codes = true, .logs_excess = true),
 };
 
 const struct op op_batch = {
@@ -230,5 +230,5 @@ const struct op op_batch = {
          ITEM(FIELD_OBJECT, .members = action_members, .variants = actions, .terse = true)})),
     FIELDS({"ran", FIELD_INT, "How many steps ran."},
            {"steps", FIELD_LIST, "Each one's action, action_index and result."}),
-    SERVED(SCOPE_QUEUED, CALLER_ANY, .drivers_codes = true),
+    SERVED(SCOPE_QUEUED, CALLER_ANY | CALLER_POLICY, .drivers_codes = true),
 };

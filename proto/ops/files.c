@@ -17,7 +17,8 @@ const struct op op_copy = {
     ON_COMPUTER(
         MEMBERS({"direction", FIELD_TEXT, "in: to the computer. out: to the host.",
                  .required = true, CHOICES("in", "out")},
-                {"host_path", FIELD_TEXT, "A path on the host.", .required = true, AT_LEAST(1)},
+                {"host_path", FIELD_TEXT, "A path on the host.", .required = true, AT_LEAST(1),
+                 .on_host = true},
                 {"computer_path", FIELD_TEXT, "Absolute, or relative to the computer's home.",
                  .required = true, AT_LEAST(1)})),
     FIELDS({"direction", FIELD_TEXT, "As given."}, {"host_path", FIELD_TEXT, "In full."},
@@ -37,7 +38,7 @@ const struct op op_save = {
         {"path", FIELD_TEXT,
          "A path on the host that does not exist yet. A name that ends in .tar or .tar.gz gives an "
          "archive, and any other a folder.",
-         .required = true, AT_LEAST(1)},
+         .required = true, AT_LEAST(1), .on_host = true},
         {"paths", FIELD_LIST,
          "What to keep and reset, relative to the home; \".\" is all of it. Default: all that "
          "changed.",

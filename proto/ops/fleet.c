@@ -25,7 +25,7 @@ const struct op op_list = {
     "List Build Computers",
     "Lists this server's computers: computer_id, state, environment, provider, age_s and "
     "action_count; and its snapshots.",
-    {.type = FIELD_OBJECT, .members = NO_FIELDS},
+    {.type = FIELD_OBJECT, .common = op_any_call},
     FIELDS({"computers", FIELD_LIST,
             "Oldest first. A state is starting, ready, closing, lost (with its cause), or "
             "unconfirmed after a failed close."},
@@ -42,6 +42,7 @@ const struct op op_close = {
     "running or waiting on it are cancelled. If the close fails, the id stays valid: close it "
     "again. With snapshot_id in its place, it ends that snapshot, whose copies go on.",
     {.type = FIELD_OBJECT,
+     .common = op_any_call,
      MEMBERS({"computer_id", FIELD_TEXT, "The id that start_build_computer returned.",
               .required = true, .instead = "snapshot_id"},
              {"snapshot_id", FIELD_TEXT, "The id that snapshot_build_computer returned."})},

@@ -5,8 +5,11 @@
 #define OP_ADDRESS(name) &op_##name,
 const struct op *const ops[] = {EACH_OP(OP_ADDRESS, OP_ADDRESS) NULL};
 
+const struct field op_any_call[] = {{OP_REQUEST_KEY}, {0}};
+
 const struct field op_computer_id[] = {
     {"computer_id", FIELD_TEXT, "The id that start_build_computer returned.", .required = true},
+    {OP_REQUEST_KEY},
     {0},
 };
 

@@ -4,6 +4,7 @@
  * To add one, describe it in a file of this folder, name it in EACH_OP, and write its handler. */
 #pragma once
 
+#include "proto/limits.h"
 #include "proto/schema/schema.h"
 
 /* In the order of tools/list. The handler of op_NAME is the actor's serve_NAME(), or the
@@ -32,7 +33,8 @@ enum caller {
     CALLER_AGENT = 1,
     CALLER_DRIVING_AGENT = 2, /* one that is offered only what drives a desktop */
     CALLER_OPERATOR = 4,
-    CALLER_ANY = 7,
+    CALLER_ANY = 7,    /* of those, who may each be trusted with a computer */
+    CALLER_POLICY = 8, /* a model under test, which has one computer's screen, mouse and keyboard */
 };
 
 /* What only some drivers can do. */
@@ -74,6 +76,10 @@ extern const struct op *const ops[];
 /* NULL if those callers have none of that name. */
 const struct op *op_find(const char *name, enum caller callers);
 
+/* The operation as that caller is offered it, for a listing or a check: a policy has fewer
+ * actions, and need not name its computer. */
+const struct op *op_as_offered(const struct op *op, enum caller caller);
+
 /* Gives the arguments, which may be NULL, in their strict form. Or gives NULL, and the details of
  * the refusal as a new object. */
 json_t *op_check(const struct op *op, const json_t *arguments, json_t **details, struct error *err);
@@ -87,6 +93,11 @@ const char *ability_name(enum ability ability);
 /* Its scope, its callers, and what follows them. */
 #define SERVED(...) .scope = __VA_ARGS__
 
-/* The arguments of an operation on one computer. */
-extern const struct field op_computer_id[];
+/* By which a call that is sent again is known. The supervisor takes it out of the arguments. */
+#define OP_REQUEST_KEY                                                                             \
+    "request_key", FIELD_TEXT, "Calls with the same key act once.",                                \
+        BETWEEN(1, LIMIT_REQUEST_KEY_CHARACTERS)
+
+/* The arguments that every operation has, and those of one on a computer. */
+extern const struct field op_any_call[], op_computer_id[];
 #define ON_COMPUTER(...) .arguments = {.type = FIELD_OBJECT, .common = op_computer_id, __VA_ARGS__}

@@ -46,6 +46,7 @@ static const struct field members[] = {
     {"warm", FIELD_BOOL, "Restore an earlier warm start. Much faster."},
     {"spare", FIELD_BOOL, "As warm, and keep the next start and whole reset ready."},
     {"forkable", FIELD_BOOL, "Turn Firefox's sandbox off, to snapshot it."},
+    {"lease_s", FIELD_INT, "Close it after so long with no call.", BETWEEN(1, LIMIT_LEASE_S)},
     {0},
 };
 
@@ -61,12 +62,13 @@ const struct op op_start = {
     "builds its image, which can take minutes; later starts take under a second. A bundle, made by "
     "save_build_computer or by hand, starts with its app open and its files in place, and can be "
     "reset.",
-    {.type = FIELD_OBJECT, .members = members},
+    {.type = FIELD_OBJECT, .common = op_any_call, .members = members},
     FIELDS({"sandbox_id", FIELD_TEXT, "The provider's own name for it."},
            {"provider", FIELD_TEXT, "What runs it."}, {"base", FIELD_TEXT, "Its Linux release."},
            {"environment", FIELD_TEXT, "Its apps' names, joined by +."},
            {"restored", FIELD_BOOL, "Its processes were restored, not started."},
            {"ports", FIELD_OBJECT, "For each that was asked for, its address: 127.0.0.1:PORT."},
+           {"agent", FIELD_OBJECT, "Over HTTP: a url and a token that can only drive it."},
            {"task", FIELD_TEXT, "Its task's name, if it has one."},
            {"prompt", FIELD_TEXT, "What that task asks for."},
            {"warnings", FIELD_LIST, "What does not hold as it was asked for, if anything."},

@@ -30,6 +30,7 @@ struct field {
     bool open_choices; /* a driver may have others: they are unsupported rather than wrong */
     char *(*tidy)(const char *text);   /* a new text in normal form, or NULL for a bad one */
     bool (*accepts)(const char *text); /* for a text, and for the names of a map */
+    bool on_host;                      /* the text is a path on the host */
     const char *form;                  /* says to people what those two ask for */
 
     /* Of a list, or of an object that is a map. A list or object that says no more holds anything.

@@ -118,6 +118,7 @@ bool actor_spawn(struct actor *actor, struct folder *folder, struct error *err)
     AUTO_FREE char *program = places_program("carrel-actor");
     struct child_spec spec = {
         .argv = (const char *[]){program, folder->path, link, NULL},
+        .env = actor->env,
         .fd_count = folder->for_actor[ACTOR_FD_SPAWN_IN] < 0 ? ACTOR_FD_SPAWN_IN : ACTOR_FD_COUNT,
         .new_session = true,
         .death_signal = SIGCONT, /* it has work to do when we die */

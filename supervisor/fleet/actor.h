@@ -16,6 +16,7 @@ struct actor {
     const char *name; /* for the log */
     actor_fn *fn;
     void *arg;
+    const char *const *env; /* laid over ours */
 
     pid_t pid;          /* 0 once it is reaped */
     struct mailbox box; /* closed once it is killed */

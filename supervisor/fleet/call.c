@@ -1,24 +1,23 @@
 #include "supervisor/fleet/call.h"
 
+#include "supervisor/fleet/paths.h"
+#include "supervisor/fleet/tally.h"
+
 #define START_PROGRESS_MS 1000
 #define PROGRESS_MS 3000
 
-static size_t kept_bytes;
-
-struct call *call_new(const struct op *op, const json_t *arguments)
+struct call *call_new(struct owner *owner, const struct op *op, const json_t *arguments)
 {
     struct call *call = xalloc(sizeof(*call));
-    *call = (struct call){.op = op, .arrived_ms = loop_now_ms()};
+    *call = (struct call){.op = op, .owner = owner, .arrived_ms = loop_now_ms()};
     json_write(&call->arguments, arguments);
-    kept_bytes += call->arguments.size;
+    owner->kept_bytes += call->arguments.size;
     return call;
 }
 
-void call_await(struct call *call, const struct sink *sink, struct owner *owner,
-                struct open_calls *list)
+void call_await(struct call *call, const struct sink *sink, struct open_calls *list)
 {
     call->sink = *sink;
-    call->owner = owner;
     LIST_INSERT_HEAD(list, call, of_session);
 }
 
@@ -56,9 +55,14 @@ void call_answer(struct call *call, struct buf *finished)
 {
     struct sink sink = call->sink;
     call_abandon(call);
+    if (sink.answer && !call->awaited && !call->from_operator)
+        tally_call(call->op, result_is_error(finished), loop_now_ms() - call->arrived_ms);
+    if (call->names_files)
+        paths_publish(call->owner, finished);
     if (sink.answer)
         sink.answer(sink.arg, finished);
-    kept_bytes -= call->arguments.size;
+    call->owner->kept_bytes -= call->arguments.size;
+    free(call->server_url);
     buf_free(&call->arguments);
     json_decref(call->failure);
     free(call);
@@ -86,9 +90,4 @@ void call_fail(struct call *call, json_t *details, enum error_code code, const c
     error_vfill(&err, code, format, args);
     va_end(args);
     call_conclude(call, outcome_of_error(&err, details));
-}
-
-size_t call_kept_bytes(void)
-{
-    return kept_bytes;
 }

@@ -7,12 +7,7 @@
 #include "mcp/result.h"
 #include "proto/msg.h"
 #include "proto/ops/op.h"
-
-/* Whose computers they are. */
-struct owner {
-    bool behind;         /* in reading its replies, so that its computers begin no calls */
-    struct shelf *shelf; /* of its snapshots; may be NULL */
-};
+#include "supervisor/fleet/owner.h"
 
 /* Where one call's answer goes. */
 struct sink {
@@ -29,9 +24,12 @@ struct call {
     const struct op *op;
     struct buf arguments; /* strict, as JSON */
     int actors_outlived;
-    bool ahead;      /* a start that nobody has asked for yet */
-    bool on_spare;   /* a start that has claimed such a one's computer */
-    json_t *failure; /* of a start, kept until what came up has been torn down */
+    bool ahead;                 /* a start that nobody has asked for yet */
+    bool on_spare;              /* a start that has claimed such a one's computer */
+    json_t *failure;            /* of a start, kept until what came up has been torn down */
+    char *server_url;           /* as a remote caller knows it */
+    bool names_files;           /* its result may have paths of a remote owner's files */
+    struct keyed_call *awaited; /* if it is not routed, but waits for the one call of its key */
 
     LIST_ENTRY(call) of_session;
     struct sink sink; /* zeroed when nobody waits */
@@ -45,11 +43,10 @@ struct call {
 TAILQ_HEAD(calls, call);
 LIST_HEAD(open_calls, call);
 
-struct call *call_new(const struct op *op, const json_t *arguments);
+struct call *call_new(struct owner *owner, const struct op *op, const json_t *arguments);
 
 /* Somebody waits for it, and keeps it in that list meanwhile; or waits no more. */
-void call_await(struct call *call, const struct sink *sink, struct owner *owner,
-                struct open_calls *list);
+void call_await(struct call *call, const struct sink *sink, struct open_calls *list);
 void call_abandon(struct call *call);
 
 /* From now on reports progress, with the "phase" and "line" that `facts` has at the time. That
@@ -63,6 +60,3 @@ void call_conclude(struct call *call, json_t *outcome);
 void call_succeed(struct call *call, json_t *result);
 void call_fail(struct call *call, json_t *details, enum error_code code, const char *format, ...)
     PRINTF(4, 5);
-
-/* The size of all the arguments that are kept. */
-size_t call_kept_bytes(void);

@@ -6,6 +6,7 @@
 #include <bsd/stdlib.h>
 
 #include "proto/text.h"
+#include "supervisor/fleet/lease.h"
 #include "supervisor/fleet/lifecycle.h"
 #include "supervisor/fleet/pending.h"
 #include "supervisor/fleet/snapshots.h"
@@ -13,7 +14,7 @@
 
 #define LIMIT_OPERATOR_CALLS 64
 
-static const char *state_name(const struct computer *computer)
+const char *computer_state_name(const struct computer *computer)
 {
     static const char *const names[COMPUTER_STATE_COUNT] = {
         [COMPUTER_STARTING] = "starting", [COMPUTER_READY] = "ready",
@@ -31,12 +32,20 @@ json_t *computer_describe(const struct computer *computer)
 {
     const json_t *facts = computer->facts;
     return JSON_OBJECT({"computer_id", json_string(computer->id)},
-                       {"state", json_string(state_name(computer))},
+                       {"state", json_string(computer_state_name(computer))},
                        {"environment", json_text(json_get_text(facts, "environment", NULL))},
                        {"provider", json_text(json_get_text(facts, "provider", NULL))},
                        {"age_s", json_integer((loop_now_ms() - computer->started_ms) / 1000)},
                        {"action_count", json_integer(json_get_int(facts, "action_count", 0))},
                        {"cause", computer->cause ? json_text(computer->cause) : NULL});
+}
+
+int computer_forwarded_port(const struct computer *computer, const char *port)
+{
+    int64_t forwarded = json_get_int(json_object_get(computer->facts, "ports"), port, 0);
+    return computer->state == COMPUTER_READY && forwarded > 0 && forwarded <= UINT16_MAX
+               ? (int)forwarded
+               : 0;
 }
 
 void supervise_status(struct computer *computer, struct call *call)
@@ -69,18 +78,23 @@ struct computer *computer_start(struct call *start, loop_fn *on_rest)
         .state = COMPUTER_STARTING,
         .started_ms = loop_now_ms(),
         .facts = json_object(),
-        .actor = {.name = computer->id, .fn = reports_receive, .arg = computer},
+        .actor = {.name = computer->id,
+                  .fn = reports_receive,
+                  .arg = computer,
+                  .env = words_list(&start->owner->env)},
         .helper_status = -1,
         .calls = TAILQ_HEAD_INITIALIZER(computer->calls),
         .waiters = TAILQ_HEAD_INITIALIZER(computer->waiters),
         .on_rest = on_rest,
     };
     make_id(computer->id);
+    text_random_hex(computer->policy_token, POLICY_TOKEN_DIGITS);
     struct error err;
     if (folder_make(&computer->folder, computer->id, &err)) {
         computer->operators =
             operator_listen(computer->folder.path, computer->id, computer->owner, &err);
         if (computer->operators && actor_spawn(&computer->actor, &computer->folder, &err)) {
+            lease_grant(computer, start);
             pending_add(computer, start);
             lifecycle_tell_notice(computer);
             return computer;
@@ -96,8 +110,9 @@ struct computer *computer_start(struct call *start, loop_fn *on_rest)
 void computer_refuse_unknown(struct call *call)
 {
     call_fail(call, NULL, ERROR_INVALID_REQUEST,
-              "No build computer has this id, or it has been closed. start_build_computer starts "
-              "one, and list_build_computers lists those that are open.");
+              "No build computer has this id, or it has been closed%s. start_build_computer starts "
+              "one, and list_build_computers lists those that are open.",
+              owner_is_remote(call->owner) ? ", or its lease ran out" : "");
 }
 
 static void await_close(struct computer *computer, struct call *call)
@@ -184,6 +199,7 @@ void computer_free(struct computer *computer)
 {
     timer_stop(&computer->pause);
     timer_stop(&computer->wait);
+    timer_stop(&computer->lease);
     json_decref(computer->spare_for);
     json_decref(computer->facts);
     json_decref(computer->end);

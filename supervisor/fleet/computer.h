@@ -6,6 +6,7 @@
 
 #define LIMIT_RESTARTS 10 /* within: */
 #define RESTART_WINDOW_MS 60000
+#define POLICY_TOKEN_DIGITS 48
 
 enum computer_state {
     COMPUTER_STARTING = 1,
@@ -29,6 +30,9 @@ struct computer {
     json_t *end;       /* the outcome of its close */
     json_t *spare_for; /* the arguments of the start that it waits for. Its owner cannot see it */
     struct timer wait; /* for that start */
+    int64_t lease_ms;  /* 0 for none */
+    struct timer lease;
+    char policy_token[POLICY_TOKEN_DIGITS + 1];
 
     struct folder folder;
     struct operator_socket *operators;
@@ -66,6 +70,12 @@ void computer_cancel(struct call *call);
 
 /* A child of ours has ended or stopped. False if it is none of this computer's. */
 bool computer_take_child(struct computer *computer, pid_t pid, int status);
+
+/* As users see it, such as "ready". */
+const char *computer_state_name(const struct computer *computer);
+
+/* The port on the host's loopback that leads to the one with those digits, or 0. */
+int computer_forwarded_port(const struct computer *computer, const char *port);
 
 /* Its row in the list of computers, as a new object. */
 json_t *computer_describe(const struct computer *computer);

@@ -6,6 +6,7 @@
 #include "actors/runtime/loop/offload.h"
 #include "proto/calls.h"
 #include "proto/text.h"
+#include "supervisor/fleet/paths.h"
 #include "supervisor/fleet/pending.h"
 #include "supervisor/front/operator.h"
 
@@ -24,6 +25,7 @@ void lifecycle_conclude_close(struct computer *computer, json_t *outcome)
 {
     json_decref(computer->end);
     computer->end = outcome;
+    paths_take_evidence(computer->owner, computer->id, json_object_get(outcome, "result"));
     lifecycle_advance(computer,
                       json_object_get(outcome, "error") ? EVENT_UNCONFIRMED : EVENT_CONFIRMED);
 }
@@ -102,7 +104,7 @@ static void ask_to_close(struct computer *computer)
     if (computer->actor.pid == 0)
         spawn_again(computer);
     json_auto_t *arguments = JSON_OBJECT({"computer_id", json_text(computer->id)});
-    pending_add(computer, call_new(&op_close, arguments));
+    pending_add(computer, call_new(computer->owner, &op_close, arguments));
 }
 
 static void begin_closing(struct computer *computer)

@@ -1,5 +1,6 @@
 #include "supervisor/fleet/pending.h"
 
+#include "supervisor/fleet/lease.h"
 #include "supervisor/fleet/lifecycle.h"
 #include "supervisor/fleet/snapshots.h"
 #include "supervisor/fleet/spares.h"
@@ -9,6 +10,21 @@ void pending_remove(struct computer *computer, struct call *call)
     TAILQ_REMOVE(&computer->calls, call, link);
     computer->operator_call_count -= call->from_operator;
     actor_set_busy(&computer->actor, --computer->call_count > 0);
+    if (!call->from_operator)
+        lease_renew(computer);
+}
+
+/* What a start's actor needs beside the arguments. */
+static json_t *describe_context(const struct computer *computer, const struct call *start)
+{
+    json_t *context = JSON_OBJECT({"shelf", json_text(snapshots_shelf(start->owner))},
+                                  {"owner", json_string(start->owner->name)},
+                                  {"ahead", json_boolean(start->ahead)});
+    if (start->server_url)
+        JSON_PUT(context,
+                 {"agent", JSON_OBJECT({"url", json_format("%s" ROUTE_MCP, start->server_url)},
+                                       {"token", json_string(computer->policy_token)})});
+    return context;
 }
 
 void pending_post(struct computer *computer, struct call *call)
@@ -18,8 +34,7 @@ void pending_post(struct computer *computer, struct call *call)
                                     {"operator", json_boolean(call->from_operator)},
                                     {"style", result_style_describe(&call->sink.style)});
     if (call->op->scope == SCOPE_NEW_COMPUTER)
-        JSON_PUT(body, {"context", JSON_OBJECT({"shelf", json_text(snapshots_shelf(call->owner))},
-                                               {"ahead", json_boolean(call->ahead)})});
+        JSON_PUT(body, {"context", describe_context(computer, call)});
     if (mailbox_post(&computer->actor.box,
                      (struct msg){MSG_CALL, 0, call->id, body, call->arguments}, &err))
         return;

@@ -2,45 +2,60 @@
 
 #include "actors/runtime/process/errand.h"
 
-#define LIMIT_PROOFS 8
+#define LIMIT_PROOFS 8 /* of each owner */
 
 struct proof {
-    struct call *call; /* NULL in a free one */
+    LIST_ENTRY(proof) link;
+    struct call *call;
     struct job *job;
 };
 
-static struct proof proofs[LIMIT_PROOFS];
+static LIST_HEAD(, proof) proofs;
 static void (*on_end)(void);
 
 static void on_done(void *arg, struct job_result *result)
 {
-    struct call *call = TAKE(((struct proof *)arg)->call);
+    AUTO_FREE struct proof *proof = arg;
     struct error err;
     json_t *answer = errand_read(ERRAND_PROVER, result, &err);
+    LIST_REMOVE(proof, link);
     if (answer)
-        call_succeed(call, answer);
+        call_succeed(proof->call, answer);
     else
-        call_fail(call, NULL, err.code, "%s", err.text);
+        call_fail(proof->call, NULL, err.code, "%s", err.text);
     if (on_end)
         on_end();
 }
 
+static int count_of(const struct owner *owner)
+{
+    int count = 0;
+    const struct proof *proof;
+    LIST_FOREACH (proof, &proofs, link)
+        count += proof->call->owner == owner;
+    return count;
+}
+
 static bool begin(struct call *call, struct error *err)
 {
-    struct proof *proof = proofs;
-    while (proof < proofs + LIMIT_PROOFS && proof->call)
-        proof++;
     if (on_end)
         return error_set(err, ERROR_CANCELLED, "The server is shutting down.");
-    if (proof == proofs + LIMIT_PROOFS)
+    if (count_of(call->owner) == LIMIT_PROOFS)
         return error_set(err, ERROR_RESOURCE,
                          "%d proofs are running, which is the limit. Wait for their replies.",
                          LIMIT_PROOFS);
     json_auto_t *order = JSON_PUT(json_parse(call->arguments.data, call->arguments.size),
                                   {"op", json_string("prove")});
-    proof->job = errand_start(ERRAND_PROVER, order, 0, on_done, proof, err);
-    proof->call = proof->job ? call : NULL;
-    return proof->job != NULL;
+    struct proof *proof = xalloc(sizeof(*proof));
+    proof->call = call;
+    proof->job = errand_start_with(words_list(&call->owner->env), ERRAND_PROVER, order, 0, on_done,
+                                   proof, err);
+    if (!proof->job) {
+        free(proof);
+        return false;
+    }
+    LIST_INSERT_HEAD(&proofs, proof, link);
+    return true;
 }
 
 void supervise_prove(UNUSED struct computer *none, struct call *call)
@@ -56,20 +71,18 @@ void supervise_prove(UNUSED struct computer *none, struct call *call)
 
 void proofs_cancel(struct call *call)
 {
+    const struct proof *proof;
     call_abandon(call);
-    for (size_t i = 0; i < LIMIT_PROOFS; i++)
-        if (proofs[i].call == call)
-            job_terminate(proofs[i].job);
+    LIST_FOREACH (proof, &proofs, link)
+        if (proof->call == call)
+            job_terminate(proof->job);
 }
 
 bool proofs_end(void (*fn)(void))
 {
-    bool none = true;
+    const struct proof *proof;
     on_end = fn;
-    for (size_t i = 0; i < LIMIT_PROOFS; i++) {
-        none &= !proofs[i].call;
-        if (proofs[i].call)
-            job_terminate(proofs[i].job);
-    }
-    return none;
+    LIST_FOREACH (proof, &proofs, link)
+        job_terminate(proof->job);
+    return LIST_EMPTY(&proofs);
 }

@@ -13,6 +13,7 @@
 #include "supervisor/fleet/proofs.h"
 #include "supervisor/fleet/snapshots.h"
 #include "supervisor/fleet/spares.h"
+#include "supervisor/fleet/tally.h"
 
 #define LIMIT_KEPT_REQUEST_BYTES (64 * MIB)
 
@@ -24,7 +25,7 @@
 static struct {
     TAILQ_HEAD(, computer) computers; /* oldest first */
     int64_t max_computers;
-    bool prepared;
+    bool prepared, draining;
     loop_fn *on_closed;
 } fleet = {TAILQ_HEAD_INITIALIZER(fleet.computers)};
 
@@ -38,13 +39,24 @@ static int64_t count_in_state(enum computer_state first, enum computer_state las
 }
 
 /* Spares do not count, so that asking for one never costs a start. */
-static int64_t count_open(void)
+static int64_t count_open(const struct owner *only)
 {
     int64_t count = 0;
     const struct computer *computer;
     TAILQ_FOREACH (computer, &fleet.computers, link)
-        count += !computer->spare_for && computer->state != COMPUTER_ENDED;
+        count += !computer->spare_for && computer->state != COMPUTER_ENDED &&
+                 (!only || computer->owner == only);
     return count;
+}
+
+int64_t router_count_open(void)
+{
+    return count_open(NULL);
+}
+
+int64_t router_limit(void)
+{
+    return fleet.max_computers;
 }
 
 static void forget(struct computer *computer)
@@ -61,20 +73,27 @@ static void check_closed(void)
         snapshots_end(fleet.on_closed);
 }
 
+static void forget_oldest_loss(const struct owner *owner)
+{
+    struct computer *oldest = NULL, *computer;
+    int count = 0;
+    TAILQ_FOREACH (computer, &fleet.computers, link)
+        if (computer->owner == owner && computer->state == COMPUTER_ENDED && count++ == 0)
+            oldest = computer;
+    if (count > LIMIT_REMEMBERED_LOSSES)
+        forget(oldest);
+}
+
 static void on_rest(void *arg)
 {
     struct computer *computer = arg;
+    const struct owner *owner = computer->owner;
     if (computer->state == COMPUTER_UNCONFIRMED)
         log_line("%s: %s", computer->id,
                  json_get_text(json_object_get(computer->end, "error"), "message", ""));
     else if (!computer->cause || computer->spare_for)
         forget(computer);
-    if (count_in_state(COMPUTER_ENDED, COMPUTER_ENDED) > LIMIT_REMEMBERED_LOSSES) {
-        computer = TAILQ_FIRST(&fleet.computers);
-        while (computer->state != COMPUTER_ENDED)
-            computer = TAILQ_NEXT(computer, link);
-        forget(computer);
-    }
+    forget_oldest_loss(owner);
     check_closed();
 }
 
@@ -95,6 +114,11 @@ bool router_open(struct error *err)
     return setting_number(CARREL_MAX_COMPUTERS, &fleet.max_computers, err);
 }
 
+size_t router_descriptors(void)
+{
+    return (size_t)(fleet.max_computers + 8) * DESCRIPTORS_PER_COMPUTER;
+}
+
 /* Put off until the first start, since clients also run a server only to list its tools. */
 static void prepare(void)
 {
@@ -103,8 +127,7 @@ static void prepare(void)
 
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        rlim_t wanted = (rlim_t)(fleet.max_computers + 8) * DESCRIPTORS_PER_COMPUTER;
-        files.rlim_cur = MAX(files.rlim_cur, MIN(wanted, files.rlim_max));
+        files.rlim_cur = MAX(files.rlim_cur, MIN(router_descriptors(), files.rlim_max));
         setrlimit(RLIMIT_NOFILE, &files);
     }
 
@@ -128,15 +151,43 @@ struct computer *router_start(struct call *call)
     return computer;
 }
 
+static bool has_room(const struct owner *owner, struct error *err)
+{
+    if (fleet.draining)
+        return error_set(err, ERROR_RESOURCE,
+                         "This server is shutting down, and starts no more computers. Use another, "
+                         "or try again later.");
+    if (count_open(NULL) >= fleet.max_computers)
+        return error_set(err, ERROR_RESOURCE,
+                         "This server has %lld computers, which is its limit. Close one, or raise "
+                         "CARREL_MAX_COMPUTERS.",
+                         (long long)fleet.max_computers);
+    return !owner_is_remote(owner) || count_open(owner) < owner->max_computers ||
+           error_set(err, ERROR_RESOURCE,
+                     "This token has %lld computers, which is its limit. Close one, or raise "
+                     "CARREL_OWNER_COMPUTERS.",
+                     (long long)owner->max_computers);
+}
+
+/* Where clients share a server, another may make room at any moment. */
 static void start(struct call *call)
 {
-    if (!fleet.on_closed && count_open() >= fleet.max_computers)
-        call_fail(call, NULL, ERROR_RESOURCE,
-                  "This server has %lld computers, which is its limit. Close one, or raise "
-                  "CARREL_MAX_COMPUTERS.",
-                  (long long)fleet.max_computers);
-    else if (!spares_claim(call))
-        router_start(call);
+    struct error err;
+    if (fleet.on_closed || has_room(call->owner, &err)) {
+        if (!spares_claim(call))
+            router_start(call);
+        return;
+    }
+    json_t *refusal = outcome_of_error(&err, NULL);
+    JSON_PUT(json_object_get(refusal, "error"),
+             {"retryable", json_boolean(owner_is_remote(call->owner))});
+    tally.starts_refused++;
+    call_conclude(call, refusal);
+}
+
+void router_drain(void)
+{
+    fleet.draining = true;
 }
 
 struct computer *router_first(void)
@@ -150,7 +201,7 @@ static void close_snapshot(struct call *call)
     json_auto_t *arguments = json_parse(call->arguments.data, call->arguments.size);
     const char *id = json_get_text(arguments, "snapshot_id", NULL);
     if (id) {
-        spares_drop(id);
+        spares_drop(call->owner, id);
         snapshots_close(call, id);
     } else {
         computer_refuse_unknown(call);
@@ -188,7 +239,7 @@ void router_route(struct call *call, struct computer *computer)
 {
     enum scope scope = call->op->scope;
     bool takes_room = scope == SCOPE_NEW_COMPUTER || scope == SCOPE_QUEUED;
-    if (takes_room && call_kept_bytes() > LIMIT_KEPT_REQUEST_BYTES)
+    if (takes_room && call->owner->kept_bytes > LIMIT_KEPT_REQUEST_BYTES)
         call_fail(call, NULL, ERROR_RESOURCE,
                   "The unanswered requests are over the limit of %zu MiB. Wait for their replies.",
                   LIMIT_KEPT_REQUEST_BYTES / MIB);

@@ -21,6 +21,16 @@ struct computer *router_start(struct call *call);
 /* The oldest computer, or NULL. */
 struct computer *router_first(void);
 
+/* How many computers count against the limit, and that limit. */
+int64_t router_count_open(void);
+int64_t router_limit(void);
+
+/* How many descriptors a full fleet takes. */
+size_t router_descriptors(void);
+
+/* From now on starts are refused, and all else is served. */
+void router_drain(void);
+
 /* While an owner is behind in reading, none of its computers begins a call. */
 void router_hold(struct owner *owner, bool behind);
 

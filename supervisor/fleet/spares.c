@@ -1,6 +1,7 @@
 #include "supervisor/fleet/spares.h"
 
 #include "proto/text.h"
+#include "supervisor/fleet/lease.h"
 #include "supervisor/fleet/lifecycle.h"
 #include "supervisor/fleet/pending.h"
 #include "supervisor/fleet/router.h"
@@ -13,6 +14,7 @@ static json_t *read_shaping_arguments(const struct call *start)
 {
     json_t *arguments = json_parse(start->arguments.data, start->arguments.size);
     json_object_del(arguments, "record");
+    json_object_del(arguments, "lease_s");
     return arguments;
 }
 
@@ -35,13 +37,13 @@ static void close_spare(void *computer)
     lifecycle_advance(computer, EVENT_CLOSE);
 }
 
-static void make_room(void)
+static void make_room(const struct owner *owner)
 {
     struct computer *oldest = NULL;
     int count = 0;
     for (struct computer *computer = router_first(); computer;
          computer = TAILQ_NEXT(computer, link))
-        if (waits(computer) && count++ == 0)
+        if (waits(computer) && computer->owner == owner && count++ == 0)
             oldest = computer;
     if (count >= LIMIT_SPARES)
         close_spare(oldest);
@@ -54,16 +56,17 @@ void spares_follow(const struct computer *computer, const struct call *start)
     json_auto_t *arguments = read_shaping_arguments(start);
     if (find(computer->owner, arguments))
         return;
-    make_room();
-    struct call *ahead = call_new(start->op, arguments);
-    ahead->owner = computer->owner;
+    make_room(computer->owner);
+    struct call *ahead = call_new(computer->owner, start->op, arguments);
     ahead->sink.style = start->sink.style;
     ahead->ahead = true;
     struct computer *spare = router_start(ahead);
     if (!spare)
         return;
     spare->spare_for = json_incref(arguments);
-    timer_start(&spare->wait, LIMIT_SPARE_WAIT_MS, close_spare, spare);
+    timer_start(&spare->wait,
+                MIN(computer->lease_ms ? computer->lease_ms : INT64_MAX, LIMIT_SPARE_WAIT_MS),
+                close_spare, spare);
 }
 
 bool spares_claim(struct call *start)
@@ -76,6 +79,7 @@ bool spares_claim(struct call *start)
     json_decref(TAKE(spare->spare_for));
     spare->started_ms = loop_now_ms();
     start->on_spare = true;
+    lease_grant(spare, start);
     pending_add(spare, start);
     return true;
 }
@@ -87,12 +91,13 @@ void spares_give_up(struct computer *spare, struct call *start)
     router_start(start);
 }
 
-void spares_drop(const char *snapshot_id)
+void spares_drop(const struct owner *owner, const char *snapshot_id)
 {
     for (struct computer *computer = router_first(); computer;
          computer = TAILQ_NEXT(computer, link))
-        if (waits(computer) && text_is(json_get_text(json_object_get(computer->spare_for, "source"),
-                                                     "snapshot_id", NULL),
-                                       snapshot_id))
+        if (waits(computer) && computer->owner == owner &&
+            text_is(
+                json_get_text(json_object_get(computer->spare_for, "source"), "snapshot_id", NULL),
+                snapshot_id))
             close_spare(computer);
 }

@@ -14,4 +14,4 @@ bool spares_claim(struct call *start);
 void spares_give_up(struct computer *spare, struct call *start);
 
 /* Closes those that are copies of a snapshot. */
-void spares_drop(const char *snapshot_id);
+void spares_drop(const struct owner *owner, const char *snapshot_id);

@@ -96,14 +96,19 @@ static void free_sent(const void *bytes, UNUSED size_t size, UNUSED void *arg)
     free((void *)bytes);
 }
 
-void stream_add(struct stream *stream, struct buf *bytes)
+void stream_queue(struct evbuffer *queue, struct buf *bytes)
 {
     if (bytes->size > 16 * KIB &&
-        evbuffer_add_reference(stream->unread, bytes->data, bytes->size, free_sent, NULL) == 0)
+        evbuffer_add_reference(queue, bytes->data, bytes->size, free_sent, NULL) == 0)
         bytes->data = NULL;
     else
-        evbuffer_add(stream->unread, buf_text(bytes), bytes->size);
+        evbuffer_add(queue, buf_text(bytes), bytes->size);
     buf_free(bytes);
+}
+
+void stream_add(struct stream *stream, struct buf *bytes)
+{
+    stream_queue(stream->unread, bytes);
 }
 
 void stream_stop_reading(struct stream *stream)

@@ -28,6 +28,9 @@ void stream_open(struct stream *stream);
 void stream_add(struct stream *stream, struct buf *bytes);
 void stream_flush(void *arg); /* takes a stream, as a callback of the loop does */
 
+/* The same for any queue. Large runs are not copied. */
+void stream_queue(struct evbuffer *queue, struct buf *bytes);
+
 void stream_stop_reading(struct stream *stream);
 
 /* Calls fn, from the loop, once all is written or the client has stopped taking it. The stream's

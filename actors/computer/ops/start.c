@@ -11,6 +11,7 @@
 #include "actors/computer/record/trajectory.h"
 #include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
+#include "actors/runtime/files/owned.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
 #include "proto/text.h"
@@ -65,6 +66,8 @@ bool serve_start(json_t *arguments, struct reply *reply)
 {
     static const char *const facts[] = {COMPUTER_FACTS};
     journal->started_ahead |= json_get_bool(reply->context, "ahead");
+    if (json_get_bool(arguments, "record") && !owned_files_fit(&reply->err))
+        return false;
     uplink_set_phase("deploying the computer");
     json_auto_t *plan = make_plan(arguments, reply->context);
     const json_t *address = helper_bring_up(plan, &reply->err);
@@ -79,6 +82,7 @@ bool serve_start(json_t *arguments, struct reply *reply)
     json_array_extend(warnings, json_object_get(address, "warnings"));
     if (make_usable(arguments, warnings, reply)) {
         json_auto_t *task = started_task();
+        JSON_COPY_MEMBERS(reply->result, reply->context, "agent");
         JSON_PUT(reply->result, {"restored", json_boolean(json_get_bool(address, "restored"))},
                  {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"),
                  {"warnings", json_array_size(warnings) ? json_incref(warnings) : NULL});

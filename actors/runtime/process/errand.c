@@ -13,6 +13,12 @@
 struct job *errand_start(const char *program, const json_t *order, int64_t timeout_ms,
                          job_done_fn *done, void *arg, struct error *err)
 {
+    return errand_start_with(NULL, program, order, timeout_ms, done, arg, err);
+}
+
+struct job *errand_start_with(const char *const *env, const char *program, const json_t *order,
+                              int64_t timeout_ms, job_done_fn *done, void *arg, struct error *err)
+{
     AUTO_FREE char *text = json_show(order), *path = places_program(program);
     AUTO_FD int input = fd_from_bytes(text, strlen(text));
     if (input < 0)
@@ -20,6 +26,7 @@ struct job *errand_start(const char *program, const json_t *order, int64_t timeo
     const struct job_spec spec = {
         .child = {.argv = (const char *[]){path, text_is(program, ERRAND_HELPER) ? "errand" : NULL,
                                            NULL},
+                  .env = env,
                   .fds = {input},
                   .fd_count = 1,
                   .death_signal = SIGTERM},

@@ -14,6 +14,10 @@
 struct job *errand_start(const char *program, const json_t *order, int64_t timeout_ms,
                          job_done_fn *done, void *arg, struct error *err);
 
+/* The same, with NAME=value words laid over our environment. */
+struct job *errand_start_with(const char *const *env, const char *program, const json_t *order,
+                              int64_t timeout_ms, job_done_fn *done, void *arg, struct error *err);
+
 /* The answer of one that has ended, as a new object; or NULL. */
 json_t *errand_read(const char *program, const struct job_result *result, struct error *err);
 
