@@ -42,9 +42,9 @@ json_t *computer_describe(const struct computer *computer)
 
 int computer_forwarded_port(const struct computer *computer, const char *port)
 {
-    int64_t forwarded = json_get_int(json_object_get(computer->facts, "ports"), port, 0);
-    return computer->state == COMPUTER_READY && forwarded > 0 && forwarded <= UINT16_MAX
-               ? (int)forwarded
+    const char *address = json_get_text(json_object_get(computer->facts, "ports"), port, "");
+    return computer->state == COMPUTER_READY && strchr(address, ':')
+               ? (int)strtonum(strchr(address, ':') + 1, 1, UINT16_MAX, NULL)
                : 0;
 }
 

@@ -74,7 +74,7 @@ static bool admit(const struct owner *owner, const char *name, json_t *value, st
            error_set(err, ERROR_INVALID_REQUEST,
                      "%s is \"%.200s\", which a remote client may not name. Give the path that "
                      "PUT " ROUTE_FILES " answered with; or for something new a plain name, such "
-                                        "as out.tar, and then GET " ROUTE_FILES
+                     "as out.tar, and then GET " ROUTE_FILES
                      "/out.tar. The server's CARREL_HOST_DIRS can allow its own folders.",
                      name, given);
 }

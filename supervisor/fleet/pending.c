@@ -21,9 +21,11 @@ static json_t *describe_context(const struct computer *computer, const struct ca
                                   {"owner", json_string(start->owner->name)},
                                   {"ahead", json_boolean(start->ahead)});
     if (start->server_url)
-        JSON_PUT(context,
-                 {"agent", JSON_OBJECT({"url", json_format("%s" ROUTE_MCP, start->server_url)},
-                                       {"token", json_string(computer->policy_token)})});
+        JSON_PUT(
+            context,
+            {"agent", JSON_OBJECT({"url", json_format("%s" ROUTE_MCP, start->server_url)},
+                                  {"token", json_string(computer->policy_token)})},
+            {"ports_url", json_format("%s" ROUTE_PORTS "/%s", start->server_url, computer->id)});
     return context;
 }
 

@@ -20,6 +20,8 @@ static bool on_status(struct computer *computer, struct msg *msg, struct error *
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (json_get_int(msg->body, numbers[i], -1) >= 0)
             JSON_COPY_MEMBERS(computer->facts, msg->body, numbers[i]);
+    if (json_object_size(json_object_get(msg->body, "ports")) > 0)
+        JSON_COPY_MEMBERS(computer->facts, msg->body, "ports");
     return true;
 }
 

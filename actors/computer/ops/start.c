@@ -9,6 +9,7 @@
 #include "actors/computer/ops/serve.h"
 #include "actors/computer/ready.h"
 #include "actors/computer/record/trajectory.h"
+#include "actors/computer/secrets.h"
 #include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
 #include "actors/runtime/files/owned.h"
@@ -20,7 +21,7 @@ static json_t *make_plan(const json_t *arguments, const json_t *context)
 {
     json_t *plan = JSON_OBJECT({"computer_id", json_string(journal_computer_id())});
     JSON_COPY_MEMBERS(plan, arguments, "source", "provider", "base", "network", "timezone",
-                      "locale", "screenshot", "warm", "spare", "forkable", "task");
+                      "locale", "screenshot", "warm", "spare", "forkable", "task", "ports", "root");
     JSON_COPY_MEMBERS(plan, context, "shelf", "owner");
     struct screen screen;
     if (screen_parse(json_get_text(arguments, "screen", NULL), &screen))
@@ -62,6 +63,21 @@ static bool make_usable(json_t *arguments, json_t *warnings, struct reply *reply
     return true;
 }
 
+/* A remote client reaches them through the supervisor, which is told where they are. */
+static json_t *publish_ports(const json_t *address, const json_t *context)
+{
+    const char *url = json_get_text(context, "ports_url", NULL), *port;
+    json_t *addresses = json_object_get(address, "ports"), *each;
+    if (!url || !addresses)
+        return json_incref(addresses);
+    json_t *urls = json_object();
+    json_object_foreach (addresses, port, each)
+        JSON_PUT(urls, {port, json_format("%s/%s", url, port)});
+    uplink_set("ports", json_incref(addresses));
+    uplink_report();
+    return urls;
+}
+
 bool serve_start(json_t *arguments, struct reply *reply)
 {
     static const char *const facts[] = {COMPUTER_FACTS};
@@ -71,6 +87,7 @@ bool serve_start(json_t *arguments, struct reply *reply)
     uplink_set_phase("deploying the computer");
     json_auto_t *plan = make_plan(arguments, reply->context);
     const json_t *address = helper_bring_up(plan, &reply->err);
+    secrets_recall();
     if (!address)
         return false;
     for (size_t i = 0; i < COUNT_OF(facts); i++)
@@ -84,6 +101,7 @@ bool serve_start(json_t *arguments, struct reply *reply)
         json_auto_t *task = started_task();
         JSON_COPY_MEMBERS(reply->result, reply->context, "agent");
         JSON_PUT(reply->result, {"restored", json_boolean(json_get_bool(address, "restored"))},
+                 {"ports", publish_ports(address, reply->context)},
                  {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"),
                  {"warnings", json_array_size(warnings) ? json_incref(warnings) : NULL});
         return true;

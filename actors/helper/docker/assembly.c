@@ -215,7 +215,7 @@ static bool stage(const struct site *site, const struct layer *layer, struct err
     AUTO_FREE char *in = xformat("%s/in", site->folder);
     AUTO_FREE char *host = xformat("%s/host", site->folder);
     return layer_stage(layer, in, err) &&
-           (!layer->steps[0].download || host_stage(site->plan->base, host, err));
+           (!layer->steps[0].download || host_stage(site->plan->base, layer, host, err));
 }
 
 /* The engine finishes a commit whatever becomes of us, and makes a broken image if the container

@@ -56,6 +56,7 @@ struct layer {
     char key[LAYER_KEY_DIGITS + 1]; /* a digest of this layer and all below it */
     char *title;
     size_t tool_layers;
+    bool names_addresses; /* a download goes where a declaration says; see gate.h */
     struct step *steps;
     size_t step_count;
     struct input *inputs;

@@ -29,6 +29,7 @@ void packages_fetch(struct layer *layer, const char *url, const char *sha256)
     AUTO_FREE char *name = url_file_name(url);
     struct step *step = layer_step(layer, true, "Downloading %s", name);
     step->hint = "Check its url and sha256.";
+    layer->names_addresses = true;
     layer_script(layer, step, "fetch.sh");
     words_add(&step->argv, url, sha256);
 }
@@ -168,6 +169,7 @@ static void add_sources(struct layer *layer, const struct wanted *wanted)
 {
     if (wanted->hosts.count == 0)
         return;
+    layer->names_addresses = true;
     buf_add_text(layer_input(layer, "added.sources"), wanted->stanzas.data);
     AUTO_FREE char *names = words_join(words_list(&wanted->names), " ");
     struct buf *pins = layer_input(layer, "preferences");

@@ -12,6 +12,8 @@
 #include "actors/helper/local/resolver.h"
 #include "actors/helper/output.h"
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/link/address.h"
+#include "actors/runtime/link/socket.h"
 #include "actors/runtime/process/job.h"
 #include "proto/settings.h"
 #include "proto/text.h"
@@ -23,9 +25,6 @@
 #define SLIRP_RESOLVER "10.0.2.3"
 
 #define NEVER "0.0.0.0/8, 127.0.0.0/8, 224.0.0.0/3, " SLIRP_RANGE
-#define PRIVATE                                                                                    \
-    "10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.0.0.0/24, 192.168.0.0/16, "     \
-    "198.18.0.0/15"
 
 static bool read_allowed(struct words *ranges, struct error *err)
 {
@@ -102,7 +101,7 @@ static bool write_rules(struct buf *rules, struct error *err)
         return false;
     for (size_t i = 0; i < allowed.count; i++)
         buf_format(rules, "ip daddr %s accept;", allowed.items[i]);
-    buf_add_text(rules, "ip daddr { " PRIVATE " } goto refuse; }; }");
+    buf_add_text(rules, "ip daddr { " ADDRESS_PRIVATE_RANGES " } goto refuse; }; }");
     return true;
 }
 
@@ -219,4 +218,22 @@ void network_close(struct network *network)
     if (relay)
         waitpid(relay, NULL, 0);
     output_free(&network->complaints);
+}
+
+/* No process can come back from a user namespace, so a child goes. */
+int network_make_socket(int pidfd, int family)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    AUTO_FD int ours = pair[0], theirs = pair[1];
+    pid_t pid = fork();
+    if (pid == 0)
+        _exit(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNET) < 0 ||
+              !socket_send_fd(theirs, socket(family, SOCK_STREAM, 0)));
+    fd_close(&theirs);
+    int fd = socket_receive_fd(ours);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    return fd;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/link/address.h"
 #include "actors/runtime/link/socket.h"
 #include "actors/runtime/loop/log.h"
 #include "proto/text.h"
@@ -106,6 +107,7 @@ static void announce(int listen_fd, const char *token)
 static bool open_server(struct error *err)
 {
     if (!drain_on_signals(err) || !router_open(err) || !session_configure(err) ||
+        !address_check_allowance(err) ||
         (options.certificate && !tls_turn_on(options.certificate, options.key, err)) ||
         (options.token_file && !accounts_read(options.token_file, err)))
         return false;
