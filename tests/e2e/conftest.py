@@ -4,20 +4,32 @@ import json
 from contextlib import ExitStack, closing
 
 import pytest
-from harness import Server, Wire, apps, debian, engine
+from harness import Server, Wire, apps, debian, engine, transports
 from harness.cache import Cache
 from harness.host import FORKING
 from harness.judge import Judge
 from harness.nobody import ordinary_user
+from harness.remote import HttpServer, Listener
+
+
+def pytest_generate_tests(metafunc):
+    transports.parametrize(metafunc)
 
 
 @pytest.fixture
-def servers():
-    """Makes servers: `servers(env={...})`, or with `wire=True` one on bare pipes."""
+def transport():
+    return "stdio"
+
+
+@pytest.fixture
+def servers(transport):
+    """Makes servers: `servers(env={...})`. With `wire=True` it is on bare pipes, and with
+    `listen=True` on HTTP with no client yet."""
+    usual = HttpServer if transport == "http" else Server
     with ExitStack() as stack:
 
-        def make(wire=False, expect_clean=True, **options):
-            server = (Wire if wire else Server)(**options)
+        def make(wire=False, listen=False, expect_clean=True, **options):
+            server = (Wire if wire else Listener if listen else usual)(**options)
             stack.callback(server.finish, expect_clean)
             stack.callback(server.stop)
             return server
@@ -33,6 +45,11 @@ def server(servers):
 @pytest.fixture
 def wire(servers):
     return servers(wire=True)
+
+
+@pytest.fixture
+def listener(servers):
+    return servers(listen=True)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@
 #include "actors/computer/secrets.h"
 #include "actors/computer/task/started.h"
 #include "actors/computer/uplink.h"
+#include "actors/runtime/files/owned.h"
 #include "actors/runtime/loop/loop.h"
 #include "proto/calls.h"
 #include "proto/text.h"
@@ -62,10 +63,27 @@ static bool make_usable(json_t *arguments, json_t *warnings, struct reply *reply
     return true;
 }
 
+/* A remote client reaches them through the supervisor, which is told where they are. */
+static json_t *publish_ports(const json_t *address, const json_t *context)
+{
+    const char *url = json_get_text(context, "ports_url", NULL), *port;
+    json_t *addresses = json_object_get(address, "ports"), *each;
+    if (!url || !addresses)
+        return json_incref(addresses);
+    json_t *urls = json_object();
+    json_object_foreach (addresses, port, each)
+        JSON_PUT(urls, {port, json_format("%s/%s", url, port)});
+    uplink_set("ports", json_incref(addresses));
+    uplink_report();
+    return urls;
+}
+
 bool serve_start(json_t *arguments, struct reply *reply)
 {
     static const char *const facts[] = {COMPUTER_FACTS};
     journal->started_ahead |= json_get_bool(reply->context, "ahead");
+    if (json_get_bool(arguments, "record") && !owned_files_fit(&reply->err))
+        return false;
     uplink_set_phase("deploying the computer");
     json_auto_t *plan = make_plan(arguments, reply->context);
     const json_t *address = helper_bring_up(plan, &reply->err);
@@ -81,9 +99,10 @@ bool serve_start(json_t *arguments, struct reply *reply)
     json_array_extend(warnings, json_object_get(address, "warnings"));
     if (make_usable(arguments, warnings, reply)) {
         json_auto_t *task = started_task();
+        JSON_COPY_MEMBERS(reply->result, reply->context, "agent");
         JSON_PUT(reply->result, {"restored", json_boolean(json_get_bool(address, "restored"))},
-                 JSON_COPY(address, "ports"), {"task", json_member(task, "name")},
-                 JSON_COPY(task, "prompt"),
+                 {"ports", publish_ports(address, reply->context)},
+                 {"task", json_member(task, "name")}, JSON_COPY(task, "prompt"),
                  {"warnings", json_array_size(warnings) ? json_incref(warnings) : NULL});
         return true;
     }

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "actors/helper/image/host.h"
+#include "actors/helper/image/gate.h"
 #include "actors/helper/lifeline.h"
 #include "actors/helper/output.h"
 #include "actors/helper/progress.h"
@@ -14,6 +14,7 @@ struct build {
     const struct base *base;
     build_start_fn *start;
     void *arg;
+    struct gate gate;
     struct output log;
     struct output captured; /* the stdout of a step that feeds the next */
     int repeats;            /* that reviews have asked for */
@@ -65,7 +66,7 @@ static bool run_step(struct build *build, const struct step *step, bool capture,
               step->download ? "HOME=/tmp" : "HOME=/root", "LC_ALL=C.UTF-8",
               "DEBIAN_FRONTEND=noninteractive");
     if (step->download)
-        host_environment(&env);
+        gate_add_environment(&build->gate, &env);
     int fds[] = {input_fd, (capture ? &build->captured : &build->log)->write_fd,
                  build->log.write_fd};
     int status = -1;
@@ -90,13 +91,14 @@ bool build_layer(const struct layer *layer, const struct base *base, build_start
                  void *arg, struct error *err)
 {
     struct build build = {.base = base, .start = start, .arg = arg};
-    bool built = true;
+    bool built = gate_open(&build.gate, layer, base, err);
     for (size_t i = 0; built && i < layer->step_count;) {
         int repeats = build.repeats;
         built = run_step(&build, &layer->steps[i],
                          i + 1 < layer->step_count && layer->steps[i + 1].feed, err);
         i = build.repeats > repeats ? i - 1 : i + 1;
     }
+    gate_close(&build.gate);
     output_free(&build.log);
     output_free(&build.captured);
     return built;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "actors/helper/image/layer.h"
+#include "actors/helper/image/gate.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/process/job.h"
 #include "proto/limits.h"
@@ -132,8 +132,22 @@ static bool write_sources(const struct base *base, struct buf *sources, struct b
     return true;
 }
 
+void host_list_mirrors(const struct base *base, struct words *urls)
+{
+    AUTO_BUF struct buf sources = {0}, auth = {0};
+    write_sources(base, &sources, &auth, NULL);
+    if (environment_text("PIP_INDEX_URL"))
+        buf_add_text(&sources, environment_text("PIP_INDEX_URL"));
+    for (char *rest = sources.data, *word; (word = strsep(&rest, " \n"));) {
+        AUTO_FREE char *bare =
+            text_matches(word, "^https?://") ? split_credentials(word, &auth) : NULL;
+        if (bare)
+            words_add(urls, bare);
+    }
+}
+
 /* Settings that name a file or a program of the host cannot be carried over. */
-static void write_settings(struct buf *conf, struct buf *certificates)
+static void write_settings(bool gated, struct buf *conf, struct buf *certificates)
 {
     AUTO_FREE char *dump = query((const char *const[]){"apt-config", "dump", "--no-empty", NULL});
     for (char *rest = dump, *line; (line = strsep(&rest, "\n"));) {
@@ -143,10 +157,12 @@ static void write_settings(struct buf *conf, struct buf *certificates)
             file_read(AT_FDCWD, path, LIMIT_HOST_FILE_BYTES, certificates, NULL);
         } else if (text_matches(line,
                                 "^Acquire::(Check-|Force|M..-Valid|Max-Fut|Retries|https?::)") &&
-                   !text_starts(value, "\"/")) {
+                   !text_starts(value, "\"/") && !(gated && strcasestr(line, "proxy"))) {
             buf_format(conf, "%s\n", line);
         }
     }
+    if (gated)
+        buf_add_text(conf, "Acquire::http::Pipeline-Depth \"0\";\n");
     buf_add_text(conf, "Dir::Etc::netrc \"" BUILD_HOST "/auth.conf\";\n"
                        "Acquire::https::CaInfo \"" BUILD_HOST "/ca.crt\";\n"
                        "APT::Sandbox::User \"root\";\n"
@@ -178,7 +194,8 @@ static void add_host_certificates(struct buf *certificates)
     }
 }
 
-bool host_stage(const struct base *base, const char *folder, struct error *err)
+bool host_stage(const struct base *base, const struct layer *layer, const char *folder,
+                struct error *err)
 {
     AUTO_BUF struct buf sources = {0};
     AUTO_BUF struct buf conf = {0};
@@ -190,7 +207,7 @@ bool host_stage(const struct base *base, const char *folder, struct error *err)
     AUTO_BUF struct buf keys = {0};
     if (host_keyring() && !file_read(AT_FDCWD, host_keyring(), LIMIT_HOST_FILE_BYTES, &keys, err))
         return error_prefix(err, "CARREL_APT_KEYRING");
-    write_settings(&conf, &certificates);
+    write_settings(gate_is_needed(layer), &conf, &certificates);
     add_host_credentials(&auth);
     add_host_certificates(&certificates);
     AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

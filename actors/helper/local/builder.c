@@ -139,7 +139,8 @@ static bool set_up(const struct site *site, struct error *err)
     }
     const char *const owned[] = {site->changes, site->work, site->scratch, site->downloads, NULL};
     return ids_make_folders(owned, err) && layer_stage(site->layer, site->in, err) &&
-           (!downloads_anything(site->layer) || host_stage(site->base, site->host, err));
+           (!downloads_anything(site->layer) ||
+            host_stage(site->base, site->layer, site->host, err));
 }
 
 /* All was written with no sync, and a power cut must not leave a layer that only looks whole. */

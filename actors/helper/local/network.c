@@ -12,6 +12,7 @@
 #include "actors/helper/local/resolver.h"
 #include "actors/helper/output.h"
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/link/address.h"
 #include "actors/runtime/link/socket.h"
 #include "actors/runtime/process/job.h"
 #include "proto/settings.h"
@@ -24,9 +25,6 @@
 #define SLIRP_RESOLVER "10.0.2.3"
 
 #define NEVER "0.0.0.0/8, 127.0.0.0/8, 224.0.0.0/3, " SLIRP_RANGE
-#define PRIVATE                                                                                    \
-    "10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.0.0.0/24, 192.168.0.0/16, "     \
-    "198.18.0.0/15"
 
 static bool read_allowed(struct words *ranges, struct error *err)
 {
@@ -103,7 +101,7 @@ static bool write_rules(struct buf *rules, struct error *err)
         return false;
     for (size_t i = 0; i < allowed.count; i++)
         buf_format(rules, "ip daddr %s accept;", allowed.items[i]);
-    buf_add_text(rules, "ip daddr { " PRIVATE " } goto refuse; }; }");
+    buf_add_text(rules, "ip daddr { " ADDRESS_PRIVATE_RANGES " } goto refuse; }; }");
     return true;
 }
 
