@@ -9,6 +9,7 @@
 
 #define KEY_LIFE_S 900 /* from its answer on */
 #define LIMIT_KEYS 1000000
+#define LIMIT_WAITERS 64
 
 /* A client that has had a later answer from a computer will hardly ask for an earlier one, so those
  * go first, and long before the latest of each computer. */
@@ -33,6 +34,7 @@ struct flight {
     struct call *made;
     struct open_calls made_list;
     struct calls waiters;
+    size_t waiters_ever;
     struct digest computer; /* zero for a call that names none */
     bool routing;
 };
@@ -198,17 +200,20 @@ static void on_progress(void *arg, const char *message)
             waiter->sink.progress(waiter->sink.arg, message);
 }
 
+/* A legacy client that has lost its connection still seems to wait, so the oldest give way. */
 static void wait_for(struct keyed_call *keyed, struct call *call)
 {
-    struct calls *waiters = &keyed->flight->waiters;
-    struct call *waiter, *next;
-    TAILQ_FOREACH_SAFE (waiter, waiters, link, next) {
-        if (waiter->sink.answer)
-            continue;
-        TAILQ_REMOVE(waiters, waiter, link);
-        refuse_repeat(waiter); /* which nobody hears */
+    struct flight *flight = keyed->flight;
+    struct call *oldest = TAILQ_FIRST(&flight->waiters);
+    if (++flight->waiters_ever > LIMIT_WAITERS) {
+        TAILQ_REMOVE(&flight->waiters, oldest, link);
+        call_fail(oldest, JSON_OBJECT({"applied", json_string("unknown")}), ERROR_RESOURCE,
+                  "The call goes on, but %d later repeats of it now wait for its answer.",
+                  LIMIT_WAITERS);
     }
-    TAILQ_INSERT_TAIL(waiters, call, link);
+    call->owner->kept_bytes -= call->arguments.size;
+    buf_free(&call->arguments);
+    TAILQ_INSERT_TAIL(&flight->waiters, call, link);
 }
 
 /* The answer is in the modern era's style, which clients of both eras take. */

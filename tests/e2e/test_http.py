@@ -12,7 +12,7 @@ import threading
 from contextlib import ExitStack, suppress
 
 import pytest
-from harness import BUILD, ToolError, agentenv, apps, need, wait_until
+from harness import BUILD, ROOT, ToolError, agentenv, apps, need, wait_until
 from harness.forks import descriptors_and_kib
 from harness.remote import ALICE, BOB, MODERN, Remote, read_answer, rpc
 
@@ -427,3 +427,12 @@ def test_a_drain_has_an_end_and_its_last_calls_are_told(servers, drain_s, signal
         alice.result(call)
     assert caught.value.code == "cancelled"
     assert listener.process.wait(60) == 0
+
+
+def test_the_unit_is_one_that_systemd_takes(tmp_path):
+    need(shutil.which("systemd-analyze"), "systemd", could_have=False)
+    unit = (ROOT / "tools/package/carrel.service").read_text()
+    (tmp_path / "carrel.service").write_text(unit.replace("/usr/bin/carrel", str(BUILD / "carrel")))
+    command = ["systemd-analyze", "verify", "--man=no", tmp_path / "carrel.service"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "carrel" not in done.stderr, done.stderr

@@ -137,6 +137,7 @@ def test_an_install_has_every_part_and_runs_from_any_prefix(servers, tmp_path):
     }
     manual = {name for name in files_in(ROOT / "docs") if not name.startswith("man/")}
     assert files_in(prefix / "share/doc/carrel/docs") == manual
+    assert files_in(prefix / "lib") == {"systemd/system/carrel.service"}, "and nothing enables it"
     assert [path for path in prefix.glob("libexec/**/*") if not path.stat().st_mode & 0o004] == []
     do_the_main_job(servers, prefix)
 

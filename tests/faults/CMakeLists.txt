@@ -16,6 +16,7 @@ add_executable(carrel-faults
   errand_fork.c
   errand_record.c
   helper.c
+  http_faults.c
   judge.c
   main.c
   operator.c
@@ -23,6 +24,7 @@ add_executable(carrel-faults
   processes.c
   proxy.c
   raw.c
+  remote.c
   rig.c
   rogue.c
   server.c
@@ -36,4 +38,5 @@ target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_
 set_target_properties(carrel-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME faults COMMAND carrel-faults)
-set_tests_properties(faults PROPERTIES TIMEOUT 900 RUN_SERIAL ON)
+add_test(NAME http-faults COMMAND carrel-faults --http --only "^(http|kill)/")
+set_tests_properties(faults http-faults PROPERTIES TIMEOUT 900 RUN_SERIAL ON)

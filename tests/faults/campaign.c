@@ -40,6 +40,9 @@ static bool is_chosen(const struct campaign *campaign, const struct fault *fault
         campaign->forks != !!(fault->traits & TRAIT_FORKS) ||
         (fault->traits & TRAIT_ERRAND && geteuid() != 0))
         return false;
+    if (campaign->http ? fault->traits & TRAIT_ERRAND || text_starts(fault->name, "client/")
+                       : fault->traits & TRAIT_HTTP)
+        return false;
     return !campaign->only || text_matches(fault->name, campaign->only);
 }
 
@@ -88,6 +91,7 @@ static void start_worker(const struct campaign *campaign, struct tally *tally)
         err(EXIT_FAILURE, "fork");
     if (pid > 0)
         return;
+    server.listens = campaign->http;
     rig_make();
     for (int64_t next; !is_over(campaign, tally, next = tally->next_trial++);)
         run_trial(campaign, tally, (uint64_t)(campaign->trial >= 0 ? campaign->trial : next));

@@ -14,7 +14,9 @@ struct campaign {
     const char *only; /* a pattern for the faults' names; NULL for all */
     bool docker;      /* the faults of that provider, in place of all others */
     bool forks;       /* likewise, those of snapshots */
-    bool keep_going;  /* however many invariants break */
+    bool http; /* the server listens, and the faults of stdio and errands give way to those of HTTP
+                */
+    bool keep_going; /* however many invariants break */
     bool verbose;
 };
 

@@ -25,6 +25,7 @@ void catalogue_open(void)
     operator_enlist();
     client_faults_enlist();
     errand_faults_enlist();
+    http_faults_enlist();
 }
 
 size_t catalogue_count(void)

@@ -37,6 +37,7 @@ enum trait {
     TRAIT_ERRAND = 8,    /* is committed in an errand, which needs root */
     TRAIT_DOCKER = 16,   /* needs the docker provider */
     TRAIT_FORKS = 32,    /* needs a guest that CRIU can restore */
+    TRAIT_HTTP = 64,     /* needs a server that listens */
 };
 
 enum direction {
@@ -78,6 +79,7 @@ void driver_faults_enlist(void);
 void client_faults_enlist(void);
 void signal_faults_enlist(void);
 void errand_faults_enlist(void);
+void http_faults_enlist(void);
 
 /* Copies the faults, each named "<family>/<its name>". */
 void catalogue_add(const char *family, const struct fault *faults, size_t count);

@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 #include "tests/faults/driver.h"
+#include "tests/faults/remote.h"
 
 #define MOST_SHOWN_ACTIONS 32
 
@@ -111,8 +112,8 @@ void judge_log(const struct cue *cue)
         rig_fail("no line of the log says \"%s\":\n%s", due, log);
     if (has_line(log, id, "SIG(SEGV|ABRT|BUS|ILL|FPE|PIPE)"))
         rig_fail("a process crashed:\n%s", log);
-    if (strstr(log, DRIVER_TOKEN))
-        rig_fail("the log holds the control token:\n%s", log);
+    if (strstr(log, DRIVER_TOKEN) || strstr(log, REMOTE_TOKEN))
+        rig_fail("the log holds a token:\n%s", log);
 }
 
 void judge_trial(const struct trial *trial)

@@ -27,6 +27,7 @@ static const char usage[] =
     "  --only PATTERN  only the faults whose names match a regular expression\n"
     "  --docker        the faults of the docker provider, and no others\n"
     "  --forks         those of snapshots, and no others; the guest must have no ASan\n"
+    "  --http          reach the server by HTTP, with its faults in place of stdio's\n"
     "  --build FOLDER  try another build than the harness's own\n"
     "  --keep-going    do not stop at the fifth broken invariant\n"
     "  --jobs N        trials at once (default 8)\n"
@@ -44,12 +45,19 @@ static int64_t read_number(const char *option, int64_t least, int64_t most)
 static bool read_options(int argc, char **argv, struct campaign *campaign)
 {
     static const struct option options[] = {
-        {"long", no_argument, NULL, 'l'},       {"faults", required_argument, NULL, 'f'},
-        {"seed", required_argument, NULL, 's'}, {"trial", required_argument, NULL, 't'},
-        {"only", required_argument, NULL, 'o'}, {"jobs", required_argument, NULL, 'j'},
-        {"verbose", no_argument, NULL, 'v'},    {"docker", no_argument, NULL, 'd'},
-        {"forks", no_argument, NULL, 'F'},      {"build", required_argument, NULL, 'b'},
-        {"keep-going", no_argument, NULL, 'k'}, {0},
+        {"long", no_argument, NULL, 'l'},
+        {"faults", required_argument, NULL, 'f'},
+        {"seed", required_argument, NULL, 's'},
+        {"trial", required_argument, NULL, 't'},
+        {"only", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"docker", no_argument, NULL, 'd'},
+        {"forks", no_argument, NULL, 'F'},
+        {"build", required_argument, NULL, 'b'},
+        {"keep-going", no_argument, NULL, 'k'},
+        {"http", no_argument, NULL, 'h'},
+        {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'l')
@@ -68,6 +76,8 @@ static bool read_options(int argc, char **argv, struct campaign *campaign)
             campaign->docker = true;
         else if (option == 'F')
             campaign->forks = true;
+        else if (option == 'h')
+            campaign->http = true;
         else if (option == 'b')
             campaign->build = optarg;
         else if (option == 'k')

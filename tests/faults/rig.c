@@ -119,6 +119,7 @@ void rig_make(void)
     words_format(&rig.env, "CARREL_HOST_DIRS=%s", host);
     words_format(&rig.env, "CARREL_STATE_DIR=%s", state);
     words_format(&rig.env, "CARREL_DISK_MIB=%d", DISK_MIB);
+    words_add(&rig.env, "CARREL_DRAIN_S=0");
     words_format(&rig.env, CUE_FOLDER_VARIABLE "=%s", rig.folder);
     words_format(&rig.env, "ASAN_OPTIONS=log_path=%s/" SANITIZER_FILE, reports);
     words_format(&rig.env, "UBSAN_OPTIONS=log_path=%s/" SANITIZER_FILE ":print_stacktrace=1",

@@ -10,6 +10,7 @@
 #include "proto/text.h"
 #include "tests/faults/driver.h"
 #include "tests/faults/patience.h"
+#include "tests/faults/remote.h"
 #include "tests/faults/rig.h"
 #include "tests/faults/stage.h"
 
@@ -89,13 +90,20 @@ static void on_child_signal(UNUSED void *arg)
     }
 }
 
+static void await_address(void)
+{
+    AUTO_BUF struct buf line = {0};
+    fd_read_some(client.output, &line, KIB);
+    remote_open(buf_text(&line), on_line);
+}
+
 void server_start(const char *const *env, int log_fd)
 {
     int input[2], output[2];
     if (pipe2(input, O_CLOEXEC) < 0 || pipe2(output, O_CLOEXEC) < 0)
         rig_fail("the harness is out of descriptors");
     AUTO_FD int its_input = input[0], its_output = output[1];
-    server_end_input();
+    fd_close(&client.input);
     server_end_output();
     client.input = input[1];
     client.output = output[0];
@@ -103,9 +111,15 @@ void server_start(const char *const *env, int log_fd)
 
     loop_on_signal(SIGCHLD, on_child_signal, NULL);
     AUTO_FREE char *program = stage_path("carrel");
+    AUTO_FREE char *tokens_path = rig_path("tokens");
+    const char tokens[] = REMOTE_TOKEN "\n" REMOTE_OTHER_TOKEN "\n";
+    file_write(AT_FDCWD, tokens_path, tokens, strlen(tokens), 0600, NULL);
+    const char *argv[] = {program,       server.listens ? "--listen" : NULL,
+                          "127.0.0.1:0", "--token-file",
+                          tokens_path,   NULL};
     struct error err;
     server.ended = false;
-    server.pid = child_spawn(&(struct child_spec){.argv = (const char *[]){program, NULL},
+    server.pid = child_spawn(&(struct child_spec){.argv = argv,
                                                   .env = env,
                                                   .fds = {its_input, its_output, log_fd},
                                                   .fd_count = 3,
@@ -113,6 +127,8 @@ void server_start(const char *const *env, int log_fd)
                              &err);
     if (server.pid < 0)
         rig_fail("%s", err.text);
+    if (server.listens)
+        await_address();
     server_set_reading(true);
 }
 
@@ -132,7 +148,9 @@ static void send_message(int64_t id, const char *method, json_t *params)
     AUTO_BUF struct buf line = {0};
     json_write(&line, message);
     buf_add_text(&line, "\n");
-    if (!AWAIT(write_some(&line) || server.ended) || server.ended)
+    if (server.listens)
+        remote_send(line.data);
+    else if (!AWAIT(write_some(&line) || server.ended) || server.ended)
         rig_fail("the server takes no more requests");
 }
 
@@ -148,6 +166,8 @@ static struct request *new_request(const char *tool)
 struct request *server_call(const char *tool, json_t *arguments)
 {
     struct request *request = new_request(tool);
+    JSON_PUT(arguments,
+             {"request_key", server.listens ? json_format("%lld", (long long)request->id) : NULL});
     send_message(request->id, "tools/call",
                  json_pack("{ssso}", "name", tool, "arguments", arguments));
     return request;
@@ -165,7 +185,8 @@ void server_cancel(struct request *request)
     request->cancelled = true;
     send_message(0, "notifications/cancelled",
                  json_pack("{sI}", "requestId", (json_int_t)request->id));
-    request->fence = server_ask("ping")->id;
+    if (!server.listens) /* where replies have no order among themselves */
+        request->fence = server_ask("ping")->id;
 }
 
 void server_sync(void)
@@ -201,6 +222,7 @@ void server_forget(void)
         json_decref(server_request(id)->result);
         json_decref(server_request(id)->error);
     }
+    remote_close_all();
     client.forgotten = server.last_id;
 }
 
@@ -215,6 +237,8 @@ void server_set_reading(bool reading)
 void server_end_input(void)
 {
     fd_close(&client.input);
+    if (server.listens && !server.ended)
+        kill(server.pid, SIGINT);
 }
 
 void server_end_output(void)
@@ -226,6 +250,6 @@ void server_end_output(void)
 
 void server_drain(void)
 {
-    if (!AWAIT(client.output < 0))
+    if (!AWAIT(client.output < 0 && remote_is_idle()))
         rig_fail("the server has ended, but something holds its stdout open");
 }

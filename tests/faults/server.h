@@ -16,6 +16,7 @@ struct request {
 };
 
 struct server {
+    bool listens; /* set before it starts. Each call then has a request_key */
     pid_t pid;
     bool ended;
     int status;

@@ -38,8 +38,12 @@ static bool link_programs(const char *build, struct error *fault)
         AUTO_FREE char *from = xformat("%s%s", inner, name);
         AUTO_FREE char *to =
             xformat("%s/" INNER "%s", stage, text_is(name, "carrel-helper") ? REAL_HELPER : name);
-        if (!text_is(name, "carrel-actor") && symlink(from, to) < 0)
+        if (text_is(name, "carrel-http")) { /* it too must find the stand-ins */
+            if (!copy_in(from, INNER "carrel-http", fault))
+                return false;
+        } else if (!text_is(name, "carrel-actor") && symlink(from, to) < 0) {
             return error_errno(fault, "write %s", to);
+        }
     }
     return true;
 }

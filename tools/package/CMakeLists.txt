@@ -17,6 +17,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
   DESTINATION share/doc/carrel)
 install(DIRECTORY ${docs} DESTINATION share/doc/carrel PATTERN man EXCLUDE)
 
+install(FILES carrel.service DESTINATION lib/systemd/system)
+
 file(READ ${PROJECT_SOURCE_DIR}/LICENSE licence)
 configure_file(copyright.in copyright @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/copyright DESTINATION share/doc/carrel)

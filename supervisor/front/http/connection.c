@@ -409,7 +409,7 @@ static void advance(void *arg)
 void connection_attach(struct connection *connection, struct responder responder)
 {
     connection->responder = responder;
-    connection->paused = true;
+    connection->paused = connection->was_paused = true;
 }
 
 void connection_take_input(struct connection *connection, bool take)
@@ -419,6 +419,11 @@ void connection_take_input(struct connection *connection, bool take)
     if (take && expectation && !connection->request.whole && !connection->begun &&
         strcasecmp(expectation, "100-continue") == 0)
         queue_text(connection, "HTTP/1.1 100 Continue\r\n\r\n");
+    if (take && !connection->invited && !connection->request.whole &&
+        connection->phase == PHASE_SERVING) {
+        connection->was_paused = false;
+        timer_start(&connection->deadline, BODY_TICK_MS, on_body_tick, connection);
+    }
     connection->invited |= take;
     connection->paused = !take;
     connection->was_paused |= !take;

@@ -104,6 +104,12 @@ static void remove_tree(void *arg)
 
 void serve_removal(const struct visit *visit)
 {
+    /* Inside a folder the name could be a link, whose target would go in its place. */
+    if (strchr(visit->rest, '/') || strcasestr(visit->rest, "%2f")) {
+        connection_refuse(visit->connection, HTTP_STATUS_NOT_FOUND,
+                          "Only what GET " ROUTE_FILES " lists can be removed, and only whole.");
+        return;
+    }
     char *path = routes_find_file(visit);
     if (path)
         begin(visit, remove_tree, path);
