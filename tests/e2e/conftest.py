@@ -9,6 +9,7 @@ from harness.cache import Cache
 from harness.host import FORKING
 from harness.judge import Judge
 from harness.nobody import ordinary_user
+from harness.python import PythonPlace
 from harness.remote import HttpServer, Listener
 
 
@@ -50,6 +51,15 @@ def wire(servers):
 @pytest.fixture
 def listener(servers):
     return servers(listen=True)
+
+
+@pytest.fixture
+def python_place(monkeypatch):
+    """`Carrel()` runs the build under test in it, here or in a Python that it spawns."""
+    place = PythonPlace()
+    place.enter(monkeypatch)
+    yield place
+    place.finish(expect_clean=True)
 
 
 @pytest.fixture
