@@ -187,8 +187,9 @@ def test_a_task_is_captured_exported_witnessed_and_proved(address, bundle, criu,
             computer.check(stage="near_miss")
             computer.reset()
             computer.check(stage="after_reset")
+            computer.close(evidence=tmp_path / "evidence.tar")
         assert (tmp_path / "witness/witness.json").exists()
-        assert [row["verdict"] for row in carrel.prove(made, runs=1).tasks] == ["proved"]
+        assert carrel.prove(made, task="shown", runs=1).tasks[0]["verdict"] == "proved"
 
 
 def test_asyncio_runs_computers_side_by_side_and_reports_progress(address, bundle):
@@ -220,12 +221,12 @@ def test_asyncio_runs_computers_side_by_side_and_reports_progress(address, bundl
     asyncio.run(asyncio.wait_for(main(), 300))
 
 
-def test_a_close_ends_a_call_of_another_thread(address):
+def test_a_close_ends_a_call_of_another_thread(address, python_place):
     with ThreadPoolExecutor(1) as threads:
         with Carrel(**address) as carrel:
             computer = carrel.start(apps.MOUSEPAD)
-            waiting = threads.submit(computer.wait, 60_000)
-            wait_until(lambda: carrel.list().computers[0]["action_count"], "the wait")
+            waiting = threads.submit(computer.run, ["sleep", "59"])
+            wait_until(lambda: ["sleep", "59"] in python_place.processes().values(), "the command")
         assert isinstance(waiting.exception(30), cd.Cancelled | cd.ServerUnavailable)
 
 

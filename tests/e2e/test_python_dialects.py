@@ -130,24 +130,56 @@ def key(keys, action="key", **more):
 AT = {"x": 1, "y": 2}
 NORM = {**AT, "space": "norm"}
 MEANINGS = [
-    ("anthropic", {"action": "triple_click", "text": "ctrl+shift"}, [{"action": "click", "button": "left", "count": 3, "modifiers": ["ctrl", "shift"]}]),
-    ("anthropic", {"action": "left_click_drag", "coordinate": [1, 2]}, [{"action": "drag", "path": [[1, 2]]}]),
-    ("anthropic", {"action": "scroll", "scroll_direction": "up", "scroll_amount": 130}, [wheel("up", 100), wheel("up", 30)]),
+    (
+        "anthropic",
+        {"action": "triple_click", "text": "ctrl+shift"},
+        [{"action": "click", "button": "left", "count": 3, "modifiers": ["ctrl", "shift"]}],
+    ),
+    (
+        "anthropic",
+        {"action": "left_click_drag", "coordinate": [1, 2]},
+        [{"action": "drag", "path": [[1, 2]]}],
+    ),
+    (
+        "anthropic",
+        {"action": "scroll", "scroll_direction": "up", "scroll_amount": 130},
+        [wheel("up", 100), wheel("up", 30)],
+    ),
     ("anthropic", {"action": "scroll", "scroll_direction": "up", "scroll_amount": 0}, []),
     ("anthropic", {"action": "hold_key", "text": "a", "duration": 2}, [key("a", duration_ms=2000)]),
-    ("anthropic", {"action": "wait", "duration": 61}, [{"action": "wait", "ms": 60_000}, {"action": "wait", "ms": 1000}]),
+    (
+        "anthropic",
+        {"action": "wait", "duration": 61},
+        [{"action": "wait", "ms": 60_000}, {"action": "wait", "ms": 1000}],
+    ),
     ("anthropic", {"action": "type", "text": ""}, []),
-    ("openai", {"type": "scroll", **AT, "scroll_x": -10, "scroll_y": 360}, [wheel("down", 3, **AT), wheel("left", 1, **AT)]),
+    (
+        "openai",
+        {"type": "scroll", **AT, "scroll_x": -10, "scroll_y": 360},
+        [wheel("down", 3, **AT), wheel("left", 1, **AT)],
+    ),
     ("gemini", {"name": "scroll_at", "args": {**AT, "direction": "up"}}, [wheel("up", 7, **NORM)]),
     ("gemini", {"name": "key_combination", "args": {"keys": "Control++"}}, [key(["Control", "+"])]),
-    ("gemini", {"name": "type_text_at", "args": {**AT, "text": "a"}}, [{"action": "click", **NORM}, key("ctrl+a BackSpace"), {"action": "type", "text": "a\n"}]),
+    (
+        "gemini",
+        {"name": "type_text_at", "args": {**AT, "text": "a"}},
+        [{"action": "click", **NORM}, key("ctrl+a BackSpace"), {"action": "type", "text": "a\n"}],
+    ),
     ("ui-tars", "left_double(start_box='[0,0,2,4]')", [{"action": "click", "count": 2, **NORM}]),
     ("ui-tars", "scroll(point='<point>1 2</point>', direction='down')", [wheel("down", 5, **NORM)]),
-    ("pyautogui", "pyautogui.scroll(3); pyautogui.scroll(-2, 1, 2)", [wheel("up", 3), wheel("down", 2, **AT)]),
+    (
+        "pyautogui",
+        "pyautogui.scroll(3); pyautogui.scroll(-2, 1, 2)",
+        [wheel("up", 3), wheel("down", 2, **AT)],
+    ),
     ("pyautogui", "pyautogui.press('tab', presses=3)", [key(["tab"], repeat=3)]),
     ("pyautogui", "pyautogui.write(['a', 'enter'])", [key(["a"]), key(["enter"])]),
-    ("pyautogui", "pyautogui.rightClick((1, 2))", [{"action": "click", "button": "right", "count": 1, **AT}]),
-]  # fmt: skip
+    (
+        "pyautogui",
+        "pyautogui.rightClick((1, 2))",
+        [{"action": "click", "button": "right", "count": 1, **AT}],
+    ),
+]
 
 
 @pytest.mark.parametrize(("dialect", "action", "steps"), MEANINGS)
@@ -213,6 +245,7 @@ def test_a_malformed_action_is_an_observation_and_a_lost_computer_is_not(
             computer.step({"action": "click"})
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape")
 def test_no_damage_to_an_action_raises_anything_else():
     dice = random.Random(1)
     odd = [

@@ -1,8 +1,8 @@
 """A connection to a server."""
 
 import os
-from collections.abc import Mapping
-from typing import Any, Self, Unpack
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar, Unpack
 
 from . import types
 from ._computer import AsyncComputer, Computer, Snapshot, Source, begin, discard
@@ -12,6 +12,8 @@ from ._result import Result
 from ._session import Caller, Session
 from ._stdio import StdioTransport
 from ._transport import OnProgress, Transport
+
+T = TypeVar("T")
 
 
 def _connect(url: str | None, token: str | None, env: Mapping[str, str] | None) -> Transport:
@@ -82,6 +84,16 @@ class Carrel(_Carrel, Blocking):
     def start(self, source: Source, **options: Unpack[types.StartOptions]) -> Computer:
         """Starts a computer from a bundle's path, a snapshot, or the tool's own `source`."""
         return finish(begin(self, Computer, source, options))
+
+    def run(
+        self,
+        episode: Callable[[Computer], T],
+        source: Source,
+        **options: Unpack[types.StartOptions],
+    ) -> T:
+        """Calls `episode` with a new computer, and closes that. A Ray `Pool` has the same."""
+        with self.start(source, **options) as computer:
+            return episode(computer)
 
     def __enter__(self) -> Self:
         return self
