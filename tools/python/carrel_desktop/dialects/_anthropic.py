@@ -46,6 +46,8 @@ _VERBS: _plan.Verbs = {
     "left_click": partial(_click, "left", 1),
     "right_click": partial(_click, "right", 1),
     "middle_click": partial(_click, "middle", 1),
+    "back_click": partial(_click, "back", 1),  # these two are Inspect's
+    "forward_click": partial(_click, "forward", 1),
     "double_click": partial(_click, "left", 2),
     "triple_click": partial(_click, "left", 3),
     "left_click_drag": _drag,
