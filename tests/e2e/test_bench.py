@@ -59,6 +59,13 @@ def test_the_judge_is_timed_on_sheets_that_it_passes(server):
     assert all(measure["targets"][0]["met"] is not None for measure in measures[1:])
 
 
+def test_the_python_client_is_timed_beside_a_bare_one(server):
+    done = bench(server, "--quick", "--json", "python")
+    assert done.returncode == 0, done.stderr
+    [measure] = json.loads(done.stdout)["measures"]
+    assert [len(series["samples"]) for series in measure["series"]] == [2, 2]
+
+
 def test_another_build_takes_turns_with_this_one(server):
     done = bench(server, "--quick", "--json", "--earlier", BUILD, "earlier")
     assert done.returncode == 0, done.stderr

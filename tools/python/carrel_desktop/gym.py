@@ -189,7 +189,8 @@ class DesktopVectorEnv(VectorEnv[Any, Any, Any]):
         space, merged = self.single_observation_space, Json()
         for index, info in enumerate(infos):
             merged = self._add_info(merged, info, index)
-        return concatenate(space, observations, create_empty_array(space, self.num_envs)), merged
+        room: Any = create_empty_array(space, self.num_envs)
+        return concatenate(space, observations, room), merged
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Any, Json]:
         super().reset(seed=seed)
