@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from harness import ROOT, engine, need
+from harness import BUILD, ROOT, engine, need
 from harness.python import EDITOR, PACKAGE
 
 [EXAMPLE] = re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
@@ -36,10 +36,10 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def deb(tmp_path_factory):
-    """Without sanitizers, which `tools/test` leaves out of this build."""
-    folder, build = tmp_path_factory.mktemp("deb"), ROOT / "build/plain"
-    run("cmake", "-B", build, "-S", ROOT, "-G", "Ninja")
-    run("cmake", "--build", build)
+    folder, build = tmp_path_factory.mktemp("deb"), BUILD
+    if "CARREL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+        build = ROOT / "build/plain"  # which tools/test has configured
+        run("cmake", "--build", build)
     run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder)
     return next(folder.glob("*.deb"))
 

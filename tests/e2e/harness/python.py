@@ -22,7 +22,9 @@ class PythonPlace(Place):
     def spawn(self, *words, **options) -> subprocess.Popen:
         """A Python, which `processes` then looks below."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        process = subprocess.Popen([sys.executable, *words], env=self.env, **pipes | options)
+        # A shell has its background jobs ignore SIGINT, and they pass that on.
+        command = ["env", "--default-signal=INT", sys.executable, *words]
+        process = subprocess.Popen(command, env=self.env, **pipes | options)
         self.pid = process.pid
         return process
 
