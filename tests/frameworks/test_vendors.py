@@ -18,7 +18,7 @@ VALUES = {
 ANTHROPIC = {
     re.sub(r"(?<=.)([A-Z])", r"_\1", found[1]).lower(): getattr(anthropic.types, found[0])
     for found in map(re.compile(r"Computer(\w+)Input").fullmatch, dir(anthropic.types))
-    if found
+    if found and isinstance(getattr(anthropic.types, found[0]), type)  # not their union
 }
 OPENAI = typing.get_args(typing.get_args(computer_action.ComputerAction)[0])
 

@@ -103,6 +103,7 @@ def cluster(python: Path, env: Mapping[str, str], *capacities: int) -> Iterator[
             **env,
             "HOME": str(folder),
             "PYTHONPATH": f"{Path(__file__).with_name('ray_site')}:{env['PYTHONPATH']}",
+            "RES_OPTIONS": "attempts:0",  # or Ray asks the host's resolver for its own name
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": os.urandom(32).hex(),
