@@ -1,4 +1,4 @@
-"""Tests of the Python package with frameworks that are too heavy for the default run."""
+"""For the tests whose frameworks need a venv of their own, which `tools/test --all` makes."""
 
 import importlib
 import sys

@@ -35,6 +35,7 @@ class Provider:
             self.computer = self._carrel.start(
                 path_to_vm, screen=self._screen, ports=[_SERVER_PORT]
             )
+        self.computer.move(500, 500, space="norm")  # in a corner, pyautogui's fail-safe stops it
         self._server_pid = None
         self.take_faults()
 

@@ -1,0 +1,1 @@
+../frameworks/conftest.py
