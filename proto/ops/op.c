@@ -9,7 +9,7 @@ const struct field op_any_call[] = {{OP_REQUEST_KEY}, {0}};
 
 const struct field op_computer_id[] = {
     {"computer_id", FIELD_TEXT, "The id that start_build_computer returned.", .required = true},
-    {OP_REQUEST_KEY},
+    {OP_REQUEST_KEY, .terse = true},
     {0},
 };
 

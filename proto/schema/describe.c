@@ -40,7 +40,7 @@ static void describe_members(json_t *schema, const struct field *object, bool te
     const struct field *lists[] = {object->common, object->members};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (const struct field *member = lists[i]; member && member->name; member++) {
-            if (is_offered(object, member))
+            if (lists[i] == object->common || is_offered(object, member))
                 JSON_PUT(properties, {member->name, describe(object, member, terse)});
             if (member->required && !member->instead)
                 json_array_append_new(required, json_string(member->name));
@@ -55,7 +55,8 @@ static json_t *describe(const struct field *parent, const struct field *field, b
 {
     json_t *schema =
         JSON_OBJECT({"type", json_string(types[field->or_text ? FIELD_TEXT : field->type].name)},
-                    {"description", terse ? NULL : json_string(field->help)},
+                    {"description",
+                     terse || (field->terse && !field->members) ? NULL : json_string(field->help)},
                     {"enum", field->open_choices ? NULL : schema_choices(parent, field)});
     if (field->bounded && types[field->type].least)
         JSON_PUT(schema, {types[field->type].least, json_number(field->least)},

@@ -45,7 +45,8 @@ struct field {
     /* A text may stand for the object. It is published as a text, which can hold JSON too, since
      * some models refuse a choice of types. */
     bool or_text;
-    bool terse; /* the JSON Schema leaves out its members' help, which another tool has */
+    bool terse; /* the JSON Schema leaves out its members' help, or else its own: another tool has
+                   it */
 
     unsigned needs; /* the abilities without which it can only be absent, false or [] */
 };

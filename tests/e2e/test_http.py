@@ -265,12 +265,17 @@ def test_a_client_that_never_reads_costs_little_and_delays_nobody(servers):
 def test_unread_answers_are_dropped_when_too_many_or_too_old(listener):
     alice = listener.alice
     computer = alice.start(apps.MOUSEPAD)
-    loud = {"computer_id": computer.id, "argv": ["head", "-c", "700000", "/dev/zero"]}
+    loud = {
+        "computer_id": computer.id,
+        "argv": ["head", "-c", "700000", "/dev/zero"],
+        "request_key": "loud",
+    }
+    assert len(alice.call(RUN, **loud)["stdout"]) == 700_000
     with ExitStack() as stack:
         for _ in range(100):
             stack.enter_context(alice.begin(RUN, **loud))
-        wait_until(lambda: alice.metric(f'carrel_calls_total{{tool="{RUN}",outcome="ok"}}') == 100)
-        assert 2 < alice.metric("carrel_http_requests_in_flight") < 80
+        wait_until(lambda: alice.metric("carrel_calls_repeated_total") == 100)
+        wait_until(lambda: 2 < alice.metric("carrel_http_requests_in_flight") < 80)
         wait_until(lambda: alice.metric("carrel_http_requests_in_flight") == 1, timeout=120)
 
 

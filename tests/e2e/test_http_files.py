@@ -209,7 +209,7 @@ def test_the_quota_holds_for_every_way_in(servers):
     assert "quota" in failed_start(alice, record=True).message
 
 
-def test_no_download_reaches_the_servers_network(cache, servers, site, signer, tmp_path):
+def test_no_download_reaches_the_servers_network(cache, servers, site, tmp_path):
     alice = servers(listen=True, env=cache.env).alice
     package = debian.Package()
     install = site.package_file(package)
@@ -220,18 +220,13 @@ def test_no_download_reaches_the_servers_network(cache, servers, site, signer, t
         assert NOT_PUBLIC in failed_start(alice, source).message
     secure = {**install, "url": install["url"].replace("http:", "https:")}
     assert NOT_PUBLIC in failed_start(alice, apps.installing(package.name, secure)).message
-    app = made_bundles.app(
-        packages=["mousepad"], install={"downloads": [{**site.download("a", b"text"), "to": "a"}]}
-    )
+    app = made_bundles.app(install={"downloads": [{**site.download("a", b"text"), "to": "a"}]})
     assert (
         NOT_PUBLIC
         in failed_start(
             alice, apps.bundle(alice.upload(packed(made_bundles.write(tmp_path / "b", a=app))))
         ).message
     )
-    key = alice.upload(signer.gpg("--export"))
-    repository = {**site.repository(signer, package), "package": package.name, "key_file": key}
-    assert NOT_PUBLIC in failed_start(alice, apps.installing(package.name, repository)).message
     assert site.requests == []
 
 
@@ -246,7 +241,7 @@ def test_an_allowed_address_serves_but_cannot_redirect_to_another(cache, servers
 
         def source(*downloads):
             rows = [{**each, "to": f"file{at}"} for at, each in enumerate(downloads)]
-            app = made_bundles.app(packages=["mousepad"], install={"downloads": rows})
+            app = made_bundles.app(install={"downloads": rows})
             return apps.bundle(alice.upload(packed(made_bundles.write(tmp_path / "b", a=app))))
 
         moved = {**secure.download("moved", b"one"), "url": f"{site.url}/moved"}
@@ -260,17 +255,19 @@ def test_an_allowed_address_serves_but_cannot_redirect_to_another(cache, servers
 
 
 @pytest.mark.slow
-def test_an_allowed_repository_is_installed_from_beside_the_hosts_mirror(
-    cache, servers, site, signer
-):
+def test_a_private_repository_serves_only_if_it_is_allowed(cache, servers, site, signer):
+    package = debian.Package(Depends="hello")  # which comes from the host's mirror
+    install = {**site.repository(signer, package), "package": package.name}
+
+    def source(client):
+        return apps.installing(
+            package.name, {**install, "key_file": client.upload(signer.gpg("--export"))}
+        )
+
+    alice = servers(listen=True, env=cache.env).alice
+    assert NOT_PUBLIC in failed_start(alice, source(alice)).message and site.requests == []
     alice = servers(listen=True, env={**cache.env, "CARREL_DOWNLOAD_ALLOW": "127.0.0.1"}).alice
-    package = debian.Package(Depends="hello")
-    install = {
-        **site.repository(signer, package),
-        "package": package.name,
-        "key_file": alice.upload(signer.gpg("--export")),
-    }
-    assert alice.start(apps.installing(package.name, install)).run("hello")["exit_code"] == 0
+    assert alice.start(source(alice)).run("hello")["exit_code"] == 0
 
 
 def test_a_forwarded_port_is_its_owners_alone_and_never_sees_the_token(listener, tmp_path):
@@ -302,7 +299,7 @@ def test_a_forwarded_port_is_its_owners_alone_and_never_sees_the_token(listener,
     while ($client = $listener->accept) { $all = "";
         1 while $all !~ /\\.(\\r\\n0\\r\\n\\r\\n)?\\z/ && sysread $client, $all, 65536, length $all;
         print $client "HTTP/1.1 201 Made\\r\\nConnection: keep-alive\\r\\nContent-Length: ${\\length $all}\\r\\n\\r\\n$all";
-        open $rest, ">>", "rest"; print $rest <$client>; close $rest; close $client }
+        open $rest, ">>", "rest"; print {$rest} readline $client; close $rest; close $client }
     """
     computer.run("perl", "-e", mirror, background=True)
     wait_until(lambda: alice.request("POST", f"{top}/8000", b".").status == 201)

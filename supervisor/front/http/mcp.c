@@ -69,19 +69,15 @@ static void begin_stream(struct post *post)
     connection_begin(post->connection, HTTP_STATUS_OK, "text/event-stream", LENGTH_UNKNOWN);
 }
 
-static void send_text(struct post *post, const char *text)
-{
-    struct buf bytes = {0};
-    buf_add_text(&bytes, text);
-    connection_send(post->connection, &bytes, 1);
-}
-
 static void send_event(struct post *post, struct buf *parts, size_t count)
 {
+    AUTO_FREE struct buf *event = xalloc((count + 2) * sizeof(*event));
+    buf_add_text(&event[0], "event: message\ndata: ");
+    for (size_t i = 0; i < count; i++)
+        event[i + 1] = buf_move(&parts[i]);
+    buf_add_text(&event[count + 1], "\n\n");
     begin_stream(post);
-    send_text(post, "event: message\ndata: ");
-    connection_send(post->connection, parts, count);
-    send_text(post, "\n\n");
+    connection_send(post->connection, event, count + 2);
 }
 
 /* Proxies and clients give up on a request of which they hear nothing. */
@@ -90,8 +86,10 @@ static void on_heartbeat(void *arg)
     struct post *post = arg;
     if (!post->connection)
         return;
+    struct buf comment = {0};
+    buf_add_text(&comment, ":\n\n");
     begin_stream(post);
-    send_text(post, ":\n\n");
+    connection_send(post->connection, &comment, 1);
     timer_start(&post->heartbeat, HEARTBEAT_MS, on_heartbeat, post);
 }
 
