@@ -347,8 +347,10 @@ from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
 
 async def main(url, token, source):
-    web = httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=300, trust_env=False)
-    async with streamable_http_client(url, http_client=web) as (read, write, _), ClientSession(read, write) as session:
+    headers = {"Authorization": f"Bearer {token}"}
+    web = httpx.AsyncClient(headers=headers, timeout=300, trust_env=False)
+    link = streamable_http_client(url, http_client=web)
+    async with link as (read, write, _), ClientSession(read, write) as session:
         await session.initialize()
         assert len((await session.list_tools()).tools) > 10
         arguments = {"source": json.loads(source), "request_key": "only once"}

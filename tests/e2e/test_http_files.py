@@ -12,7 +12,7 @@ import urllib.request
 import pytest
 from harness import ToolError, apps, debian, failed_start, made_bundles, tasks, wait_until
 from harness.cache import SHARED
-from harness.remote import ALICE, read_answer
+from harness.remote import ALICE, names, packed, read_answer
 from test_ports import echoing
 from websockets.sync.client import connect
 
@@ -20,16 +20,6 @@ MIB = 1 << 20
 COPY = "copy_build_computer_files"
 NOT_YOURS = "which a remote client may not name"
 NOT_PUBLIC = "is not a public address"
-
-
-def packed(folder) -> bytes:
-    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
-        archive.add(folder, ".")
-    return content.getvalue()
-
-
-def names(content: bytes) -> list[str]:
-    return tarfile.open(fileobj=io.BytesIO(content)).getnames()
 
 
 def test_files_and_folders_go_up_in_out_and_down(listener):
@@ -298,7 +288,8 @@ def test_a_forwarded_port_is_its_owners_alone_and_never_sees_the_token(listener,
     use IO::Socket::IP; $listener = IO::Socket::IP->new(LocalPort => 8000, Listen => 9) or die;
     while ($client = $listener->accept) { $all = "";
         1 while $all !~ /\\.(\\r\\n0\\r\\n\\r\\n)?\\z/ && sysread $client, $all, 65536, length $all;
-        print $client "HTTP/1.1 201 Made\\r\\nConnection: keep-alive\\r\\nContent-Length: ${\\length $all}\\r\\n\\r\\n$all";
+        print $client "HTTP/1.1 201 Made\\r\\nConnection: keep-alive\\r\\n",
+            "Content-Length: ${\\length $all}\\r\\n\\r\\n$all";
         open $rest, ">>", "rest"; print {$rest} readline $client; close $rest; close $client }
     """
     computer.run("perl", "-e", mirror, background=True)

@@ -1,12 +1,10 @@
 """A server on one host and curl on another, over TLS; and nginx in front of a server."""
 
-import io
 import json
 import os
 import shutil
 import socket
 import subprocess
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
@@ -14,8 +12,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from harness import ROOT, Reply, apps, descendants, forks, need, tasks, wait_until
 from harness.host import FORKING
-from harness.remote import ALICE, rpc, sdk_client
-from test_http_files import packed
+from harness.remote import ALICE, names, packed, rpc, sdk_client
 from test_ports import echoing
 
 # Of a range for documentation. They exist only in namespaces that have no other link.
@@ -82,7 +79,8 @@ def test_an_episode_from_another_host_over_a_link_that_is_cut(hosts, forking, tm
     bundle = tasks.editor(tmp_path / "bundle", add_milk=tasks.ADD_MILK)
     forking().start(bundle).close()  # the server's host has no way to build an image
     certificate, key = tmp_path / "certificate", tmp_path / "key"
-    making = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:{SERVER}"
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    making += f" -subj /CN=test -addext subjectAltName=IP:{SERVER}"
     subprocess.run(
         [*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
@@ -130,10 +128,8 @@ def test_an_episode_from_another_host_over_a_link_that_is_cut(hosts, forking, tm
 
     curl.call("batch_on_build_computer", **first, steps=tasks.adding("milk\n"))
     assert [curl.call("check_build_task", **each)["reward"] for each in (first, second)] == [1, 0]
-    evidence = tarfile.open(
-        fileobj=io.BytesIO(curl(curl.call("close_build_computer", **first)["evidence"]))
-    )
-    assert any(name.endswith("trajectory.jsonl") for name in evidence.getnames())
+    evidence = curl(curl.call("close_build_computer", **first)["evidence"])
+    assert any(name.endswith("trajectory.jsonl") for name in names(evidence))
 
 
 NGINX = """

@@ -26,10 +26,7 @@ def refusal(client, tool, **arguments) -> ToolError:
 def test_an_owner_cannot_tell_that_anothers_things_exist(listener):
     alice, bob = listener.alice, listener.bob
     store = (
-        listener.state_dir
-        / "owners"
-        / hashlib.sha256(ALICE.encode()).hexdigest()[:12]
-        / "config/rea/build-secrets"
+        listener.state_dir / "owners" / hashlib.sha256(ALICE.encode()).hexdigest()[:12] / "secrets"
     )
     store.mkdir(parents=True)
     (store / "password").touch(0o600)

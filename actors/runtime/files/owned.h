@@ -4,8 +4,10 @@
 
 #include "proto/error.h"
 
-/* The server sets this for every process that works for a remote owner. */
+/* The server sets these for every process that works for a remote owner: the folder of its files,
+ * and that of its secrets. */
 #define OWNED_VARIABLE "CARREL_OWNER_FOLDER"
+#define OWNED_SECRETS_VARIABLE "CARREL_OWNER_SECRETS"
 
 /* The start of the name of an upload that is still arriving. */
 #define OWNED_ARRIVING ".upload-"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "actors/runtime/files/file.h"
+#include "actors/runtime/files/owned.h"
 #include "actors/runtime/files/places.h"
 #include "actors/runtime/files/walk.h"
 #include "proto/text.h"
@@ -15,9 +16,11 @@
 
 #define refuse(err, ...) error_null(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
-/* Where REA has them, so that one store serves both. */
+/* Where REA has them, so that one store serves both. A remote owner has its own. */
 static char *store_folder(void)
 {
+    if (environment_text(OWNED_SECRETS_VARIABLE))
+        return xstrdup(environment_text(OWNED_SECRETS_VARIABLE));
     const char *config = environment_text("XDG_CONFIG_HOME");
     return text_starts(config, "/") ? xformat("%s/rea/build-secrets", config)
                                     : xformat("%s/.config/rea/build-secrets", places_home());

@@ -69,7 +69,7 @@ static bool add(const char *token, struct error *err)
     if (!make_folder(account, err))
         return false;
     words_format(&account->owner.env, OWNED_VARIABLE "=%s", account->owner.files);
-    words_format(&account->owner.env, "XDG_CONFIG_HOME=%s/config", account->folder);
+    words_format(&account->owner.env, OWNED_SECRETS_VARIABLE "=%s/secrets", account->folder);
     words_add(&account->owner.env,
               "REA_AGENT_ENV_COMMAND="); /* it runs a bundle's code on the host */
     return true;

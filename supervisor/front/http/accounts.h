@@ -11,7 +11,7 @@ struct account {
     struct owner owner; /* first, so that a computer leads here */
     struct account *next;
     uint8_t digest[SHA256_DIGEST_LENGTH];
-    char *folder; /* has `files` and `config` */
+    char *folder; /* has `files` and `secrets` */
     bool made_up;
     struct party clients, policies;
 

@@ -488,8 +488,6 @@ static void make_room_for_stranger(void)
         server.census.answers[HTTP_STATUS_SERVICE_UNAVAILABLE]++;
     }
     doom(oldest);
-    timer_stop(&oldest->deadline);
-    destroy(oldest); /* a flood is accepted within one turn, and must not use up our descriptors */
 }
 
 /* Without probes, a client whose host has vanished would be waited for until its call had ended. */

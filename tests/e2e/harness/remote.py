@@ -1,10 +1,12 @@
 """A carrel that listens, and its clients: a plain one, bare sockets, and the official SDK's."""
 
 import http.client
+import io
 import json
 import signal
 import socket
 import subprocess
+import tarfile
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -45,6 +47,17 @@ def read_answer(link, method="GET") -> Answer:
     with closing(http.client.HTTPResponse(link, method=method)) as response:
         response.begin()
         return Answer(response.status, response.headers, response.read())
+
+
+def packed(folder) -> bytes:
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
+        archive.add(folder, ".")
+    return content.getvalue()
+
+
+def names(content: bytes) -> list[str]:
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        return archive.getnames()
 
 
 def rpc(method, params=None, modern=True, id=1):
