@@ -75,7 +75,8 @@ static bool admit(const struct owner *owner, const char *name, json_t *value, st
                      "%s is \"%.200s\", which a remote client may not name. Give the path that "
                      "PUT " ROUTE_FILES " answered with; or for something new a plain name, such "
                      "as out.tar, and then GET " ROUTE_FILES
-                     "/out.tar. The server's CARREL_HOST_DIRS can allow its own folders.",
+                     "/out.tar. The server's CARREL_HOST_DIRS can allow its own folders, less "
+                     "hidden names.",
                      name, given);
 }
 

@@ -193,13 +193,22 @@ def sdk_client(stack, portal, url, token, mode="auto"):
 class HttpServer(Listener):
     """Stands in for a Server. Its client is allowed the folders that the tests use."""
 
-    begin, call, start = Server.begin, Server.call, Server.start
+    begin, start = Server.begin, Server.start
 
     def __init__(self, env=None, mode="auto", **options):
         super().__init__({"CARREL_HOST_DIRS": f"/tmp:{ROOT}", **(env or {})}, tokens=(), **options)
         self._stack = ExitStack()
         self.portal = self._stack.enter_context(start_blocking_portal())
         self.client = sdk_client(self._stack, self.portal, self.url, self.tokens[0], mode)
+
+    def call(self, tool, **arguments):
+        """Evidence is downloaded, so that its path is one that the test can open."""
+        reply = self.begin(tool, **arguments).result()
+        if "evidence" in reply:
+            copy = self.folder / reply["evidence"].removeprefix("/files/")
+            copy.write_bytes(self.alice.download(reply["evidence"]))
+            reply["evidence"] = str(copy)
+        return reply
 
     def stop(self):
         try:

@@ -32,6 +32,8 @@ ALWAYS = {
 # These are about what differs, which test_http_files.py and test_http_owners.py have for HTTP.
 NEVER = {
     "test_structured_content",
+    "test_a_refused_copy_names_the_cause_and_leaves_nothing",
+    "test_a_failed_save_leaves_nothing",
     "test_by_default_the_working_folder_is_allowed_and_the_run_folder_is_not",
 }
 
