@@ -3,14 +3,6 @@
 #include "actors/prover/proof.h"
 #include "proto/ops/tasks.h"
 
-enum stage {
-    STAGE_SEED,
-    STAGE_AFTER_EDIT,
-    STAGE_NEAR_MISS,
-    STAGE_AFTER_RESET,
-    STAGE_COUNT
-};
-
 /* A stage needs input, of which a question's solution may have none. Shift alone does no harm. */
 static json_t *list_steps(const struct proof *proof, enum stage stage)
 {

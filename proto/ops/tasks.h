@@ -1,4 +1,13 @@
+/* The stages of a witness. */
 #pragma once
 
-/* In their order. The list ends in NULL. */
+enum stage {
+    STAGE_SEED,
+    STAGE_AFTER_EDIT,
+    STAGE_NEAR_MISS,
+    STAGE_AFTER_RESET,
+    STAGE_COUNT
+};
+
+/* Their names. The list ends in NULL. */
 extern const char *const witness_stages[];

@@ -157,6 +157,7 @@ def zipped(content):
     return packed.getvalue()
 
 
+@pytest.mark.slow
 def test_an_export_that_holds_one_is_refused(server, store, tmp_path):
     computer = server.start(editor(tmp_path / "in"))
     raw = SECRET.encode()
@@ -201,6 +202,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         field = "name=note" if TOKEN.exists() else "type=password name=password"
         self.send_response(200)
+        self.send_header("Content-Type", "text/html")
         self.end_headers()
         title = "Notes" if TOKEN.exists() else "Sign in"
         page = f"<meta charset=utf-8><title>{title}</title><form method=post>"

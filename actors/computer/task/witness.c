@@ -15,14 +15,6 @@
 
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
-enum stage {
-    STAGE_SEED,
-    STAGE_AFTER_EDIT,
-    STAGE_NEAR_MISS,
-    STAGE_AFTER_RESET,
-    STAGE_COUNT
-};
-
 /* It has task, directory, first_recording and stages; and once it has ended, the last call's
  * result. That has a record once the record is written. */
 static json_t *read_state(void)

@@ -49,8 +49,7 @@ static json_t *read_output(const struct call *call, const struct job_result *res
                                            *last ? ": " : "", last),
                                true);
     if (result->out.size > LIMIT_TOOL_OUTPUT_BYTES)
-        return endpoint_result(
-            json_format("it printed over %zu MiB", LIMIT_TOOL_OUTPUT_BYTES / MIB), true);
+        return endpoint_result(json_string("it printed over 1 MiB"), true);
     json_auto_t *output = json_parse(buf_text(&result->out), result->out.size);
     if (!output)
         return endpoint_result(json_format("it must print one JSON value, but printed \"%.200s\"",

@@ -14,6 +14,8 @@ struct spelling {
 
 static void add(const struct spelling *secret, const char *bytes, size_t size)
 {
+    if (!bytes || size < SHORTEST_SECRET)
+        return;
     struct needles *all = secret->needles;
     for (size_t i = 0; i < all->count; i++)
         if (all->items[i].bytes.size == size && memcmp(all->items[i].bytes.data, bytes, size) == 0)
