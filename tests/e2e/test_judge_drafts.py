@@ -158,6 +158,15 @@ def test_state_is_drafted_without_its_noise_and_mutated_only_where_it_is_checked
     assert judge.mutate(seed, end, checks) == {"mutants": 4, "survivors": [], "variants": []}
 
 
+def test_a_large_file_of_state_is_not_drafted_whole(judge):
+    def settings(count):
+        items = "".join(f'<item path="/option/{i}"><value>on</value></item>' for i in range(count))
+        return {".app/settings.xml": f"<items>{items}</items>"}
+
+    checks = judge.draft(settings(2), settings(500), role="application_state")["task"]["checks"]
+    assert len(checks) > 1 and len(json.dumps(checks)) < 10_000
+
+
 def test_noise_is_measured_by_a_twin(judge):
     def run(ticket, title="new"):
         record = {"title": title, "ticket": ticket}

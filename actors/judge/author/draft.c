@@ -9,6 +9,7 @@
 #include "proto/text.h"
 
 #define LIMIT_DRAFT_VALUES_BYTES (24 * KIB)
+#define LIMIT_WHOLE_STATE_BYTES (4 * KIB)
 #define DEEPEST_BROAD_CHECK 9
 #define GUARDED_NEIGHBOURS 2
 
@@ -50,6 +51,18 @@ static json_t *choose_complete(struct suggestion *suggestion)
             return json_incref(broad);
         }
     }
+    return NULL;
+}
+
+/* No task is about all of an app's many settings. */
+static json_t *choose_complete_state(struct suggestion *suggestion)
+{
+    bool was_by_position = suggestion->by_position;
+    json_auto_t *complete = suggestion->is_cut ? choose_complete(suggestion) : NULL;
+    AUTO_FREE char *shown = complete ? json_show(complete) : NULL;
+    if (shown && strlen(shown) <= LIMIT_WHOLE_STATE_BYTES)
+        return json_incref(complete);
+    suggestion->by_position = was_by_position;
     return NULL;
 }
 
@@ -149,7 +162,8 @@ static void draft_file(struct draft *draft, const char *file, bool is_document, 
     AUTO_SUGGESTION struct suggestion suggestion = {&edit, edit.seed, &edit.changes, edit.shape,
                                                     room};
     suggest_closely(&suggestion);
-    json_auto_t *complete = is_document || suggestion.is_cut ? choose_complete(&suggestion) : NULL;
+    json_auto_t *complete =
+        is_document ? choose_complete(&suggestion) : choose_complete_state(&suggestion);
     json_t *chosen = complete ? complete : suggestion.checks;
     json_array_extend(draft->checks, chosen);
     note_doubts(draft, &suggestion, json_array_size(chosen));
