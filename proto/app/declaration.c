@@ -40,6 +40,11 @@ static bool is_filled(const char *text)
 #define COMMAND                                                                                    \
     FIELD_LIST, BETWEEN(1, LIMIT_DECLARATION_ITEMS), ITEM(FIELD_TEXT),                             \
         .form = "a list of words, the program first"
+#define BUILT_FILE                                                                                 \
+    {"url", FIELD_TEXT, FORM_URL, NEEDED}, {"sha256", FIELD_TEXT, FORM_SHA256, NEEDED},            \
+    {                                                                                              \
+        "architecture", FIELD_TEXT, ARCHITECTURES, NEEDED                                          \
+    }
 
 static const struct field install[] = {
     {"files", FIELD_TEXT, PATH(NULL), .fallback = "\".\""},
@@ -49,9 +54,11 @@ static const struct field install[] = {
                                 {"suite", FIELD_TEXT, FORM_SUITE, NEEDED},
                                 {"components", LIST(FIELD_TEXT, FORM_COMPONENT)},
                                 {"key", FIELD_TEXT, PATH(is_file), NEEDED})},
-    {"package_files", LIST_OF_OBJECTS({"url", FIELD_TEXT, FORM_URL, NEEDED},
-                                      {"sha256", FIELD_TEXT, FORM_SHA256, NEEDED},
-                                      {"architecture", FIELD_TEXT, ARCHITECTURES, NEEDED})},
+    {"package_files", LIST_OF_OBJECTS(BUILT_FILE)},
+    {"appimages", FIELD_LIST, ITEM(FIELD_OBJECT, MEMBERS(BUILT_FILE))},
+    {"tarballs", FIELD_LIST,
+     ITEM(FIELD_OBJECT, MEMBERS(BUILT_FILE, {"program", FIELD_TEXT, FORM_PROGRAM, NEEDED},
+                                {"name", FIELD_TEXT, FORM_TITLE}))},
     {"downloads", LIST_OF_OBJECTS({"url", FIELD_TEXT, FORM_URL, NEEDED},
                                   {"sha256", FIELD_TEXT, FORM_SHA256, NEEDED},
                                   {"to", FIELD_TEXT, PATH(is_file), NEEDED},
@@ -183,6 +190,41 @@ static bool check_sources(const json_t *list, struct error *err)
     return true;
 }
 
+json_t *declaration_list_portable(const json_t *declaration)
+{
+    const json_t *steps = json_object_get(declaration, "install");
+    json_t *files = json_array();
+    json_array_extend(files, json_object_get(steps, "appimages"));
+    json_array_extend(files, json_object_get(steps, "tarballs"));
+    return files;
+}
+
+const char *declaration_portable_kind(const json_t *file)
+{
+    return json_object_get(file, "program") ? "tarball" : "appimage";
+}
+
+static bool check_portable(const json_t *declaration, struct error *err)
+{
+    json_auto_t *files = declaration_list_portable(declaration);
+    AUTO_WORDS struct words seen = {0};
+    const json_t *file;
+    EACH_ITEM (file, files) {
+        const char *kind = declaration_portable_kind(file);
+        const char *architecture = json_get_text(file, "architecture", "");
+        if (!json_object_get(declaration, "desktop_entry"))
+            return refuse(err, "install.%ss needs desktop_entry, which names the app's entry.",
+                          kind);
+        if (words_contain(&seen, architecture))
+            return refuse(err,
+                          "install.%ss: the app has a file for %s already. Declare the other as a "
+                          "second app.",
+                          kind, architecture);
+        words_add(&seen, architecture);
+    }
+    return true;
+}
+
 /* An entry stands for the command that opens it; alone, also for waiting for its window. */
 static bool fill_launch(json_t *declaration, struct error *err)
 {
@@ -218,7 +260,8 @@ json_t *declaration_normalise(const json_t *given, struct error *err)
                  check_names(json_object_get(result, "ready_checks"), "ready_checks", err) &&
                  check_names(json_object_get(result, "tools"), "tools", err) &&
                  check_names(json_object_get(steps, "services"), "install.services", err) &&
-                 check_sources(json_object_get(steps, "sources"), err);
+                 check_sources(json_object_get(steps, "sources"), err) &&
+                 check_portable(result, err);
     return valid ? json_incref(result) : NULL;
 }
 

@@ -18,5 +18,11 @@
 /* A new declaration in normal form, or NULL with an error that gives the JSON path. */
 json_t *declaration_normalise(const json_t *given, struct error *err);
 
+/* Its AppImages and tarballs, as a new list. No two are for one architecture. */
+json_t *declaration_list_portable(const json_t *declaration);
+
+/* "appimage" or "tarball", for one of those. */
+const char *declaration_portable_kind(const json_t *file);
+
 /* How long a start or a reset may wait for this app to be ready. */
 int declaration_ready_timeout_s(const json_t *declaration);

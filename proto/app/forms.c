@@ -9,6 +9,7 @@
 #define LETTERS LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LIMIT_WORD_BYTES 255
 #define LIMIT_URL_BYTES 4096
+#define LIMIT_TITLE_CHARACTERS 128
 
 static bool is_spelled(const char *text, const char *first, const char *rest)
 {
@@ -77,6 +78,17 @@ bool form_is_line(const char *text)
         if (iscntrl((unsigned char)*at))
             return false;
     return *text != '\0';
+}
+
+bool form_is_program(const char *text)
+{
+    return is_spelled(text, LETTERS DIGITS "_+@-", LETTERS DIGITS "._+@-/") &&
+           !text_matches(text, "/([./]|$)");
+}
+
+bool form_is_title(const char *text)
+{
+    return form_is_line(text) && utf8_length(text, strlen(text)) <= LIMIT_TITLE_CHARACTERS;
 }
 
 char *form_lower(const char *text)

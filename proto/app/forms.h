@@ -17,6 +17,8 @@ bool form_is_sha256(const char *text);
 bool form_is_url(const char *text);
 bool form_is_line(const char *text);
 bool form_is_variable(const char *text);
+bool form_is_program(const char *text); /* its path in a tarball */
+bool form_is_title(const char *text);   /* of a menu entry */
 bool form_is_timezone(const char *text);
 bool form_is_handle(const char *text);  /* of a secret */
 bool form_is_setting(const char *text); /* a variable that stands for a secret */
@@ -38,6 +40,10 @@ char *form_tidy_locale(const char *text);
     FORM(form_is_url,                                                                              \
          "an http:// or https:// address in ASCII, with no space, user name or password")
 #define FORM_LINE FORM(form_is_line, "one line of text")
+#define FORM_PROGRAM                                                                               \
+    FORM(form_is_program, "a path from the archive's top, such as \"app/bin/app\", in letters, "   \
+                          "digits and \"._+@-\"")
+#define FORM_TITLE FORM(form_is_title, "one line of at most 128 characters")
 #define FORM_TIMEZONE FORM(form_is_timezone, "the name of a time zone, such as \"Europe/Berlin\"")
 #define FORM_LOCALE                                                                                \
     .tidy = form_tidy_locale,                                                                      \

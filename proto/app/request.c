@@ -15,13 +15,17 @@ static const struct variant installs[] = {
      .help = "A package of another apt repository."},
     {"package_file", "url sha256 architecture ", "dependencies extra_packages ",
      .help = "A .deb file."},
+    {"appimage", "url sha256 architecture ", "extra_packages ", .help = "An AppImage."},
+    {"tarball", "url sha256 architecture program ", "name extra_packages ",
+     .help = "A tar archive with a program in it."},
     {0},
 };
 
 static const struct field install[] = {
     {"kind", FIELD_TEXT,
      "archive: package, from the base's own archive. apt_repository: package, uri, suite, "
-     "key_file, components. package_file: url, sha256, architecture, dependencies.",
+     "key_file, components. package_file: url, sha256, architecture, dependencies. appimage: url, "
+     "sha256, architecture. tarball: those, program, name.",
      .required = true},
     {"package", FIELD_TEXT, "The package's name, such as mousepad.", FORM_PACKAGE},
     {"extra_packages", FIELD_LIST, "More packages. Recommended ones are not installed otherwise.",
@@ -31,10 +35,12 @@ static const struct field install[] = {
     {"components", FIELD_LIST, "Such as main.", ITEM(FIELD_TEXT, FORM_COMPONENT)},
     {"key_file", FIELD_TEXT, "The host's file with the repository's OpenPGP public key.",
      FORM_LINE},
-    {"url", FIELD_TEXT, "The .deb file's URL.", FORM_URL},
+    {"url", FIELD_TEXT, "The file's URL.", FORM_URL},
     {"sha256", FIELD_TEXT, "Its checksum.", FORM_SHA256},
     {"architecture", FIELD_TEXT, "The one that it was built for.", ARCHITECTURES},
     {"dependencies", FIELD_LIST, "Packages to install before it.", ITEM(FIELD_TEXT, FORM_PACKAGE)},
+    {"program", FIELD_TEXT, "Its path in the archive, such as firefox/firefox.", FORM_PROGRAM},
+    {"name", FIELD_TEXT, "What the menu calls it.", FORM_TITLE},
     {0},
 };
 
@@ -53,7 +59,8 @@ const struct field source_members[] = {
      FORM_ENTRY},
     {"install", FIELD_OBJECT,
      "By kind. archive: package. apt_repository: package, uri, suite, key_file (on the host), "
-     "components. package_file (a .deb): url, sha256, architecture, dependencies. Each may have "
+     "components. package_file (a .deb): url, sha256, architecture, dependencies. appimage: url, "
+     "sha256, architecture. tarball: those, program (its path inside), name. Each may have "
      "extra_packages, since recommended ones are left out.",
      .terse = true, .members = install, .variants = installs},
     {"window_class", FIELD_TEXT, "The WM_CLASS of the app's window, if you know it.", FORM_LINE},
@@ -76,10 +83,11 @@ static json_t *render_install(const json_t *from, const char *key_name)
                  {"sources", JSON_ARRAY(JSON_OBJECT(
                                  {"apt", json_member(from, "uri")}, JSON_COPY(from, "suite"),
                                  JSON_COPY(from, "components"), {"key", json_text(key_name)}))});
-    if (json_object_get(from, "url"))
-        JSON_PUT(result, {"package_files",
-                          JSON_ARRAY(JSON_OBJECT(JSON_COPY(from, "url"), JSON_COPY(from, "sha256"),
-                                                 JSON_COPY(from, "architecture")))});
+    if (json_object_get(from, "url")) {
+        AUTO_FREE char *list = xformat("%ss", json_get_text(from, "kind", ""));
+        JSON_PUT(result, {list, JSON_ARRAY(JSON_COPY_MEMBERS(json_object(), from, "url", "sha256",
+                                                             "architecture", "program", "name"))});
+    }
     return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "actors/helper/image/base.h"
 #include "actors/helper/image/layer.h"
+#include "actors/helper/image/portable.h"
 #include "actors/helper/image/rea.h"
 #include "actors/runtime/files/places.h"
 #include "proto/text.h"
@@ -136,6 +137,25 @@ static void add_package_file(struct rendering *out)
                  "rm " PACKAGE_FILE "\n");
 }
 
+/* An entry's name and a program's path hold no quote, so they are safe in a script. */
+static bool add_portable(struct rendering *out, struct error *err)
+{
+    AUTO_PORTABLE struct portable portable = {0};
+    if (!portable_read(&portable, out->app->declaration, err))
+        return false;
+    if (!portable.url)
+        return true;
+    const char *file = portable.program ? "vendor/app.tar" : "vendor/app.AppImage";
+    if (!portable.program)
+        add_package(out, PORTABLE_APPIMAGE_PACKAGE);
+    add_download(out, portable.url, portable.sha256, file);
+    AUTO_WORDS struct words command = {0};
+    portable_add_command(&portable, &out->files, ".", file, &command);
+    AUTO_FREE char *quoted = words_join(words_list(&command), "' '");
+    buf_format(add_script(out, "install-download.sh"), "'%s'\nrm %s\n", quoted, file);
+    return true;
+}
+
 /* An entry's name has only letters, digits, ".", "_" and "-", so it is safe in a script. */
 static void add_entry(struct rendering *out)
 {
@@ -257,6 +277,7 @@ static bool render_app(const struct bundle *bundle, bool exported, const char *a
     bool rendered = exported || add_rea(&out, bundle, err);
     add_source(&out);
     add_package_file(&out);
+    rendered = rendered && add_portable(&out, err);
     if (*entry)
         add_entry(&out);
     add_declarations(&out);

@@ -2,6 +2,7 @@
 
 #include "actors/helper/image/electron.h"
 #include "actors/helper/image/packages.h"
+#include "actors/helper/image/portable.h"
 #include "actors/helper/image/python.h"
 #include "actors/runtime/files/file.h"
 #include "proto/computer.h"
@@ -59,6 +60,17 @@ static bool read_file(const struct install *install, const char *name, struct bu
 {
     AUTO_FREE char *path = xformat("%s/%s", install->files, name);
     return file_read(AT_FDCWD, path, LIMIT_BUNDLE_BYTES, content, err);
+}
+
+static bool add_portable(const struct install *install, struct error *err)
+{
+    AUTO_PORTABLE struct portable portable = {0};
+    if (!portable_read(&portable, install->app->declaration, err))
+        return false;
+    if (portable.url)
+        portable_add_steps(&portable,
+                           next_layer(install, portable.program ? "the tarball" : "the AppImage"));
+    return true;
 }
 
 static void add_downloads(struct install *install)
@@ -209,6 +221,8 @@ bool app_add_layers(struct recipe *recipe, size_t most, const struct app *app, s
     AUTO_FREE char *home = xformat(COMPUTER_APPS "/%s", app->name);
     AUTO_FREE char *files = xformat("%s/%s", app->folder, json_get_text(declared, "files", "."));
     struct install install = {recipe, most, app, home, files, {0}, {0}};
+    if (!add_portable(&install, err))
+        return false;
     add_downloads(&install);
     bool added = add_requirements(&install, err) && hold_back_scripts(&install, err);
     if (added) {

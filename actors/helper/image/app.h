@@ -1,6 +1,7 @@
 /* The layers of one app, bottom first:
  *
- *   each download | its requirements | its files | each system script | what is left
+ *   its AppImage or tarball | each download | its requirements | its files | each system script |
+ * what is left
  *
  * Each is keyed by its own inputs alone, so that a change builds only that one and those above. */
 #pragma once

@@ -2,6 +2,7 @@
 
 #include "actors/helper/bundle/key.h"
 #include "actors/helper/image/base.h"
+#include "actors/helper/image/portable.h"
 #include "actors/helper/image/snaps.h"
 #include "actors/runtime/files/file.h"
 #include "proto/limits.h"
@@ -139,6 +140,9 @@ static bool want_app(struct wanted *wanted, struct layer *layer, const struct ap
     json_array_foreach (json_object_get(json_object_get(install, "packages"), "apt"), i, item)
         if (!words_contain(&wanted->names, json_string_value(item)))
             words_add(&wanted->names, json_string_value(item));
+    if (json_array_size(json_object_get(install, "appimages")) > 0 &&
+        !words_contain(&wanted->names, PORTABLE_APPIMAGE_PACKAGE))
+        words_add(&wanted->names, PORTABLE_APPIMAGE_PACKAGE);
     json_array_foreach (json_object_get(install, "sources"), i, item)
         if (!want_source(wanted, layer, app, item, err))
             return false;

@@ -5,6 +5,7 @@
 #include "actors/transfer/remote.h"
 #include "actors/transfer/task/operations.h"
 #include "actors/transfer/task/roles.h"
+#include "proto/app/declaration.h"
 #include "proto/app/task.h"
 #include "proto/text.h"
 
@@ -185,9 +186,21 @@ static void add_drafts(const struct capture *capture, json_t *result)
                           json_string("A draft needs the checkpoint seed, and after it end.")});
 }
 
+static json_t *describe_portable(const json_t *files)
+{
+    json_t *sources = json_array(), *file;
+    EACH_ITEM (file, files)
+        json_array_append(sources, json_object_get(file, "url"));
+    return JSON_OBJECT({"kind", json_string(declaration_portable_kind(json_array_get(files, 0)))},
+                       {"name", json_null()}, {"version", json_null()}, {"sources", sources});
+}
+
 /* `versions` has a line end, a name, a space and a version for each package. */
 static json_t *describe_package(const struct capture *capture, const char *versions)
 {
+    json_auto_t *portable = declaration_list_portable(capture->declaration);
+    if (json_array_size(portable) > 0)
+        return describe_portable(portable);
     const json_t *install = json_object_get(capture->declaration, "install");
     json_t *name = json_array_get(json_object_get(json_object_get(install, "packages"), "apt"), 0);
     bool is_file = json_array_size(json_object_get(install, "package_files")) > 0;
