@@ -58,19 +58,10 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
     struct recipe recipe;
     bool buildable = recipe_make(&recipe, plan, err);
     recipe_free(&recipe);
-    if (!buildable)
+    if (!buildable || !task_commands_check(plan, err))
         return false;
-    json_auto_t *tasks = task_commands_describe(plan), *names = json_array();
-    AUTO_WORDS struct words faults = {0}, warnings = {0};
-    const char *name;
-    const json_t *task;
-    json_object_foreach (tasks, name, task) {
-        json_array_append_new(names, json_text(name));
-        words_add(&faults, json_get_text(task, "fault", NULL));
-    }
-    AUTO_FREE char *all_faults = words_join(words_list(&faults), " ");
-    if (faults.count > 0)
-        return error_set(err, ERROR_INVALID_REQUEST, "%s", all_faults);
+    AUTO_WORDS struct words warnings = {0};
+    words_add_list(&warnings, words_list(&plan->bundle.warnings));
     progress_end(true);
     for (size_t i = 0; i < plan->bundle.ignored_steps.count; i++)
         words_format(&warnings, BUNDLE_TASK ": the step %s, is ignored. Tasks belong in checks/.",
@@ -86,9 +77,10 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
         json_array_append_new(
             apps, JSON_OBJECT({"name", json_text(plan->bundle.apps[i].name)},
                               {"declaration", json_incref(plan->bundle.apps[i].declaration)}));
-    json_auto_t *report = JSON_OBJECT({"valid", json_true()}, {"base", json_text(plan->base->name)},
-                                      {"apps", apps}, {"tasks", json_incref(names)},
-                                      {"warnings", json_from_words(words_list(&warnings))});
+    json_auto_t *report =
+        JSON_OBJECT({"valid", json_true()}, {"base", json_text(plan->base->name)}, {"apps", apps},
+                    {"tasks", json_from_words(words_list(&plan->bundle.task_names))},
+                    {"warnings", json_from_words(words_list(&warnings))});
     terminal_print_json(report);
     return true;
 }
@@ -96,7 +88,7 @@ static bool report_bundle(const struct plan *plan, const struct invocation *invo
 int command_check(const struct invocation *invocation)
 {
     struct error err;
-    json_auto_t *given = plan_of_bundle(invocation->operand);
+    json_auto_t *given = plan_to_read(invocation->operand);
     if (with_plan(given, report_bundle, invocation, &err))
         return EXIT_SUCCESS;
     json_auto_t *report = JSON_OBJECT({"valid", json_false()}, {"error", json_text(err.text)});

@@ -4,7 +4,7 @@
 #include "proto/memory.h"
 
 struct invocation {
-    const char *operand;
+    const char *operand, *second_operand;
     bool json;
 };
 
@@ -21,9 +21,10 @@ int command_build(const struct invocation *invocation);
  * "op": tasks (task?), grade (task, home, answer?) or agentenv (see export.h). */
 int command_errand(const struct invocation *invocation);
 
-/* For people, through carrelctl: listings.c and ahead.c. */
+/* For people, through carrelctl: listings.c, ahead.c and import_command.c. */
 int command_doctor(const struct invocation *invocation);
 int command_images(const struct invocation *invocation);
 int command_prune(const struct invocation *invocation);
 int command_check(const struct invocation *invocation);
 int command_prepare(const struct invocation *invocation);
+int command_import(const struct invocation *invocation);

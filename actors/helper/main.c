@@ -10,7 +10,7 @@
 
 static const struct command {
     const char *name;
-    const char *operand; /* NULL if it takes none */
+    const char *operand; /* NULL if it takes none; two have a space between them */
     bool takes_json;
     int (*run)(const struct invocation *invocation);
 } commands[] = {
@@ -19,7 +19,7 @@ static const struct command {
     {"images", NULL, true, command_images},    {"prune", NULL, true, command_prune},
     {"check", "BUNDLE", true, command_check},  {"prepare", "SOURCE", false, command_prepare},
     {"build", "FOLDER", false, command_build}, {"guard", "SHELF", false, command_guard},
-    {"errand", NULL, false, command_errand},
+    {"errand", NULL, false, command_errand},   {"import", "SOURCE FOLDER", true, command_import},
 };
 
 static int usage(const struct command *only)
@@ -36,15 +36,20 @@ static int usage(const struct command *only)
 static int run(const struct command *command, char **arguments)
 {
     struct invocation invocation = {0};
+    bool takes_two = command->operand && strchr(command->operand, ' ');
     for (; *arguments; arguments++) {
         if (command->takes_json && text_is(*arguments, "--json"))
             invocation.json = true;
         else if (command->operand && !invocation.operand && !text_starts(*arguments, "--"))
             invocation.operand = *arguments;
+        else if (takes_two && !invocation.second_operand && !text_starts(*arguments, "--"))
+            invocation.second_operand = *arguments;
         else
             return usage(command);
     }
-    return command->operand && !invocation.operand ? usage(command) : command->run(&invocation);
+    bool lacking =
+        (command->operand && !invocation.operand) || (takes_two && !invocation.second_operand);
+    return lacking ? usage(command) : command->run(&invocation);
 }
 
 int main(int argc, char **argv)

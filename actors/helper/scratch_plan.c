@@ -25,3 +25,8 @@ json_t *plan_of_bundle(const char *path)
     return JSON_OBJECT(
         {"source", JSON_OBJECT({"kind", json_string("bundle")}, {"path", json_text(path)})});
 }
+
+json_t *plan_to_read(const char *path)
+{
+    return JSON_PUT(plan_of_bundle(path), {"provider", json_string("local")});
+}

@@ -12,3 +12,6 @@ bool with_plan(json_t *given, plan_fn *fn, const struct invocation *invocation, 
 
 /* A start's arguments for the bundle at that path, as a new object. */
 json_t *plan_of_bundle(const char *path);
+
+/* The same for a bundle that is only read, which no setting may then leave to agentenv. */
+json_t *plan_to_read(const char *path);

@@ -26,6 +26,19 @@ json_t *task_commands_describe(const struct plan *plan)
     return tasks;
 }
 
+bool task_commands_check(const struct plan *plan, struct error *err)
+{
+    json_auto_t *tasks = task_commands_describe(plan);
+    AUTO_WORDS struct words faults = {0};
+    const char *name;
+    const json_t *task;
+    json_object_foreach (tasks, name, task)
+        words_add(&faults, json_get_text(task, "fault", NULL));
+    const struct words *told = plan->bundle.task_faults.count ? &plan->bundle.task_faults : &faults;
+    AUTO_FREE char *all = words_join(words_list(told), " ");
+    return told->count == 0 || error_set(err, ERROR_INVALID_REQUEST, "%s", all);
+}
+
 static bool list(const struct plan *plan, UNUSED const struct invocation *invocation,
                  struct error *err)
 {
@@ -98,7 +111,7 @@ int command_errand(const struct invocation *invocation)
     struct error err = {.text = "it needs an order on stdin; carrel runs it"};
     order = errand_take_order();
     json_auto_t *given =
-        JSON_PUT(plan_of_bundle(json_get_text(order, "bundle", "")), JSON_COPY(order, "task"));
+        JSON_PUT(plan_to_read(json_get_text(order, "bundle", "")), JSON_COPY(order, "task"));
     for (size_t i = 0; i < COUNT_OF(operations); i++)
         if (strcmp(json_get_text(order, "op", ""), operations[i].name) == 0)
             with_plan(given, operations[i].run, invocation, &err);

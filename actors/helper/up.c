@@ -43,6 +43,8 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"environment", json_text(environment)},
         {"from_request", json_boolean(plan->bundle.from_request)},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
+    for (size_t i = 0; i < plan->bundle.warnings.count; i++)
+        provider_warn(answer, "%s", plan->bundle.warnings.items[i]);
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
               origin_up(provider, &start->plan, answer, err) &&
               renewal_open(provider, plan, answer, err);

@@ -22,6 +22,7 @@ from harness.portable import (
     tarball_of,
 )
 from harness.tasks import LIST, SEED, Capture, adding, grade, has, named, put
+from test_agentenv_bundles import TOOLS, Rendered
 
 ENTRIES = "/usr/local/share/applications"
 PROGRAM = ("app/run", TELLTALE, 0o4700)
@@ -226,8 +227,6 @@ def test_both_kinds_on_docker(servers, docker_env, site, tmp_path):
 @pytest.mark.parametrize("kind", ["tarball", pytest.param("appimage", marks=pytest.mark.slow)])
 def test_what_is_rendered_for_agentenv_installs_the_app(server, servers, site, tmp_path, kind):
     """The local provider does with the declarations what agentenv would."""
-    from test_agentenv_bundles import Rendered
-
     if kind == "tarball":
         install = install_of(site, tarball_of(PROGRAM), program="app/run", name="It's; mine")
     else:
@@ -241,7 +240,7 @@ def test_what_is_rendered_for_agentenv_installs_the_app(server, servers, site, t
     [download] = got.linux["downloads"]
     assert [run["script"] for run in got.linux["run"]] == ["install-download.sh", "check-entry.sh"]
     steps = {
-        "packages": {"apt": got.linux["packages"]["apt"][:-2]},  # the base has the last two
+        "packages": {"apt": [name for name in got.linux["packages"]["apt"] if name not in TOOLS]},
         "downloads": [{name: download[name] for name in ("url", "sha256", "to", "arch")}],
         "run": [{"script": "install-download.sh"}],
     }

@@ -36,6 +36,8 @@ carrel_fuzzer(openpgp SOURCES actors/helper/bundle/key.c)
 carrel_fuzzer(path)
 carrel_fuzzer(picture SOURCES actors/computer/picture.c LIBRARIES PkgConfig::isal)
 carrel_fuzzer(pointer LIBRARIES judge)
+carrel_fuzzer(python SOURCES actors/helper/bundle/rea/python.c
+  actors/helper/bundle/rea/python_tokens.c actors/helper/bundle/rea/env_toml.c)
 carrel_fuzzer(segment SOURCES actors/computer/record/segment.c LIBRARIES PkgConfig::md)
 carrel_fuzzer(task LIBRARIES judge)
 carrel_fuzzer(text)

@@ -51,7 +51,7 @@ _carrelctl() {
         ID) words=$("$program" status --quiet 2>/dev/null | tr -cd '0-9a-f\n-') ;;
         ACTION) words=$(_carrelctl_entries Actions "$help") ;;
         *'|'*) words=${operand//|/ } ;;
-        FILE | BUNDLE | SOURCE | HOME)
+        FILE | BUNDLE | SOURCE | HOME | FOLDER)
             compopt -o filenames 2>/dev/null
             mapfile -t COMPREPLY < <(compgen -f -- "$current")
             return

@@ -9,6 +9,7 @@ bool bundle_load(struct bundle *bundle, const json_t *start, const char *run_fol
                  struct error *err)
 {
     *bundle = (struct bundle){.folder = xformat("%s/bundle", run_folder),
+                              .start = start,
                               .task_name = json_get_text(start, "task", NULL)};
     const json_t *source = json_object_get(start, "source");
     const char *kind = json_get_text(source, "kind", NULL);
@@ -82,6 +83,9 @@ void bundle_free(struct bundle *bundle)
     buf_free(&bundle->task_stamps);
     free(bundle->folder);
     free(bundle->foreign_path);
+    words_free(&bundle->warnings);
+    free(bundle->translation);
+    words_free(&bundle->task_faults);
     *bundle = (struct bundle){0};
 }
 

@@ -29,6 +29,11 @@ struct bundle {
     bool from_request;
     char *foreign_path; /* for an agentenv bundle, its folder; there are then no apps */
 
+    const json_t *start; /* its arguments, which are lent */
+    struct words warnings;
+    char *translation;        /* of a bundle of REA's, if the start has "keep_translation" */
+    struct words task_faults; /* of such a bundle's tasks, by its own files and lines */
+
     const char *task_name; /* that the start asks for, or NULL. It is lent. */
     json_t *task;          /* that one, in normal form */
     struct app overlay;    /* its `files`, as a seed to lay over the others; else it has no name */

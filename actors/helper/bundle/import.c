@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "actors/helper/bundle/named.h"
+#include "actors/helper/bundle/rea/translation.h"
 #include "actors/helper/bundle/seed.h"
 #include "actors/helper/bundle/tasks.h"
 #include "actors/helper/lifeline.h"
@@ -16,6 +17,7 @@
 #include "actors/runtime/files/tree.h"
 #include "actors/runtime/process/child.h"
 #include "proto/app/declaration.h"
+#include "proto/settings.h"
 
 #define refuse(err, ...) error_set(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
@@ -114,7 +116,34 @@ static bool is_foreign(int root_fd, const char *name)
     return !file_exists(root_fd, ours) && file_exists(root_fd, theirs);
 }
 
-static bool import_folder(struct bundle *bundle, const char *path, struct error *err)
+/* That provider runs no task, so `auto` keeps a start that has one. */
+static bool is_for_agentenv(const struct bundle *bundle)
+{
+    const char *provider = json_get_text(bundle->start, "provider", setting_text(CARREL_PROVIDER));
+    if (provider && strcasecmp(provider, "auto") != 0)
+        return strcasecmp(provider, "agentenv") == 0;
+    return setting_text(REA_AGENT_ENV_COMMAND) && !bundle->task_name;
+}
+
+static bool import_folder(struct bundle *bundle, const char *path, const char *run_folder,
+                          struct error *err);
+
+static bool import_translated(struct bundle *bundle, int root_fd, const char *app,
+                              const char *run_folder, struct error *err)
+{
+    AUTO_FREE char *folder = xformat("%s/translation", run_folder);
+    words_free(&bundle->ignored_steps); /* they are read again */
+    bool imported = translation_write(bundle, root_fd, app, folder, err) &&
+                    import_folder(bundle, folder, run_folder, err);
+    if (json_get_bool(bundle->start, "keep_translation"))
+        bundle->translation = TAKE(folder);
+    else
+        file_remove_tree(AT_FDCWD, folder, NULL);
+    return imported;
+}
+
+static bool import_folder(struct bundle *bundle, const char *path, const char *run_folder,
+                          struct error *err)
 {
     AUTO_FD int root_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root_fd < 0)
@@ -126,6 +155,9 @@ static bool import_folder(struct bundle *bundle, const char *path, struct error 
     if (!read_steps(task, &names, &bundle->ignored_steps, err))
         return error_prefix(err, BUNDLE_TASK);
     if (is_foreign(root_fd, names.items[0])) {
+        if (names.count == 1 && !is_for_agentenv(bundle) &&
+            translation_applies(root_fd, names.items[0]))
+            return import_translated(bundle, root_fd, names.items[0], run_folder, err);
         bundle->foreign_path = xstrdup(path);
         return !bundle->task_name ||
                refuse(err, "it is agentenv's, whose tasks carrel does not run. Leave task out.");
@@ -169,7 +201,7 @@ static bool import_archive(struct bundle *bundle, int fd, const char *run_folder
     AUTO_FD int dir_fd = open(unpacked, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool imported = run_archiver(fd, dir_fd, err);
     AUTO_FREE char *top = find_top(unpacked);
-    imported = imported && import_folder(bundle, top, err);
+    imported = imported && import_folder(bundle, top, run_folder, err);
     if (!bundle->foreign_path)
         file_remove_tree(AT_FDCWD, unpacked, NULL);
     return imported;
@@ -183,7 +215,7 @@ static bool import_path(struct bundle *bundle, const char *path, const char *run
         return refuse(err, "%s. Give the path of a bundle's folder, or of its tar or zip archive.",
                       strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return import_folder(bundle, path, err);
+        return import_folder(bundle, path, run_folder, err);
     if (!S_ISREG(status.st_mode))
         return refuse(err, "it is neither a folder nor a tar or zip archive.");
     AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
