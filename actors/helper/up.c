@@ -43,8 +43,6 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
         {"environment", json_text(environment)},
         {"from_request", json_boolean(plan->bundle.from_request)},
         {"ready_timeout_s", json_integer(plan_ready_timeout_s(plan))});
-    for (size_t i = 0; i < plan->bundle.warnings.count; i++)
-        provider_warn(answer, "%s", plan->bundle.warnings.items[i]);
     bool up = lifeline_check(err) && provider_record(provider, plan, json_object(), err) &&
               origin_up(provider, &start->plan, answer, err) &&
               renewal_open(provider, plan, answer, err);
@@ -54,6 +52,8 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
                    "The image was damaged again as soon as it was built. Check the disk, and "
                    "whether another program changes the image cache.");
     if (up && !start->damaged) {
+        for (size_t i = 0; i < plan->bundle.warnings.count; i++)
+            provider_warn(answer, "%s", plan->bundle.warnings.items[i]);
         start->provider = provider;
         start->answer = json_incref(answer);
         return true;

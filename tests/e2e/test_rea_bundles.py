@@ -4,7 +4,6 @@ import ast
 import json
 import shutil
 
-
 import pytest
 from harness import Operator, ToolError, agentenv, apps, failed_start, made_bundles, rea
 from harness.debian import ARCHITECTURE, write_files
@@ -210,7 +209,8 @@ def test_withheld_files_become_secret_files(ctl, export):
 
 def download(export, file, to, script, text):
     """Has the app come from that file, by that script."""
-    call = f"Download(url={file['url']!r}, sha256={file['sha256']!r}, to={to!r}, arch={ARCHITECTURE!r})"
+    where = f"url={file['url']!r}, sha256={file['sha256']!r}"
+    call = f"Download({where}, to={to!r}, arch={ARCHITECTURE!r})"
     steps = f"downloads=[{call}], run=[RunScript(script={script!r})],"
     edit(rea.export(export) / MODULE, 'apt=["mousepad"]),', f"apt=[]), {steps}")
     (export / "envs/notes" / script).write_text(f"#!/bin/sh\nset -eu\n{text}")

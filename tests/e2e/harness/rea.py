@@ -44,7 +44,8 @@ def _mode(name: str) -> int:
 @computer_app(supports=[{"os": {"type": "linux", "display": ["x11"]}, "arch": ["amd64", "arm64"]}])
 @linux(
     packages=Packages(apt=["mousepad"]),
-    launch=Launch(at="boot", command=COMMAND, window={"class": "Mousepad"}, ready=Ready(window=True)),
+    launch=Launch(at="boot", command=COMMAND,
+                  window={"class": "Mousepad"}, ready=Ready(window=True)),
     paths=PATHS,
     skill="SKILL.md",
 )
