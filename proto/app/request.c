@@ -59,9 +59,8 @@ const struct field source_members[] = {
      FORM_ENTRY},
     {"install", FIELD_OBJECT,
      "By kind. archive: package. apt_repository: package, uri, suite, key_file (on the host), "
-     "components. package_file (a .deb): url, sha256, architecture, dependencies. appimage: url, "
-     "sha256, architecture. tarball: those, program (its path inside), name. Each may have "
-     "extra_packages, since recommended ones are left out.",
+     "components. package_file (.deb), appimage, tarball: url, sha256, architecture; tarball also "
+     "program, name. Any: extra_packages, since recommended ones are left out.",
      .terse = true, .members = install, .variants = installs},
     {"window_class", FIELD_TEXT, "The WM_CLASS of the app's window, if you know it.", FORM_LINE},
     {"electron", FIELD_BOOL, "True for Electron apps and Chromium, which need --no-sandbox."},

@@ -9,7 +9,7 @@ from harness import Operator, ToolError, agentenv, apps, failed_start, made_bund
 from harness.debian import ARCHITECTURE, write_files
 from harness.portable import EDITOR, editor_files, served
 from harness.rea import ENV, HAS_MILK, MODULE, PROMPT, SETTING, edit, task_files
-from harness.tasks import LIST, SEED, adding, grade
+from harness.tasks import LIST, SEED, Capture, adding, grade, named
 
 VERIFIER = "artifacts/add-milk-check/verify.py"
 BASE = {"CARREL_BASE": "debian-12"}
@@ -68,6 +68,24 @@ def test_it_starts_and_grades_and_a_save_keeps_a_changed_setting(servers, export
 @pytest.mark.xdist_group("docker")
 def test_and_on_docker(servers, docker_env, export):
     assert play(servers(env=docker_env), export).started["provider"] == "docker"
+
+
+@pytest.mark.slow
+def test_a_warm_one_resets_to_its_start_and_takes_a_new_task(forking, export, tmp_path):
+    server = forking(env=BASE)
+    computer = server.start(apps.bundle(export), task="add-milk", warm=True)
+    computer.batch(*adding("milk\n"))
+    assert computer.act("reset", to="start")["restored"]
+    assert (grade(computer)["reward"], setting(computer)) == (0, "uint32 3")
+    assert server.start(apps.bundle(export), task="add-milk", warm=True).started["restored"]
+
+    capture = Capture(server.start(apps.bundle(export)))
+    capture.mark("seed")
+    capture.do(adding("tea\n"), "end")
+    capture.export(tmp_path / "out", named(capture.stop()["draft"], "add-tea"))
+    proof = server.call("prove_build_task", bundle=str(tmp_path / "out"), task="add-tea", runs=1)
+    assert [row["verdict"] for row in proof["tasks"]] == ["proved"]
+    play(server, tmp_path / "out")
 
 
 @pytest.mark.slow
