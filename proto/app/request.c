@@ -58,9 +58,9 @@ const struct field source_members[] = {
     {"desktop_entry", FIELD_TEXT, "The name of the app's .desktop file, such as org.xfce.mousepad.",
      FORM_ENTRY},
     {"install", FIELD_OBJECT,
-     "By kind. archive: package. apt_repository: package, uri, suite, key_file (on the host), "
+     "By kind. archive: package. apt_repository: package, uri, suite, key_file (host's), "
      "components. package_file (.deb), appimage, tarball: url, sha256, architecture; tarball also "
-     "program, name. Any: extra_packages, since recommended ones are left out.",
+     "program, name. Any: extra_packages (recommended ones are left out).",
      .terse = true, .members = install, .variants = installs},
     {"window_class", FIELD_TEXT, "The WM_CLASS of the app's window, if you know it.", FORM_LINE},
     {"electron", FIELD_BOOL, "True for Electron apps and Chromium, which need --no-sandbox."},
