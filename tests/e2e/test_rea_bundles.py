@@ -75,7 +75,7 @@ def test_a_warm_one_resets_to_its_start_and_takes_a_new_task(forking, export, tm
     server = forking(env=BASE)
     computer = server.start(apps.bundle(export), task="add-milk", warm=True)
     computer.batch(*adding("milk\n"))
-    assert computer.act("reset", to="start")["restored"]
+    assert computer.act("reset", to="start")["result"]["restored"]
     assert (grade(computer)["reward"], setting(computer)) == (0, "uint32 3")
     assert server.start(apps.bundle(export), task="add-milk", warm=True).started["restored"]
 

@@ -154,7 +154,14 @@ static void select_entries(struct selection *selection, const struct seed *seed,
         struct listing_item item = entry->item;
         if (relation_of(relations, item.path) == left_out)
             continue;
-        if (first_names[entry->file]) {
+        /* A seed that was made again has some folders twice, and a listing may not. */
+        const struct seed_entry *latest = seed_find(seed, item.path);
+        if (item.kind == LISTING_FOLDER && latest->item.kind == LISTING_FOLDER) {
+            if (first_names[latest->file])
+                continue;
+            first_names[latest->file] = item.path;
+            item = latest->item;
+        } else if (first_names[entry->file]) {
             item.kind = LISTING_HARD_LINK;
             item.detail = first_names[entry->file];
         } else if (item.kind == LISTING_FILE) {
