@@ -1,6 +1,7 @@
 """Bundles that REA exported: they start, grade and import, and their Python never runs."""
 
 import ast
+import base64
 import json
 import shutil
 
@@ -215,7 +216,7 @@ def test_a_reader_grades(server, export):
     assert [row["passed"] for row in grade(computer)["results"]] == [True, False]
 
 
-def test_withheld_files_become_secret_files(ctl, export):
+def test_withheld_files_become_secret_files(ctl, servers, export, tmp_path):
     with (export / ENV).open("a") as env:
         env.write('\n[settings]\ntoken_json = "env:REA_NOTES_TOKEN_JSON"\n')
     assert "setting token_json is no file" in ctl("check", export, status=1).stderr
@@ -223,6 +224,12 @@ def test_withheld_files_become_secret_files(ctl, export):
     assert imported(ctl, export)[1]["secret_files"] == [
         {"file": "Documents/token.json", "variable": "REA_NOTES_TOKEN_JSON"}
     ]
+    store = write_files(tmp_path / "rea/build-secrets", {"token": base64.b64encode(b"open sesame")})
+    (store / "token").chmod(0o600)
+    server = servers(env=BASE | {"XDG_CONFIG_HOME": tmp_path})
+    assert "REA_NOTES_TOKEN_JSON" in failed_start(server, apps.bundle(export)).message
+    computer = server.start({**apps.bundle(export), "settings": {"REA_NOTES_TOKEN_JSON": "token"}})
+    assert computer.run("grep", "-x", "open ses.me", "Documents/token.json")["exit_code"] == 0
 
 
 def download(export, file, to, script, text):
