@@ -269,6 +269,7 @@ def test_each_kind_of_install_becomes_carrels_own(ctl, export, site, signer):
     assert (install["packages"]["apt"], install["sources"]) == (["mousepad"], [source])
 
 
+@pytest.mark.slow
 def test_an_app_from_a_tarball_starts(cache, servers, export, site):
     text = f"entry='pad'\nprogram='usr/bin/{EDITOR}'\nexit 1\n"
     download(export, served(site, editor_files()), "vendor/app.tar", "install-download.sh", text)

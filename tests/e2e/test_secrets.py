@@ -290,7 +290,9 @@ MILK = task(has("milk"), REST, name="milk")
 def give_back(server, store, tmp_path):
     out = tmp_path / "out"
     (store / "rea-mousepad-config-notes-token").write_text("taken")
-    (row,) = sign_in(server).export(out, MILK)["withheld_files"]
+    exported = sign_in(server).export(out, MILK)
+    assert "On agentenv the app starts without its secret_files." in exported["limitations"]
+    (row,) = exported["withheld_files"]
     variable, handle = "REA_MOUSEPAD_CONFIG_NOTES_TOKEN", "rea-mousepad-config-notes-token-2"
     assert row == {"file": TOKEN, "variable": variable, "handle": handle}
     assert (store / handle).stat().st_mode & 0o777 == 0o600

@@ -126,6 +126,19 @@ static bool write_tasks(const struct app *app, const json_t *tasks, const json_t
     return write_text(top, path, text, err);
 }
 
+static json_t *list_unrendered(const json_t *declaration)
+{
+    static const char *const members[] = {"secret_files", "tools", "root"};
+    json_t *limitations = json_array();
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        const json_t *member = json_object_get(declaration, members[i]);
+        if (json_is_true(member) || json_array_size(member) > 0)
+            json_array_append_new(
+                limitations, json_format("On agentenv the app starts without its %s.", members[i]));
+    }
+    return limitations;
+}
+
 json_t *export_for_agentenv(const struct bundle *bundle, const json_t *tasks, const json_t *order,
                             struct error *err)
 {
@@ -142,7 +155,7 @@ json_t *export_for_agentenv(const struct bundle *bundle, const json_t *tasks, co
                                     "The app is open, and its files are in the home folder. Only "
                                     "what is saved counts.\n",
                                     app->name);
-    json_auto_t *limitations = json_array();
+    json_auto_t *limitations = list_unrendered(app->declaration);
     bool written = render_export(bundle, rendered, err) &&
                    tree_writer_copy(rendered, app_folder, err) &&
                    write_text(app_folder, "SKILL.md", skill, err) &&
