@@ -87,7 +87,8 @@ const struct op op_export = {
     "Export Build Environment",
     "Writes a stopped capture as a bundle: the app, its seed, and each task with the captured "
     "actions as its solution. It is refused unless each task's checks pass at its end, and fail "
-    "on the seed. Test the bundle with prove_build_task. Example task: " TASK_EXAMPLE,
+    "on the seed. Test the bundle with prove_build_task. Example tasks: [{\"task\": " TASK_EXAMPLE
+    "}]",
     ON_COMPUTER(MEMBERS(
         {"tasks", FIELD_LIST, "The tasks.", .required = true, BETWEEN(1, LIMIT_EXPORTED_TASKS),
          ITEM(FIELD_OBJECT,

@@ -334,3 +334,15 @@ def test_input_is_exact_in_calc(server, tmp_path, toolkit, base, size):
     dice = random.Random(base)
     for check in CELL_CHECKS:
         check(sheet, SIZES[size], dice)
+
+
+@pytest.mark.slow
+def test_calc_without_gtk_gets_each_of_a_keys_repeats(server, tmp_path):
+    computer = probes.start(server, tmp_path, "calc", env={"SAL_USE_VCLPLUGIN": "gen"})
+    wait_until(lambda: any("Calc" in title for title in computer.titles()), "Calc", timeout=180)
+    settle(computer)
+    text = "\n".join(f"{row}x{'aabb000ééé東東' * 20}" for row in range(1, 11))
+    computer.batch(typing(text + "\n"), {**key("ArrowDown"), "repeat": 9})
+    settle(computer)
+    state = json.loads(computer.run("python3", "calc_state.py", "A1:A10")["stdout"])
+    assert (state["text"], state["selected"]) == (text, "A20")

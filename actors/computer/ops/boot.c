@@ -70,17 +70,25 @@ static bool tell_ready(const struct boot *boot, json_t *warnings, struct error *
     return answer != NULL;
 }
 
-/* What an app still does once it is ready, every copy would do again. */
-static bool keep_warm(const struct boot *boot, json_t *warnings, struct error *err)
+/* An app goes on drawing for a while after it is ready. */
+static bool await_rest(struct error *err)
 {
     AUTO_RESPONSE struct response response = {0};
     json_auto_t *settling = JSON_OBJECT({"ms", json_integer(0)}, {"settle", json_true()},
                                         {"settle_ms", json_integer(LIMIT_WARM_SETTLE_MS)});
     if (!await_drawing(&response, err))
         return false;
-    uplink_set_phase("keeping the computer warm");
     connection_ask(&(struct request_spec){.tool = "computer_wait", .body = settling}, &response);
-    return !await_interrupted(err) && tell_ready(boot, warnings, err);
+    return !await_interrupted(err);
+}
+
+/* What the app still does, every copy would do again. */
+static bool keep_warm(const struct boot *boot, json_t *warnings, struct error *err)
+{
+    if (!await_rest(err))
+        return false;
+    uplink_set_phase("keeping the computer warm");
+    return tell_ready(boot, warnings, err);
 }
 
 static bool set_up(const struct boot *boot, json_t *warnings, struct error *err)
@@ -98,8 +106,9 @@ bool boot_await(const struct boot *boot, json_t *warnings, struct response *shot
     json_t *options = json_object_get(boot->plan, "screenshot");
     bool sets_up = boot->sets_up && started_has_setup();
     bool told = boot->keep_warm || sets_up; /* a warm image is of the moment before any setup */
+    bool shows_task = !boot->restored && !told && json_object_get(boot->plan, "task");
     if ((!boot->restored && !ready_await(boot->deadline_ms, err)) ||
-        (boot->keep_warm && !keep_warm(boot, warnings, err)) ||
+        (shows_task && !await_rest(err)) || (boot->keep_warm && !keep_warm(boot, warnings, err)) ||
         (sets_up && !set_up(boot, warnings, err)) || (boot->record && !recorder_start(err)))
         return false;
     bool shown = boot->restored

@@ -35,8 +35,9 @@ TOOLKITS = {
 }
 
 
-def start(server, folder: Path, toolkit: str, **options):
+def start(server, folder: Path, toolkit: str, env=None, **options):
     packages, command = TOOLKITS[toolkit]
+    command = " ".join(["env", *map("=".join, (env or {}).items()), command])
     seed = {path.name: path.read_text() for path in FOLDER.iterdir() if path.is_file()}
     seed |= {"record": "", "firefox/user.js": ""}
     app = made_bundles.app(["sh", "-c", f"cd && exec {command}"], packages=packages, seed=seed)

@@ -22,6 +22,10 @@
 /* GTK's file chooser reads a typed name on a timer, and until then ignores Enter and its button. */
 #define CHOOSER_PAUSE_MS 400
 
+/* A release and a press of one key at one time are how X repeats a held key, and some apps drop
+ * them. */
+#define SAME_KEY_PAUSE_MS 2
+
 #define HELD_WAIT_MS 500 /* a key that is held for 660 ms begins to repeat */
 
 #define RECENT_MS 3000 /* what an earlier key set going is over by then */
@@ -56,11 +60,12 @@ static struct {
         int count;
         int64_t ended_ms;
     } click;
-    bool focus_may_move;   /* the window manager may not have handled a click yet */
-    bool shift_asked;      /* Shift is down for its own sake, not for another key's */
-    xcb_window_t borrower; /* the last that was sent a spare key */
-    int64_t typed_ms;      /* of the last key since an Enter or a click, or 0 */
-    int64_t shortcut_ms;   /* of the last Control, Alt or function key since a text, or 0 */
+    xcb_keycode_t released; /* the last key, until a pause has followed */
+    bool focus_may_move;    /* the window manager may not have handled a click yet */
+    bool shift_asked;       /* Shift is down for its own sake, not for another key's */
+    xcb_window_t borrower;  /* the last that was sent a spare key */
+    int64_t typed_ms;       /* of the last key since an Enter or a click, or 0 */
+    int64_t shortcut_ms;    /* of the last Control, Alt or function key since a text, or 0 */
 } past;
 
 static void resume(void *arg);
@@ -70,6 +75,7 @@ static void release_keys(void)
     while (play.key_count > 0) {
         devices_key(play.keys[--play.key_count], false);
         play.unseen.key_releases[play.keys[play.key_count]] = true;
+        past.released = play.keys[play.key_count];
     }
 }
 
@@ -300,6 +306,10 @@ static bool play_key_down(struct step step)
             keymap_announce();
             return detour({STEP_DRAIN, .window = past.borrower});
         }
+    }
+    if (key.code == past.released && !keysym_is_modifier(step.keysym)) {
+        past.released = 0;
+        return detour({STEP_PAUSE, .ms = SAME_KEY_PAUSE_MS});
     }
     announce_press();
     remember_key(step.keysym);
