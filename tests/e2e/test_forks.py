@@ -7,7 +7,16 @@ import signal
 import socket
 
 import pytest
-from harness import Computer, Operator, ToolError, apps, failed_start, need, wait_until
+from harness import (
+    Computer,
+    Operator,
+    ToolError,
+    apps,
+    failed_start,
+    made_bundles,
+    need,
+    wait_until,
+)
 from harness.cache import write_bundle
 from harness.driver import driver_at
 from harness.forks import (
@@ -397,3 +406,37 @@ def test_copies_of_copies_ten_deep(server, tmp_path):
         computer.close()
         computer = copy
     assert saved(computer) == "0123456789a seed"
+
+
+# As Firefox does: it maps shared memory, sends that on, and closes its own descriptor.
+PASSING = """
+import ctypes, mmap, os, socket
+libc = ctypes.CDLL(None)
+libc.mmap.restype = ctypes.c_void_p
+sender, receiver = socket.socketpair()
+sender.send(b"first")
+addresses = []
+for _ in range(3):
+    fd = os.memfd_create("shared")
+    os.ftruncate(fd, 4096)
+    addresses.append(libc.mmap(None, 4096, 3, mmap.MAP_SHARED, fd, 0))
+    socket.send_fds(sender, [b"x"], [fd])
+    os.close(fd)
+os.mkfifo("go")
+open("go").read()
+for address in addresses:
+    ctypes.memmove(address, b"late", 4)
+seen = [os.read(socket.recv_fds(receiver, 99, 1)[1][0], 4) for _ in addresses]
+open("seen", "wb").write(b" ".join(seen))
+"""
+
+
+def test_memory_that_is_on_its_way_between_processes_stays_shared(forking, tmp_path):
+    original = forking().start(
+        apps.bundle(made_bundles.write(tmp_path, app=made_bundles.app(packages=["python3-tk"])))
+    )
+    original.run("python3", "-c", PASSING, background=True)
+    wait_until(lambda: original.run("test", "-p", "go")["exit_code"] == 0)
+    for computer in (*fork(original, 1), original):
+        computer.run("sh", "-c", ": >go")
+        assert wait_until(lambda computer=computer: computer.read("seen")) == "late late late"

@@ -13,6 +13,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "actors/helper/local/snapshot/shim/passing.h"
 #include "actors/helper/local/snapshot/shim/shim.h"
 
 #define DELETED " (deleted)"
@@ -69,6 +70,23 @@ static int open_part(pid_t pid, const char *name)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+static bool gather_if_nameless(int dir_fd, const char *path, const struct stat *status)
+{
+    return !S_ISREG(status->st_mode) || status->st_nlink > 0 ||
+           find_file(status->st_dev, status->st_ino) ||
+           add_file((struct file){NULL, status->st_dev, status->st_ino,
+                                  openat(dir_fd, path, O_RDONLY | O_CLOEXEC)});
+}
+
+/* With a stand-in for it, its sender and its receiver would no longer share their memory. */
+static bool gather_passing(int fd)
+{
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    return fstat(fd, &status) == 0 && gather_if_nameless(AT_FDCWD, path, &status);
+}
+
 static bool gather_descriptors(pid_t pid)
 {
     int fd = open_part(pid, "fd");
@@ -76,10 +94,11 @@ static bool gather_descriptors(pid_t pid)
     bool gathered = true;
     for (const struct dirent *entry; gathered && folder && (entry = readdir(folder));) {
         struct stat status;
-        if (fstatat(fd, entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
-            status.st_nlink == 0 && !find_file(status.st_dev, status.st_ino))
-            gathered = add_file((struct file){NULL, status.st_dev, status.st_ino,
-                                              openat(fd, entry->d_name, O_RDONLY | O_CLOEXEC)});
+        if (fstatat(fd, entry->d_name, &status, 0) == 0)
+            gathered =
+                S_ISSOCK(status.st_mode)
+                    ? passing_visit(pid, (int)strtol(entry->d_name, NULL, 10), gather_passing)
+                    : gather_if_nameless(fd, entry->d_name, &status);
     }
     if (folder)
         closedir(folder);
