@@ -55,6 +55,8 @@ static bool try_provider(const struct provider *provider, const struct plan *pla
                    "The image was damaged again as soon as it was built. Check the disk, and "
                    "whether another program changes the image cache.");
     if (up && !start->damaged) {
+        for (size_t i = 0; i < plan->bundle.warnings.count; i++)
+            provider_warn(answer, "%s", plan->bundle.warnings.items[i]);
         start->provider = provider;
         start->answer = json_incref(answer);
         return true;
