@@ -106,6 +106,16 @@ static void drop_answer(struct key_book *book, struct answer *answer)
     free(TAKE(answer->keyed->answer));
 }
 
+static void trim(struct key_book *book, const struct answers *answers, size_t most_bytes)
+{
+    struct answer *oldest, *next;
+    TAILQ_FOREACH_SAFE (oldest, &answers->list, link, next) {
+        if (answers->bytes <= most_bytes)
+            break;
+        drop_answer(book, oldest);
+    }
+}
+
 static void keep_answer(struct keyed_call *keyed, const struct flight *flight,
                         const struct buf *result)
 {
@@ -121,10 +131,8 @@ static void keep_answer(struct keyed_call *keyed, const struct flight *flight,
     place(answer, &book->latest);
     if (compare(&answer->computer, &(struct digest){0}) != 0)
         xcheck(tsearch(answer, &book->latest_by_computer, compare));
-    while (book->earlier.bytes > LIMIT_EARLIER_ANSWER_BYTES)
-        drop_answer(book, TAILQ_FIRST(&book->earlier.list));
-    while (book->latest.bytes > LIMIT_LATEST_ANSWER_BYTES)
-        drop_answer(book, TAILQ_FIRST(&book->latest.list));
+    trim(book, &book->earlier, LIMIT_EARLIER_ANSWER_BYTES);
+    trim(book, &book->latest, LIMIT_LATEST_ANSWER_BYTES);
 }
 
 static void forget(struct key_book *book, struct keyed_call *keyed)

@@ -209,7 +209,12 @@ def test_no_download_reaches_the_servers_network(cache, servers, site, tmp_path)
         )
         assert NOT_PUBLIC in failed_start(alice, source).message
     secure = {**install, "url": install["url"].replace("http:", "https:")}
-    assert NOT_PUBLIC in failed_start(alice, apps.installing(package.name, secure)).message
+    for each in (
+        secure,
+        {**install, "kind": "appimage"},
+        {**install, "kind": "tarball", "program": "a"},
+    ):
+        assert NOT_PUBLIC in failed_start(alice, apps.installing(package.name, each)).message
     app = made_bundles.app(install={"downloads": [{**site.download("a", b"text"), "to": "a"}]})
     assert (
         NOT_PUBLIC

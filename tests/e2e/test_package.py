@@ -70,7 +70,7 @@ def test_the_man_page_has_each_command_option_and_action():
 
 def test_the_servers_man_page_has_each_tool(wire):
     tools = [tool["name"] for tool in wire.ask("tools/list")["result"]["tools"]]
-    assert re.findall(r"^ {7}(\w+_build_computer\w*)$", render("carrel.1"), re.M) == tools
+    assert re.findall(r"^ {7}(\w+_build_\w+)$", render("carrel.1"), re.M) == tools
 
 
 def test_completion_offers_each_command_and_its_options():

@@ -24,7 +24,7 @@ static bool draining;
 /* What follows the path in the target, or NULL if that is another. */
 static const char *match(const char *target, const char *path)
 {
-    if (!text_starts(target, path))
+    if (strncmp(target, path, strlen(path)) != 0)
         return NULL;
     const char *rest = target + strlen(path);
     return text_ends(path, "/") || !*rest || *rest == '?' ? rest : NULL;
