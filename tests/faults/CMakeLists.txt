@@ -38,5 +38,5 @@ target_compile_definitions(carrel-faults PRIVATE BUILD_FOLDER="${PROJECT_BINARY_
 set_target_properties(carrel-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME faults COMMAND carrel-faults)
-add_test(NAME http-faults COMMAND carrel-faults --http --only "^(http|kill)/")
+add_test(NAME http-faults COMMAND carrel-faults --http --faults 50 --only "^(http|kill)/")
 set_tests_properties(faults http-faults PROPERTIES TIMEOUT 900 RUN_SERIAL ON)
