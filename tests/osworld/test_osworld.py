@@ -84,7 +84,7 @@ def test_a_task_that_needs_what_is_lacking_is_never_scored(env):
         (task("c", [step("chrome_open_tabs", urls_to_open=[])]), "chrome_open_tabs"),
         (task("d", [step("execute", command=["false"])]), "set-up failed"),
         (task("e", [step("launch", command="no-such-app", shell=True)]), "no-such-app"),
-        (task("f", asks="no-such-tool"), "evaluator failed"),
+        (task("f", asks="no-such-tool | cat"), "evaluator failed"),
         (task("g", asks="echo hello"), "with no action"),
     ]:
         with pytest.raises(Unsupported, match=reason):

@@ -57,6 +57,7 @@ SECTIONS = {
     "http": Section(remote.run, "a screenshot over HTTP, beside stdio"),
     "spreadsheet": Section(senses.run_spreadsheet, "the elements of LibreOffice Calc", long=True),
     "forks": Section(forks.run, "snapshots, warm starts and spares of Calc and GIMP", long=True),
+    "steps": Section(python.run_steps, "the processor time of a step over HTTP", long=True),
     "ray": Section(python.run_ray, "an episode on another node of Ray", long=True),
     "docker": Section(docker.run, "the docker provider", long=True),
     "earlier": Section(earlier.run, "a start, a click and typing, beside --earlier", long=True),

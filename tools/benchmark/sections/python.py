@@ -4,15 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from .. import processes
 from ..cluster import cluster
 from ..figures import Measure, Series, ours, timed
 from ..rig import CannotRun, Rig
 
 ROOT = Path(__file__).parents[3]
 PACKAGE = ROOT / "tools/python"
+LOCAL = {"CARREL_PROVIDER": "local"}
 SUITES_EDITOR = ROOT / "docs/examples/suite/editor"
 
 # Both take turns, from the head, while the same idle Ray runs beside them.
@@ -41,7 +44,7 @@ def run_client(rig: Rig) -> Iterator[Measure]:
     sys.path.append(str(PACKAGE))
     from carrel_desktop import Carrel
 
-    env = {"CARREL": str(rig.build / "carrel"), "CARREL_PROVIDER": "local"}
+    env = {"CARREL": str(rig.build / "carrel"), **LOCAL}
     client, bare = ours(name="carrel_desktop"), Series("a bare MCP client", "floor")
     with (
         rig.server() as server,
@@ -57,6 +60,31 @@ def run_client(rig: Rig) -> Iterator[Measure]:
     yield Measure("A screenshot from Python", "ms", [client, bare]).within(1.15, bare, bare.name)
 
 
+def run_steps(rig: Rig) -> Iterator[Measure]:
+    """What a plan for a cluster needs: the processor time of a step, on the node and off it."""
+    sys.path.append(str(PACKAGE))
+    from carrel_desktop import Carrel
+
+    words = [str(rig.build / "carrel"), "--listen", "127.0.0.1:0"]
+    node, trainer = ours(name="the node"), Series("the trainer", "other")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, env=os.environ | LOCAL) as server:
+        try:
+            assert server.stdout
+            with Carrel(**json.loads(server.stdout.readline()), progress=False) as carrel:
+                computer = carrel.start(SUITES_EDITOR)
+                computer.step("done")
+                pids = processes.tree(server.pid)
+                for _ in range(rig.count(200, 20)):
+                    before = processes.processor_ms(pids), time.process_time()
+                    if error := computer.step({"action": "type", "text": "word\n"}).error:
+                        raise CannotRun(error)
+                    node.samples.append(processes.processor_ms(pids) - before[0])
+                    trainer.samples.append((time.process_time() - before[1]) * 1000)
+        finally:
+            server.terminate()
+    yield Measure("Processor time of a step over HTTP", "ms", [node, trainer])
+
+
 def run_ray(rig: Rig) -> Iterator[Measure]:
     python = rig.build / "peers/ray/bin/python"
     if os.getuid() != 0 or not python.exists():
@@ -68,7 +96,7 @@ def run_ray(rig: Rig) -> Iterator[Measure]:
         "PATH": os.environ["PATH"],
         "PYTHONPATH": str(PACKAGE),
         "CARREL": str(rig.build / "carrel"),
-        "CARREL_PROVIDER": "local",
+        **LOCAL,
     } | {name: os.environ[name] for name in ["CARREL_CACHE_DIR"] if name in os.environ}
     with cluster(python, env, 1) as (head, _):
         words = head.inside(python, "-c", EPISODES, SUITES_EDITOR, rig.count(20))

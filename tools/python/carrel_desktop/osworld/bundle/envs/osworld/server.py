@@ -7,6 +7,7 @@ The harness ignores a step that fails, so such steps are noted here, for /carrel
 
 import io
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -24,6 +25,7 @@ COMMAND_S = 120
 WINDOW_S = 60
 ACTIVATE_S = 10
 NOT_FOUND = 127
+NO_SUCH_PROGRAM = re.compile(r"^/bin/sh: \d+: ([^/\s]+): not found$", re.MULTILINE)
 VIDEO = Path(tempfile.gettempdir(), "osworld-recording.mp4")
 
 Json = dict[str, Any]
@@ -68,8 +70,11 @@ def execute() -> tuple[Json, int]:
         output.seek(0)
         errors.seek(0)
         said, complained = (file.read().decode(errors="replace") for file in (output, errors))
-    if code == NOT_FOUND or (code and request.path.startswith("/setup")):
-        note(f"{command['args']!r} exited with {code}: {complained[-300:]}", code == NOT_FOUND)
+    if missing := NO_SUCH_PROGRAM.search(complained):  # which a pipeline's exit code hides
+        note(f"there is no program {missing[1]}", missing=True)
+    elif code and request.path.startswith("/setup"):
+        last_line = complained.strip().rpartition("\n")[2]
+        note(f"{command['args']!r} exited with {code}: {last_line}")
     return {"status": "success", "output": said, "error": complained, "returncode": code}, 200
 
 
