@@ -33,6 +33,9 @@ async def alternating(computer, prompt):
     await computer.step({"action": "key", "keys": prompt})
     return prompt
 
+def rambling(computer, prompt):
+    return "impossible \\0 \\ud800" * 10_000
+
 def troubled(computer, prompt):
     call = log()
     if pathlib.Path("trouble").exists():
@@ -85,6 +88,11 @@ def test_a_built_in_agent_on_the_whole_suite(evaluate, tmp_path, agent, rates):
     done = evaluate(EDITOR.parent, "--agent", agent)
     assert done.returncode == 0, done.stderr
     assert rates[0] <= summary(tmp_path)["pass_rate"] <= rates[1], done.stdout
+
+
+def test_any_answer_is_graded(evaluate, tmp_path):
+    assert evaluate(EDITOR, "--task", "missing-day", "--agent", "agents:rambling").returncode == 0
+    assert counts(summary(tmp_path)) == [0, 1, 0, 0]
 
 
 def test_a_fault_is_no_grade_and_a_run_goes_on_where_it_stopped(evaluate, python_place, tmp_path):

@@ -50,19 +50,22 @@ class Session:
                 self._bundles[version] = self.transport.send(path)
             return self._bundles[version]
 
+    def _close_all(self, member: str, ids: set[str]) -> None:
+        ids -= (taken := ids.copy())
+        for closing in [self.transport.call(CLOSE, {member: each}, None) for each in taken]:
+            closing.result()
+
     def close(self) -> None:
         """What a server that is out of reach still has, it closes when the leases run out."""
-        owned = [{"computer_id": each} for each in self.computers.copy()]
-        owned += [{"snapshot_id": each} for each in self.snapshots.copy()]
-        self.computers.clear()
-        self.snapshots.clear()
         try:
             with suppress(CarrelError):
-                for closing in [self.transport.call(CLOSE, each, None) for each in owned]:
-                    closing.result()
+                while self.computers or self.snapshots:  # another thread may be adding one
+                    self._close_all("computer_id", self.computers)
+                    self._close_all("snapshot_id", self.snapshots)
                 while self._bundles:
                     self.transport.forget(self._bundles.popitem()[1])
         finally:
+            self.computers.clear()
             self.transport.close()
 
 

@@ -6,9 +6,19 @@ from typing import Literal, get_args
 
 from .._result import Json
 from . import _anthropic, _carrel, _gemini, _openai, _pyautogui, _ui_tars
-from ._plan import MalformedAction, Plan, Size, text_of
+from ._plan import MalformedAction, Plan, Size, as_answer, text_of
 
-__all__ = ["NAMES", "MalformedAction", "Name", "Plan", "batches", "check", "report", "translate"]
+__all__ = [
+    "NAMES",
+    "MalformedAction",
+    "Name",
+    "Plan",
+    "as_answer",
+    "batches",
+    "check",
+    "report",
+    "translate",
+]
 
 Name = Literal["carrel", "anthropic", "openai", "gemini", "ui-tars", "ui-tars-1.5", "pyautogui"]
 NAMES: tuple[Name, ...] = get_args(Name)

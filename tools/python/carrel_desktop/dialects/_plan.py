@@ -81,6 +81,11 @@ def text_of(value: object, what: str) -> str:
     return value
 
 
+def as_answer(value: object) -> str:
+    """In a form that the server takes, or a rambling model would get an error in place of a 0."""
+    return str(value).replace("\0", "?").encode(errors="replace").decode()[:_MOST_CHARACTERS]
+
+
 def list_of(value: object, what: str) -> list[Any]:
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple):

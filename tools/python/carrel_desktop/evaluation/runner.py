@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar, Unpack
 
-from .. import CarrelError, Computer, _archive
+from .. import CarrelError, Computer, _archive, dialects
 from .._computer import Source
 from .._result import Json
 from ..types import StartOptions
@@ -36,9 +36,7 @@ class Fleet(Protocol):
 def _answer_of(returned: object) -> str | None:
     if inspect.isawaitable(returned):
         raise TypeError("The agent returned an awaitable. Declare it with `async def`.")
-    if returned is None:
-        return None
-    return str(returned).encode(errors="replace").decode()
+    return None if returned is None else dialects.as_answer(returned)
 
 
 class Runner:

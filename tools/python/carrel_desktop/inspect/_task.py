@@ -9,7 +9,7 @@ from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState
 from inspect_ai.util import SandboxEnvironmentSpec
 
-from .. import read_tasks
+from .. import dialects, read_tasks
 from ..types import StartOptions
 from ._sandbox import Desktop, current_computer
 
@@ -42,7 +42,7 @@ def graded() -> Scorer:
     """
 
     async def score(state: TaskState, target: Target) -> Score:
-        answer = state.output.completion
+        answer = dialects.as_answer(state.output.completion)
         grade = await current_computer().check(answer=answer)
         found = "\n".join(check["description"] for check in grade.results if not check["passed"])
         return Score(value=grade.reward, answer=answer, explanation=found, metadata=dict(grade))
