@@ -14,6 +14,10 @@ from benchmark.cluster import cluster
 from harness.host import BUILD, need, wait_until
 from harness.python import EDITOR
 
+pytestmark = pytest.mark.timeout(3600)  # the suite's images may have to be built
+
+SUITE = EDITOR.parent
+TASKS = len(list(SUITE.glob("*/checks/*.json")))
 AGENT = """
 import pathlib, threading, time
 from carrel_desktop.evaluation.agents import solution
@@ -22,7 +26,7 @@ lock = threading.Lock()
 
 def held(computer, prompt):
     with lock, open("begun", "a") as log:
-        is_late = len(open("begun").readlines()) >= 4
+        is_late = len(open("begun").readlines()) >= 12
         print(computer.started.agent["url"].split("/")[2].split(":")[0], file=log)
     computer.screenshot()
     while is_late and not pathlib.Path("go").exists():
@@ -42,7 +46,8 @@ input()
 @pytest.fixture
 def nodes(python_place):
     need(os.getuid() == 0 and shutil.which("ip"), "root and iproute2", could_have=False)
-    subprocess.run([BUILD / "carrelctl", "prepare", EDITOR], check=True)  # the nodes cannot
+    for checks in SUITE.glob("*/checks"):  # the nodes cannot download anything
+        subprocess.run([BUILD / "carrelctl", "prepare", checks.parent], check=True)
     with cluster(Path(sys.executable), python_place.env, 2, 2) as made:
         yield made
         assert [node.attempts_to_leave() for node in made] == [0, 0, 0]
@@ -68,11 +73,11 @@ def test_a_node_is_killed_half_way_and_each_episode_counts_once(nodes, tmp_path)
     head, doomed, spared = nodes
     (tmp_path / "agent.py").write_text(AGENT)
     (begun := tmp_path / "begun").touch()
-    words = [EDITOR, "--agent", "agent:held", "--episodes", "2", "--ray", head.env["RAY_ADDRESS"]]
+    words = [SUITE, "--agent", "agent:held", "--ray", head.env["RAY_ADDRESS"]]
     with drive(head, "-m", "carrel_desktop.evaluation", *words, cwd=tmp_path) as evaluation:
         try:
-            wait_until(lambda: len(begun.read_text().split()) == 8, "four held episodes", 300)
-            held = sorted(begun.read_text().split()[4:])
+            wait_until(lambda: len(begun.read_text().split()) == 16, "four held episodes", 300)
+            held = sorted(begun.read_text().split()[12:])
             assert held == [doomed.address] * 2 + [spared.address] * 2
             doomed.kill()
             await_nothing_left([doomed])
@@ -80,8 +85,10 @@ def test_a_node_is_killed_half_way_and_each_episode_counts_once(nodes, tmp_path)
             (tmp_path / "go").touch()
     assert evaluation.returncode == 0
     summary = json.loads((tmp_path / "eval/summary.json").read_text())
-    assert [(each["passed"], each["graded"]) for each in summary["tasks"].values()] == [(2, 2)] * 6
-    assert begun.read_text().split()[8:] == [spared.address] * (4 + 2)
+    assert [(each["passed"], each["graded"]) for each in summary["tasks"].values()] == [
+        (1, 1)
+    ] * TASKS
+    assert begun.read_text().split()[16:] == [spared.address] * (TASKS - 16 + 2)
     await_nothing_left(nodes)
 
 

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """Computers on a Ray cluster. It needs `carrel-desktop[ray]`, and carrel on each node.
 
 Ray only starts each node's server, and ends it when this program ends. Calls go straight to those
