@@ -10,8 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, engine, need
+from harness import BUILD, ROOT, engine, need, wait_until
 from harness.python import EDITOR, PACKAGE
+from harness.remote import ALICE
 
 [EXAMPLE] = re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
 PRINTS = ["raincoat 1", "parasol 0"]
@@ -107,5 +108,12 @@ def test_the_container_runs_an_evaluation_with_a_pods_settings(wheel, deb, elsew
         running = ["docker", "run", "--rm", *AS_A_POD, f"--volume={name}:/var/cache/carrel"]
         running += [f"--volume={elsewhere}:/work:ro", "--workdir=/work"]
         run(*running, "--network=host", name, "carrelctl", "prepare", EDITOR.relative_to(ROOT))
-        words = [EDITOR.relative_to(ROOT), "--agent", "solution", "--out", "/tmp/eval"]
-        assert "100%  6/6" in run(*running, "--network=none", name, "carrel-eval", *words)
+
+        (tokens := tmp_path / "tokens").write_text(ALICE)
+        running += ["--network=none", f"--volume={tokens}:/etc/carrel/tokens:ro"]
+        container = run(*running, "--detach", name).strip()
+        stack.callback(engine.docker, "rm", "--force", container)
+        wait_until(lambda: "/mcp" in run("docker", "logs", container), "its server")
+        words = ["docker", "exec", f"--env=CARREL_TOKEN={ALICE}", container, "carrel-eval"]
+        words += [EDITOR.relative_to(ROOT), "--agent=solution", "--out=/tmp/eval"]
+        assert "100%  6/6" in run(*words, "--url=http://127.0.0.1:8700")

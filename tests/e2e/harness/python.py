@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .host import FORKING, ROOT
+from .host import FORKING, ROOT, descendants
 from .place import Place
 
 PACKAGE = ROOT / "tools/python"
@@ -18,6 +18,10 @@ class PythonPlace(Place):
         super().__init__({"CARREL": FORKING / "carrel", "PYTHONPATH": PACKAGE, **(env or {})})
         self.stderr_path.touch()
         self.pid = os.getpid()
+        self._of_earlier_tests = set(descendants(self.pid))
+
+    def leftovers(self):
+        return [each for each in super().leftovers() if each not in self._of_earlier_tests]
 
     def spawn(self, *words, **options) -> subprocess.Popen:
         """A Python, which `processes` then looks below."""
