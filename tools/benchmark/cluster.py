@@ -123,6 +123,5 @@ def cluster(python: Path, env: Mapping[str, str], *capacities: int) -> Iterator[
         for worker, capacity in zip(workers, capacities, strict=True):
             resources = json.dumps({"carrel": capacity})
             worker.start_ray(python, f"--address={head.address}:{PORT}", f"--resources={resources}")
-        for worker in workers:
-            worker.await_ray()
+            worker.await_ray()  # two that start at once may pick one name for their sockets
         yield [head, *workers]
