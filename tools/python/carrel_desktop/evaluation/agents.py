@@ -17,6 +17,7 @@ from .. import Computer, InvalidRequest, dialects, read_tasks
 Agent = Callable[[Computer, str], object]
 
 _RANDOM_STEPS = 10
+_REST_MS = 10_000
 
 
 def solution(computer: Computer, prompt: str) -> str | None:
@@ -26,6 +27,7 @@ def solution(computer: Computer, prompt: str) -> str | None:
     answers = [check["value"] for check in task["checks"] if check["kind"] == "answer_equals"]
     if not task.get("solution") and not answers:
         raise InvalidRequest(f"The task {computer.task} has no solution to play.")
+    computer.wait(0, settle=True, settle_ms=_REST_MS)  # as a proof does
     for steps in dialects.batches(task.get("solution", [])):
         computer.batch(steps)
     if not answers:
