@@ -13,7 +13,6 @@
 #include "actors/computer/uplink.h"
 #include "actors/runtime/files/file.h"
 #include "actors/runtime/files/places.h"
-#include "actors/runtime/http/http_client.h"
 #include "actors/runtime/process/child.h"
 #include "actors/runtime/process/process.h"
 #include "proto/calls.h"
@@ -206,7 +205,6 @@ const json_t *helper_bring_up(const json_t *plan, struct error *err)
 {
     if (helper.unspawned && !spawn(plan, err))
         return NULL;
-    fetch_prepare(); /* while the computer boots */
     if (!await_flag(&helper.spoke, AWAIT_FOREVER, err))
         return NULL;
     if (!helper.address)

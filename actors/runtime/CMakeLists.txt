@@ -33,6 +33,7 @@ add_library(mailbox STATIC link/mailbox.c loop/offload.c link/wire.c)
 target_link_libraries(mailbox PUBLIC messages children ${NNG_LIBRARY} Threads::Threads)
 
 carrel_need(curl libcurl)
-add_library(http_client STATIC http/http_client.c http/libcurl.c)
+add_library(http_client STATIC http/http_client.c http/libcurl.c http/tcp_carrier.c
+  http/unix_carrier.c)
 target_include_directories(http_client PRIVATE ${curl_INCLUDE_DIRS})
-target_link_libraries(http_client PUBLIC loop ${CMAKE_DL_LIBS})
+target_link_libraries(http_client PUBLIC files loop ${HTTP_PARSER_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,249 +1,95 @@
-#include "actors/runtime/http/http_client.h"
-
 #include <strings.h>
-#include <unistd.h>
 
-#include "actors/runtime/http/libcurl.h"
-#include "actors/runtime/loop/loop.h"
-#include "proto/limits.h"
+#include "actors/runtime/http/carrier.h"
 #include "proto/text.h"
 
-#define KEPT_CONNECTIONS 8L
-#define KEPT_CONNECTION_S 86400L
+void fetch_take_header(struct fetch *fetch, const char *name, const char *value)
+{
+    char **kept = NULL;
+    if (strcasecmp(name, "Content-Type") == 0)
+        kept = &fetch->type;
+    else if (fetch->wanted_header && strcasecmp(name, fetch->wanted_header) == 0)
+        kept = &fetch->wanted_value;
+    if (kept && !*kept)
+        *kept = text_last_line(value + strspn(value, " \t"));
+}
 
-struct fetch {
-    CURL *easy;
-    struct curl_slist *headers;
-    char *wanted_header, *wanted_value;
-    size_t limit;
-    bool over_limit;
-    struct fetch_result result;
-    fetch_done_fn *done;
-    void *arg;
-};
+bool fetch_take_body(struct fetch *fetch, const char *bytes, size_t size)
+{
+    fetch->over_limit = size > fetch->limit - fetch->result.body.size;
+    if (!fetch->over_limit)
+        buf_add(&fetch->result.body, bytes, size);
+    return !fetch->over_limit;
+}
 
-/* The loop's side of one of libcurl's sockets. */
-struct channel {
-    struct watch reading, writing;
-    int fd;
-};
-
-static CURLM *multi;
-static struct timer due;
-static struct buf sockets; /* all of libcurl's descriptors, the idle ones too */
+static void let_go(struct fetch *fetch)
+{
+    timer_stop(&fetch->deadline);
+    fetch->carrier->release(fetch);
+}
 
 static void free_fetch(struct fetch *fetch)
 {
-    curl.easy_cleanup(fetch->easy);
-    curl.slist_free_all(fetch->headers);
     buf_free(&fetch->result.body);
     free(fetch->wanted_header);
     free(fetch->wanted_value);
+    free(fetch->type);
     free(fetch);
 }
 
-static void describe_fault(struct fetch *fetch, CURLcode code)
+static void finish(struct fetch *fetch)
 {
-    struct error *fault = &fetch->result.fault;
-    if (fetch->over_limit)
-        error_fill(fault, ERROR_RESOURCE, "its answer is over the limit of %zu bytes",
-                   fetch->limit);
-    else if (code == CURLE_OPERATION_TIMEDOUT)
-        error_fill(fault, ERROR_TIMEOUT, "it did not answer in time");
-    else if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_GOT_NOTHING)
-        error_fill(fault, ERROR_FAILED, "it hung up without an answer");
-    else
-        error_fill(fault, ERROR_FAILED, "%s", curl.easy_strerror(code));
-}
-
-static void finish(CURL *easy, CURLcode code)
-{
-    char *private = NULL, *type = NULL;
-    long status = 0;
-    curl.easy_getinfo(easy, CURLINFO_PRIVATE, &private);
-    curl.easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    curl.easy_getinfo(easy, CURLINFO_CONTENT_TYPE, &type);
-    curl.multi_remove_handle(multi, easy);
-
-    struct fetch *fetch = (struct fetch *)private;
-    fetch->result.type = type ? type : "";
-    if (code == CURLE_OK)
-        fetch->result.status = (int)status;
-    else
-        describe_fault(fetch, code);
+    let_go(fetch);
+    fetch->result.type = fetch->type ? fetch->type : "";
     fetch->result.wanted_header = fetch->wanted_value;
     fetch->done(fetch->arg, &fetch->result);
     free_fetch(fetch);
 }
 
-static void drive(curl_socket_t fd, int events)
+void fetch_succeed(struct fetch *fetch, int status)
 {
-    int count;
-    curl.multi_socket_action(multi, fd, events, &count);
-    for (const CURLMsg *message; (message = curl.multi_info_read(multi, &count));)
-        if (message->msg == CURLMSG_DONE)
-            finish(message->easy_handle, message->data.result);
+    fetch->result.status = status;
+    finish(fetch);
 }
 
-static void on_readable(void *channel)
+void fetch_fail(struct fetch *fetch, const char *cause)
 {
-    drive(((struct channel *)channel)->fd, CURL_CSELECT_IN);
-}
-
-static void on_writable(void *channel)
-{
-    drive(((struct channel *)channel)->fd, CURL_CSELECT_OUT);
-}
-
-static void on_due(UNUSED void *arg)
-{
-    drive(CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int on_socket_change(UNUSED CURL *easy, curl_socket_t fd, int what, UNUSED void *arg,
-                            void *known)
-{
-    struct channel *channel = known ? known : xalloc(sizeof(*channel));
-    watch_stop(&channel->reading);
-    watch_stop(&channel->writing);
-    if (what == CURL_POLL_REMOVE) {
-        free(channel);
-        return 0;
-    }
-    channel->fd = fd;
-    curl.multi_assign(multi, fd, channel);
-    if (what & CURL_POLL_IN)
-        watch_start(&channel->reading, fd, EV_READ, on_readable, channel);
-    if (what & CURL_POLL_OUT)
-        watch_start(&channel->writing, fd, EV_WRITE, on_writable, channel);
-    return 0;
-}
-
-static int on_timer_change(UNUSED CURLM *owner, long delay_ms, UNUSED void *arg)
-{
-    if (delay_ms < 0)
-        timer_stop(&due);
-    else
-        timer_start(&due, delay_ms, on_due, NULL);
-    return 0;
-}
-
-void fetch_prepare(void)
-{
-    if (multi)
-        return;
-    libcurl_load();
-    curl.global_init(CURL_GLOBAL_DEFAULT);
-    multi = xcheck(curl.multi_init());
-    curl.multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
-    curl.multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
-    curl.multi_setopt(multi, CURLMOPT_MAXCONNECTS, KEPT_CONNECTIONS);
-}
-
-static size_t on_body(char *bytes, UNUSED size_t one, size_t size, void *arg)
-{
-    struct fetch *fetch = arg;
-    fetch->over_limit = size > fetch->limit - fetch->result.body.size;
     if (fetch->over_limit)
-        return 0;
-    buf_add(&fetch->result.body, bytes, size);
-    return size;
+        error_fill(&fetch->result.fault, ERROR_RESOURCE,
+                   "its answer is over the limit of %zu bytes", fetch->limit);
+    else
+        error_fill(&fetch->result.fault, ERROR_FAILED, "%s", cause);
+    finish(fetch);
 }
 
-/* Before 7.83, libcurl keeps no headers. */
-static size_t on_header(char *bytes, UNUSED size_t one, size_t size, void *arg)
+static void on_deadline(void *arg)
 {
     struct fetch *fetch = arg;
-    AUTO_FREE char *name = xstrndup(bytes, size);
-    char *value = name;
-    strsep(&value, ":");
-    if (value && fetch->wanted_header && !fetch->wanted_value &&
-        strcasecmp(name, fetch->wanted_header) == 0)
-        fetch->wanted_value = text_last_line(value + strspn(value, " \t"));
-    return size;
-}
-
-/* libcurl repeats a request whose reused connection ends in silence. That would repeat a click. */
-static int on_sending(void *arg, UNUSED char *peer, UNUSED char *local, UNUSED int peer_port,
-                      UNUSED int local_port)
-{
-    struct fetch *fetch = arg;
-    bool again = fetch->result.sent;
-    fetch->result.sent = true;
-    return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
-}
-
-static int on_socket_opened(UNUSED void *arg, curl_socket_t fd, UNUSED curlsocktype purpose)
-{
-    buf_add(&sockets, &fd, sizeof(fd));
-    return CURL_SOCKOPT_OK;
-}
-
-static int close_socket(UNUSED void *arg, curl_socket_t fd)
-{
-    for (size_t i = 0; i < sockets.size; i += sizeof(fd)) {
-        if (memcmp(sockets.data + i, &fd, sizeof(fd)) == 0) {
-            memmove(sockets.data + i, sockets.data + sockets.size - sizeof(fd), sizeof(fd));
-            buf_truncate(&sockets, sockets.size - sizeof(fd));
-        }
-    }
-    return close(fd);
+    error_fill(&fetch->result.fault, ERROR_TIMEOUT, "it did not answer in time");
+    finish(fetch);
 }
 
 struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, void *arg)
 {
-    fetch_prepare();
-    struct fetch *fetch = xalloc(sizeof(*fetch));
-    CURL *easy = xcheck(curl.easy_init());
-    fetch->easy = easy;
+    const struct carrier *carrier = spec->socket_path ? &unix_carrier : &tcp_carrier;
+    struct fetch *fetch = carrier->start(spec);
+    fetch->carrier = carrier;
     fetch->wanted_header = spec->wanted_header ? xstrdup(spec->wanted_header) : NULL;
     fetch->limit = spec->limit;
     fetch->done = done;
     fetch->arg = arg;
-    fetch->headers = xcheck(curl.slist_append(NULL, "Expect:"));
-    for (const char *const *line = spec->headers; *line; line++)
-        fetch->headers = xcheck(curl.slist_append(fetch->headers, *line));
-
-    curl.easy_setopt(easy, CURLOPT_PRIVATE, fetch);
-    curl.easy_setopt(easy, CURLOPT_URL, spec->url);
-    curl.easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, spec->socket_path);
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl.easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    curl.easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-    curl.easy_setopt(easy, CURLOPT_PROXY, "");
-    curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl.easy_setopt(easy, CURLOPT_CUSTOMREQUEST, spec->verb);
-    curl.easy_setopt(easy, CURLOPT_HTTPHEADER, fetch->headers);
-    curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)MAX(spec->timeout_ms, 1));
-    curl.easy_setopt(easy, CURLOPT_MAXAGE_CONN, KEPT_CONNECTION_S);
-    curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
-    curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl.easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
-    curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl.easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
-    curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
-    curl.easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
-    curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket_opened);
-    curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
-    if (spec->body)
-        curl.easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, spec->body);
-    curl.multi_add_handle(multi, easy);
+    timer_start(&fetch->deadline, MAX(spec->timeout_ms, 1), on_deadline, fetch);
     return fetch;
-}
-
-void fetch_hang_up(void)
-{
-    for (size_t i = 0; i < sockets.size; i += sizeof(int)) {
-        int fd;
-        memcpy(&fd, sockets.data + i, sizeof(fd));
-        shutdown(fd, SHUT_RDWR);
-    }
 }
 
 void fetch_cancel(struct fetch *fetch)
 {
-    curl.multi_remove_handle(multi, fetch->easy);
+    let_go(fetch);
     free_fetch(fetch);
+}
+
+void fetch_hang_up(void)
+{
+    unix_carrier.hang_up();
+    tcp_carrier.hang_up();
 }

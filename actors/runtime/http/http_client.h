@@ -30,10 +30,7 @@ struct fetch_result {
 /* The result is lent, and the fetch is gone once this returns. */
 typedef void fetch_done_fn(void *arg, struct fetch_result *result);
 
-/* Does ahead of time the loading that the first fetch would wait for. */
-void fetch_prepare(void);
-
-/* Calls `done` once, later, unless the fetch is cancelled. */
+/* Calls `done` once, later, unless the fetch is cancelled. Nothing is sent until the loop turns. */
 struct fetch *fetch_start(const struct fetch_spec *spec, fetch_done_fn *done, void *arg);
 
 /* Hangs up, and frees the fetch. */

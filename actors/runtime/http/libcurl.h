@@ -1,5 +1,5 @@
-/* libcurl, loaded when it is wanted. It brings some 40 other libraries, and loading those before
- * main() would add a tenth to every start of a computer. */
+/* libcurl, loaded when it is wanted. It brings some 40 other libraries, and only a driver that
+ * is reached over TCP needs it. */
 #pragma once
 
 #include <curl/curl.h>
