@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import LIBEXEC, wait_until
 from harness.driver import Display, LoneDriver, Refused, decode_image
+from harness.painter import Painter
+from PIL import ImageGrab
 
 
 @pytest.fixture
@@ -158,6 +160,23 @@ def test_a_look_makes_no_frame(driver):
     same = driver.extension("carrel/look", {"after": look["serial"], "wait_ms": 20})
     assert same == {"serial": look["serial"]}
     assert driver.act("screenshot")["frame_id"] == "f1"
+
+
+@pytest.mark.parametrize("lacks", [[], ["-extension", "DAMAGE"], ["-extension", "MIT-SHM"]])
+def test_a_screenshot_has_all_that_was_drawn_since_the_last(stack, tmp_path, lacks):
+    display = Display(stack, "-wr", *lacks)
+    driver = LoneDriver(stack, display, tmp_path)
+    painter = stack.enter_context(Painter(display.name, seed=1))
+    seen = set()
+    for turn in range(40):
+        for _ in range(turn % 4):
+            painter.change_something()
+        if turn % 5 == 0:
+            driver.act("pointer_move", x=turn * 9, y=turn * 7, frame_id="screen")
+        shown = driver.act("screenshot").image.tobytes()
+        assert shown == ImageGrab.grab(xdisplay=display.name).tobytes(), turn
+        seen.add(shown)
+    assert len(seen) > 20
 
 
 def test_it_sleeps_when_idle(driver):

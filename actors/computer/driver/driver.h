@@ -13,7 +13,8 @@ struct driver {
     bool (*ask_readiness)(int64_t hold_ms, struct response *response);
     bool (*launch)(json_t *arguments, struct response *response, struct reply *reply);
     void (*release_input)(int64_t timeout_ms);
-    void (*drop_clipboard)(void); /* the text that set_clipboard left; may be NULL */
+    void (*drop_clipboard)(void);       /* the text that set_clipboard left; may be NULL */
+    int64_t (*weigh_jpeg)(int quality); /* about the screen's, in bytes, or 0; may be NULL */
 
     /* Where an operator's look makes a frame, points must name the frame that they mean. The first
      * changes an action's arguments so, and the second is told of the agent's frames. Either may be

@@ -30,6 +30,14 @@ static void drop_clipboard(void)
     connection_tell((struct request_spec){.path = CARREL_OP("drop_clipboard")});
 }
 
+static int64_t weigh_jpeg(int quality)
+{
+    json_auto_t *asked = JSON_OBJECT({"quality", json_integer(quality)});
+    AUTO_RESPONSE struct response response = {0};
+    connection_ask(&(struct request_spec){.path = CARREL_OP("weigh"), .body = asked}, &response);
+    return json_get_int(response.body, "bytes", 0);
+}
+
 static struct request_spec plan_look(json_t *arguments)
 {
     return (struct request_spec){.path = CARREL_OP("look"), .body = arguments, .has_image = true};
@@ -52,6 +60,7 @@ const struct driver own_driver = {
     .launch = launch,
     .release_input = release_input,
     .drop_clipboard = drop_clipboard,
+    .weigh_jpeg = weigh_jpeg,
     .plan_look = plan_look,
     .read_look = read_look,
 };

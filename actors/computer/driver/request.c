@@ -107,6 +107,21 @@ static bool ask_for_jpeg(const json_t *frame, const json_t *asked, int quality,
            !json_get_bool(jpeg->body, "isError") && jpeg->images.size > 0;
 }
 
+static bool is_whole_screen(const json_t *frame)
+{
+    const json_t *display = json_object_get(frame, "display");
+    return json_equal(json_object_get(frame, "width"), json_object_get(display, "width")) &&
+           json_equal(json_object_get(frame, "height"), json_object_get(display, "height"));
+}
+
+/* An estimate only spares a try that is bound to fail. */
+static bool is_hopeless(const json_t *frame, int quality, size_t room)
+{
+    const double base64_growth = 4.0 / 3, margin = 1.1;
+    return driver->weigh_jpeg && is_whole_screen(frame) &&
+           (double)driver->weigh_jpeg(quality) * base64_growth > (double)room * margin;
+}
+
 static void shrink_image(struct response *response, const json_t *arguments, size_t room)
 {
     static const int qualities[] = {85, 60, 35, 10};
@@ -116,6 +131,8 @@ static void shrink_image(struct response *response, const json_t *arguments, siz
     if (outcome_image_size(json_array_get(blocks, at)) != response->images.size)
         return;
     for (size_t i = 0; i < COUNT_OF(qualities) && response->images.size > room; i++) {
+        if (i + 1 < COUNT_OF(qualities) && is_hopeless(frame_of(structured), qualities[i], room))
+            continue;
         AUTO_RESPONSE struct response jpeg = {0};
         if (!ask_for_jpeg(frame_of(structured), arguments, qualities[i], &jpeg))
             return;

@@ -4,6 +4,7 @@
 #include "actors/guest/driver/input/player.h"
 #include "actors/guest/driver/screen/capture.h"
 #include "actors/guest/driver/screen/look.h"
+#include "actors/guest/driver/screen/weigh.h"
 #include "actors/guest/driver/tools/features.h"
 #include "actors/guest/driver/tools/tool.h"
 #include "proto/limits.h"
@@ -23,6 +24,7 @@ bool desktop_open(struct error *err)
     desktop_release_input(); /* a driver that died in a call may have left something down */
     features_add();
     extension_add(&look_extension);
+    extension_add(&weigh_extension);
     return true;
 }
 

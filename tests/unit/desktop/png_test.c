@@ -58,8 +58,34 @@ static void a_cut_gives_back_the_pixels(UNUSED void **state)
     }
 }
 
+static bool same_bytes(const struct buf *one, const struct buf *other)
+{
+    return one->size == other->size && memcmp(one->data, other->data, one->size) == 0;
+}
+
+static void reused_bands_change_no_byte(UNUSED void **state)
+{
+    const int width = 1280, height = 200;
+    size_t stride = (size_t)width * PIXEL_BGRX;
+    AUTO_FREE uint8_t *pixels = new_noise(stride * (size_t)height);
+    memset(pixels, 200, stride * (size_t)height / 2);
+    const struct picture picture = {pixels, PIXEL_BGRX, width, height, stride};
+    const struct picture other = {pixels, PIXEL_BGRX, 1, 1, PIXEL_BGRX};
+    const struct box all = {0, 0, width, height};
+    for (int y = 0; y < height; y += y < height - 12 ? 11 : 1) {
+        AUTO_BUF struct buf reusing = {0}, between = {0}, afresh = {0}, cut = {0};
+        pixels[(size_t)y * stride + (size_t)(y * 37 % width) * PIXEL_BGRX] ^= 1;
+        png_encode(&reusing, &picture);
+        png_encode(&between, &other);
+        png_encode(&afresh, &picture);
+        png_cut(&cut, &reusing, all);
+        assert_true(same_bytes(&reusing, &afresh) && cut_equals(&cut, &picture, all));
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cut_gives_back_the_pixels)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cut_gives_back_the_pixels),
+                                       cmocka_unit_test(reused_bands_change_no_byte)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

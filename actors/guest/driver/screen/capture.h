@@ -10,5 +10,11 @@ void capture_open(void);
 int capture_width(void);
 int capture_height(void);
 
-/* The whole screen, as BGRX. The pixels are lent until the next capture. */
+/* The whole screen, as BGRX. The pixels are lent until the next capture. The first reads only the
+ * rows that were drawn on since the last. */
 bool capture_screen(struct picture *picture, struct error *err);
+bool capture_screen_afresh(struct picture *picture, struct error *err);
+
+/* Names the latest capture's pixels. A row that is not newer than a serial is as it was then. */
+uint64_t capture_serial(void);
+bool capture_row_is_newer(int y, uint64_t serial);

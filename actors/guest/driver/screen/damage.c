@@ -1,6 +1,7 @@
 #include "actors/guest/driver/screen/damage.h"
 
 #include <xcb/damage.h>
+#include <xcb/xfixes.h>
 
 /* The number of DamageNotify, or 0 without the extension. */
 static int notify_type(void)
@@ -54,4 +55,30 @@ void damage_watch_stop(struct damage_watch *watch)
     watch->id = 0;
     x11_unlisten(&watch->listener);
     timer_stop(&watch->pace);
+}
+
+struct box damage_take(void)
+{
+    static xcb_damage_damage_t id;
+    static xcb_xfixes_region_t region;
+    const struct box all = {0, 0, INT16_MAX, INT16_MAX};
+    if (!notify_type() || !x11_has_extension(&xcb_xfixes_id))
+        return all;
+    if (!id) {
+        free(X11_REPLY(xcb_xfixes_query_version(x11(), 2, 0)));
+        id = xcb_generate_id(x11());
+        region = xcb_generate_id(x11());
+        xcb_damage_create(x11(), id, x11_root(), XCB_DAMAGE_REPORT_LEVEL_NON_EMPTY);
+        xcb_damage_subtract(x11(), id, XCB_NONE, XCB_NONE);
+        xcb_xfixes_create_region(x11(), region, 0, NULL);
+        return all;
+    }
+    xcb_damage_subtract(x11(), id, XCB_NONE, region);
+    xcb_xfixes_region_extents(x11(), region, region);
+    AUTO_FREE xcb_xfixes_fetch_region_reply_t *reply =
+        X11_REPLY(xcb_xfixes_fetch_region(x11(), region));
+    if (!reply)
+        return all;
+    xcb_rectangle_t drawn = reply->extents;
+    return (struct box){drawn.x, drawn.y, drawn.x + drawn.width, drawn.y + drawn.height};
 }

@@ -1,6 +1,7 @@
 /* Learning that something was drawn. While nobody watches, drawing costs the driver nothing. */
 #pragma once
 
+#include "actors/guest/driver/screen/picture.h"
 #include "actors/guest/x11/x11.h"
 
 /* Lives inside its owner, like a timer. */
@@ -16,3 +17,7 @@ struct damage_watch {
 /* Calls fn soon, and then whenever pixels may have changed, at most once in each interval. */
 void damage_watch_start(struct damage_watch *watch, int64_t interval_ms, loop_fn *fn, void *arg);
 void damage_watch_stop(struct damage_watch *watch);
+
+/* A box around all that was drawn since the last call, so it serves one caller. Where that is not
+ * known, it is larger than any screen. */
+struct box damage_take(void);

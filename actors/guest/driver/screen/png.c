@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <isa-l/igzip_lib.h>
 #ifdef __x86_64__
 #include <tmmintrin.h>
@@ -11,13 +12,27 @@
 
 #include "proto/limits.h"
 
-#define STRIP_BYTES (256 * KIB) /* rows are converted and deflated while they are in the cache */
-#define OUTPUT_STEP_BYTES (128 * KIB)
+#define BAND_BYTES (128 * KIB)   /* rows are converted and deflated while they are in the cache */
+#define STORED_OVERHEAD_BYTES 64 /* what deflate may add to a band of noise */
+#define ADLER_MODULUS 65521
 #define ROW_SLACK 16 /* the converters write past the end of a row */
 
 /* Offsets in our own files, which have one IDAT chunk, right after the header. */
 #define WIDTH_AT 16
 #define DATA_AT 41
+
+/* Some rows, deflated with no reference to any others, so that the next picture can reuse them. */
+struct band {
+    uint64_t checksum; /* of the pixels */
+    uint32_t adler;    /* of what was deflated */
+    size_t at, size;
+};
+
+static struct {
+    struct picture shape; /* it has no pixels */
+    struct band *bands;
+    struct buf deflated;
+} last;
 
 #ifdef __x86_64__
 /* Returns how many pixels it did. */
@@ -54,49 +69,93 @@ static void convert_row(uint8_t *to, const struct picture *picture, int y)
     }
 }
 
-static void deflate_input(struct buf *out, struct isal_zstream *stream)
-{
-    do {
-        stream->next_out = (uint8_t *)buf_reserve(out, OUTPUT_STEP_BYTES);
-        stream->avail_out = OUTPUT_STEP_BYTES;
-        int status = isal_deflate(stream);
-        assert(status == COMP_OK);
-        buf_commit(out, OUTPUT_STEP_BYTES - stream->avail_out);
-    } while (stream->avail_in > 0 ||
-             (stream->end_of_stream && stream->internal_state.state != ZSTATE_END));
-}
-
-static void deflate_rows(struct buf *out, const struct picture *picture)
-{
-    /* Static, since fresh pages for each picture would cost a tenth of the time. */
-    static struct isal_zstream stream;
-    static uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
-    static uint8_t strip[STRIP_BYTES + ROW_SLACK];
-    size_t row_bytes = 1 + (size_t)picture->width * PIXEL_RGB;
-    assert(row_bytes <= STRIP_BYTES); /* X has no screen that wide */
-
-    isal_deflate_init(&stream);
-    stream.level = 1;
-    stream.level_buf = tables;
-    stream.level_buf_size = sizeof(tables);
-    stream.gzip_flag = IGZIP_ZLIB;
-    for (int y = 0; y < picture->height;) {
-        size_t filled = 0;
-        for (; y < picture->height && filled + row_bytes <= STRIP_BYTES; y++, filled += row_bytes) {
-            strip[filled] = 0; /* no filter */
-            convert_row(&strip[filled + 1], picture, y);
-        }
-        stream.next_in = strip;
-        stream.avail_in = (uint32_t)filled;
-        stream.end_of_stream = y == picture->height;
-        deflate_input(out, &stream);
-    }
-}
-
 static void add_number(struct buf *out, uint32_t number)
 {
     number = htobe32(number);
     buf_add(out, &number, sizeof(number));
+}
+
+static size_t filtered_row_bytes(const struct picture *picture)
+{
+    return 1 + (size_t)picture->width * PIXEL_RGB;
+}
+
+/* Gives the Adler-32 of the rows. */
+static uint32_t deflate_band(struct buf *out, const struct picture *picture, int top, int count)
+{
+    /* Static, since fresh pages for each picture would cost a tenth of the time. */
+    static struct isal_zstream stream;
+    static uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
+    static uint8_t rows[BAND_BYTES + ROW_SLACK];
+
+    size_t size = 0;
+    for (int y = top; y < top + count; y++, size += filtered_row_bytes(picture)) {
+        rows[size] = 0; /* no filter */
+        convert_row(&rows[size + 1], picture, y);
+    }
+    isal_deflate_stateless_init(&stream);
+    stream.level = 1;
+    stream.level_buf = tables;
+    stream.level_buf_size = sizeof(tables);
+    stream.flush = FULL_FLUSH;
+    stream.next_in = rows;
+    stream.avail_in = (uint32_t)size;
+    stream.avail_out = (uint32_t)size + STORED_OVERHEAD_BYTES;
+    stream.next_out = (uint8_t *)buf_reserve(out, stream.avail_out);
+    int status = isal_deflate_stateless(&stream);
+    assert(status == COMP_OK);
+    buf_commit(out, stream.total_out);
+    return isal_adler32(1, rows, size);
+}
+
+/* The Adler-32 of two runs of bytes in a row, where `size` is the second's. */
+static uint32_t join_adlers(uint32_t first, uint32_t second, size_t size)
+{
+    uint64_t carried = (first & 0xffff) + ADLER_MODULUS - 1;
+    uint64_t sum = (carried + (second & 0xffff)) % ADLER_MODULUS;
+    uint64_t sums = ((first >> 16) + (second >> 16) + carried * size) % ADLER_MODULUS;
+    return (uint32_t)(sums << 16 | sum);
+}
+
+static bool has_last_shape(const struct picture *picture)
+{
+    return picture->format == last.shape.format && picture->width == last.shape.width &&
+           picture->height == last.shape.height && picture->stride == last.shape.stride;
+}
+
+/* A zlib stream. Its bytes depend on the pixels alone, whichever bands were reused. */
+static void deflate_rows(struct buf *out, const struct picture *picture)
+{
+    static const uint8_t header[] = {0x78, 0x01}, empty_last_block[] = {0x03, 0x00};
+    int band_rows = (int)(BAND_BYTES / filtered_row_bytes(picture));
+    assert(band_rows > 0); /* X has no screen that wide */
+    bool may_reuse = has_last_shape(picture);
+    if (!may_reuse) {
+        last.shape = *picture;
+        last.shape.pixels = NULL;
+        last.bands =
+            xrealloc(last.bands, (size_t)howmany(picture->height, band_rows) * sizeof(*last.bands));
+    }
+    buf_add(out, header, sizeof(header));
+    size_t start = out->size;
+    uint32_t adler = 1;
+    struct band *band = last.bands;
+    for (int top = 0; top < picture->height; top += band_rows, band++) {
+        int count = MIN(band_rows, picture->height - top);
+        uint64_t checksum =
+            crc64_ecma_refl(0, picture_row(picture, top), (size_t)count * picture->stride);
+        size_t at = out->size;
+        if (may_reuse && checksum == band->checksum)
+            buf_add(out, last.deflated.data + band->at, band->size);
+        else
+            band->adler = deflate_band(out, picture, top, count);
+        *band = (struct band){checksum, band->adler, at - start, out->size - at};
+        adler = join_adlers(adler, band->adler, (size_t)count * filtered_row_bytes(picture));
+    }
+    buf_truncate(&last.deflated, 0);
+    buf_add(&last.deflated, out->data + start, out->size - start);
+    buf_add(out, empty_last_block, sizeof(empty_last_block));
+    add_number(out, adler);
 }
 
 /* Returns where the chunk starts, for end_chunk(). */

@@ -1,4 +1,5 @@
-/* PNG, made for speed: 8-bit RGB, no row filter, and ISA-L's vector deflate. */
+/* PNG, made for speed: 8-bit RGB, no row filter, and ISA-L's vector deflate. Only the bands of rows
+ * that differ from the last picture's are deflated again. */
 #pragma once
 
 #include "actors/guest/driver/screen/picture.h"

@@ -28,6 +28,7 @@
 
 struct settle {
     struct picture before, latest; /* these own their pixels */
+    uint64_t before_serial, latest_serial;
     struct damage_watch damage;
     struct ping ping;
     struct timer quiet, next_ping, limit;
@@ -57,15 +58,21 @@ static bool same_colour(const uint8_t *row, const uint8_t *other, int x)
     return memcmp(row + (size_t)x * PIXEL_BGRX, other + (size_t)x * PIXEL_BGRX, 3) == 0;
 }
 
-/* The box around the differences, leaving out the rows where they are no wider than a caret. */
-static struct box find_change(const struct picture *old, const struct picture *new)
+static bool same_size(const struct picture *one, const struct picture *other)
 {
-    if (old->width != new->width || old->height != new->height)
+    return one->width == other->width && one->height == other->height;
+}
+
+/* The box around the differences, leaving out the rows where they are no wider than a caret. `old`
+ * is of the capture with that serial. */
+static struct box find_change(const struct picture *old, uint64_t serial, const struct picture *new)
+{
+    if (!same_size(old, new))
         return (struct box){0, 0, new->width, new->height};
     struct box box = {new->width, new->height, 0, 0};
     for (int y = 0; y < new->height; y++) {
         const uint8_t *was = picture_row(old, y), *is = picture_row(new, y);
-        if (memcmp(was, is, new->stride) == 0)
+        if (!capture_row_is_newer(y, serial) || memcmp(was, is, new->stride) == 0)
             continue;
         int x0 = 0, x1 = new->width;
         while (x0 < x1 && same_colour(was, is, x0))
@@ -83,8 +90,13 @@ static bool has_changed(struct settle *settle)
     struct picture now;
     if (!capture_screen(&now, NULL))
         return true;
-    bool changed = !box_is_empty(find_change(&settle->latest, &now));
-    copy_picture(&settle->latest, &now);
+    bool changed = !box_is_empty(find_change(&settle->latest, settle->latest_serial, &now));
+    if (!same_size(&settle->latest, &now))
+        copy_picture(&settle->latest, &now);
+    for (int y = 0; y < now.height; y++)
+        if (capture_row_is_newer(y, settle->latest_serial))
+            memcpy((void *)picture_row(&settle->latest, y), picture_row(&now, y), now.stride);
+    settle->latest_serial = capture_serial();
     return changed;
 }
 
@@ -101,7 +113,8 @@ static void stop(struct settle *settle)
 static void finish(struct settle *settle, bool settled)
 {
     stop(settle);
-    settle->fn(settle->arg, settled, find_change(&settle->before, &settle->latest));
+    settle->fn(settle->arg, settled,
+               find_change(&settle->before, settle->before_serial, &settle->latest));
 }
 
 static void on_limit(void *arg)
@@ -231,6 +244,7 @@ struct settle *settle_new(struct error *err)
     struct settle *settle = xalloc(sizeof(*settle));
     settle_count++;
     copy_picture(&settle->before, &now);
+    settle->before_serial = settle->latest_serial = capture_serial();
     settle->app = work_focused_app();
     work_goes_on(settle->app); /* for work_is_new() */
     return settle;
