@@ -5,8 +5,9 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from harness import BUILD, apps
-from harness.host import ROOT
+from harness.host import FORKING, ROOT
 
 MARKS = "<!-- tools/bench --page writes from here -->\nold\n<!-- to here -->"
 
@@ -23,7 +24,7 @@ def test_a_quick_run_fills_the_report_the_table_and_the_chart(server, tmp_path):
     assert done.returncode == 0, done.stderr
     run = json.loads(done.stdout)
     assert run["not_run"] == {}
-    assert len(run["measures"]) == 6
+    assert len(run["measures"]) == 8
     for measure in run["measures"]:
         assert measure["title"] in done.stderr and measure["targets"]
         for series in measure["series"]:
@@ -55,8 +56,20 @@ def test_the_judge_is_timed_on_sheets_that_it_passes(server):
     done = bench(server, "--quick", "--json", "grading")
     assert done.returncode == 0, done.stderr
     measures = json.loads(done.stdout)["measures"]
-    assert [len(measure["series"][0]["samples"]) for measure in measures] == [2, 2, 1]
-    assert all(measure["targets"][0]["met"] is not None for measure in measures[1:])
+    assert [len(measure["series"][0]["samples"]) for measure in measures] == [2, 2, 2, 1]
+    assert all(measure["targets"][0]["met"] is not None for measure in measures[2:])
+
+
+def test_episodes_are_played_and_their_time_is_shared_out(server, criu):
+    done = bench(server, "--quick", "--json", "--build", FORKING, "episodes")
+    assert done.returncode == 0, done.stderr
+    rates, _, costs, *_ = json.loads(done.stdout)["measures"]
+    assert [series["name"] for series in rates["series"] if series["samples"]] == [
+        "carrel",
+        "as in 0.1.0",
+    ]
+    total, *parts = (series["samples"][0] for series in costs["series"])
+    assert min(parts) > 0 and sum(parts) == pytest.approx(total)
 
 
 def test_the_python_client_is_timed_beside_a_bare_one(server):

@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--quick", action="store_true", help="tiny counts and sizes: a check, not a measurement")
     add("--json", action="store_true", help="print the run as JSON, and the report to stderr")
     add("--from", dest="saved", type=Path, metavar="FILE", help="take the run from such JSON")
-    add("--page", type=Path, metavar="FILE", help="write this page's table, and its chart as .svg")
+    add("--page", type=Path, metavar="FILE", help="write this page's table, and its charts")
     add("--amend", action="store_true", help="with --page: change only the rows of this run")
     add(
         "--earlier", type=Path, metavar="FOLDER", help="an earlier version's build, to compare with"
@@ -101,7 +101,10 @@ def main() -> int:
         table.amend(arguments.page, run.measures)
     elif arguments.page:
         table.write(arguments.page, run.hardware, run.peers, run.measures)
-        arguments.page.with_suffix(".svg").write_text(chart.draw(run.measures))
+        if times := chart.of_times(run.measures):
+            arguments.page.with_suffix(".svg").write_text(times)
+    if arguments.page and (rates := chart.of_rates(run.measures)):
+        arguments.page.with_name("episodes.svg").write_text(rates)
     return int(run.failed)
 
 

@@ -58,12 +58,13 @@ class Target:
 
 @dataclass
 class Measure:
-    """The first series is the one that the targets are about. Less is better."""
+    """The first series is the one that the targets are about."""
 
     title: str
     unit: str
     series: list[Series]
     targets: list[Target] = field(default_factory=list)
+    more_is_better: bool = False
 
     @property
     def ours(self) -> Series:
@@ -98,7 +99,8 @@ class Measure:
         self, text: str, other: Series | None, judge: Callable[[float], tuple[float, bool]]
     ) -> "Measure":
         if other and other.samples:
-            ratio, met = judge(self.ours.median / other.median)
+            share = self.ours.median / other.median
+            ratio, met = judge(1 / share if self.more_is_better else share)
             self.targets.append(Target(text, f"{number(ratio)}×", met))
         else:
             self.targets.append(Target(text, "", None))
@@ -108,7 +110,7 @@ class Measure:
     def from_json(fields: dict[str, Any]) -> "Measure":
         series = [Series(**item) for item in fields["series"]]
         targets = [Target(**item) for item in fields["targets"]]
-        return Measure(fields["title"], fields["unit"], series, targets)
+        return Measure(**fields | {"series": series, "targets": targets})
 
 
 def ours(*samples: float, name: str = "carrel") -> Series:
@@ -118,6 +120,7 @@ def ours(*samples: float, name: str = "carrel") -> Series:
 def number(value: float) -> str:
     """Three digits at most after the first that counts, and no zeros at the end."""
     places = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2
+    places += 0 < abs(value) < 0.1
     text = f"{round(value, places) + 0:,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 

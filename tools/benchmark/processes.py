@@ -1,9 +1,12 @@
 """The memory, processor time and descriptors of processes, read from /proc."""
 
+import math
 import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
+
+TICK_MS = 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def _read(path: Path | str) -> str:
@@ -74,6 +77,33 @@ def descriptors(pids: Iterable[int]) -> int:
 def processor_ms(pids: Iterable[int]) -> float:
     texts = (text for pid in pids for text in _of_threads(pid, "schedstat"))
     return sum(int(text.split()[0]) for text in texts if text) / 1e6
+
+
+def lifetime_ms(pid: int) -> float:
+    """The processor time of all the threads that it has ever had."""
+    try:
+        return time.clock_gettime_ns(~pid << 3 | 2) / 1e6  # as clock_getcpuclockid() makes it
+    except OSError:
+        return 0
+
+
+def reaped_ms(pid: int) -> float:
+    """The processor time of its children that have ended."""
+    fields = _read(f"/proc/{pid}/stat").rpartition(") ")[2].split()
+    return sum(map(int, fields[13:15])) * TICK_MS
+
+
+def machine_ms() -> float:
+    """The processor time of everything, the kernel's own work included."""
+    user, nice, system, _, _, interrupts, soft = map(int, _read("/proc/stat").split()[1:8])
+    return (user + nice + system + interrupts + soft) * TICK_MS
+
+
+def await_quiet_machine(patience_s: float = 1) -> None:
+    deadline, used_ms = time.monotonic() + patience_s, -math.inf
+    while machine_ms() - used_ms > TICK_MS and time.monotonic() < deadline:
+        used_ms = machine_ms()
+        time.sleep(0.05)
 
 
 class Meter:

@@ -51,7 +51,7 @@ static bool grab(UNUSED const char *operand)
     static uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
     static struct isal_zstream stream;
     struct picture picture;
-    if (!capture_screen(&picture, NULL))
+    if (!capture_screen_afresh(&picture, NULL))
         return false;
     size_t count = (size_t)picture.width * (size_t)picture.height;
     if (count * PIXEL_RGB > MOST_RGB_BYTES)

@@ -9,6 +9,7 @@ from . import (
     copying,
     docker,
     earlier,
+    episodes,
     first_start,
     forks,
     grading,
@@ -37,6 +38,7 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
+    "episodes": Section(episodes.run, "graded episodes in four apps, beside Docker", long=True),
     "screen": Section(screen.run, "screenshots and clicks, beside the peers"),
     "typing": Section(keyboard.run, "1,000 characters, beside the peers"),
     "start": Section(lifecycle.run_start, "the server's start, and a computer's start and close"),
@@ -53,7 +55,7 @@ SECTIONS = {
     "sizes": Section(sizes.run, "the largest screen and text"),
     "neighbours": Section(neighbours.run, "beside a frozen and a flooding computer"),
     "output": Section(output.run, "pings beside a computer that prints megabytes"),
-    "scale": Section(scale.run, "1, 8 and 64 computers"),
+    "scale": Section(scale.run, "1, 8 and 256 computers"),
     "http": Section(remote.run, "a screenshot over HTTP, beside stdio"),
     "spreadsheet": Section(senses.run_spreadsheet, "the elements of LibreOffice Calc", long=True),
     "forks": Section(forks.run, "snapshots, warm starts and spares of Calc and GIMP", long=True),

@@ -71,7 +71,7 @@ class Episode:
 
 
 def _beside_openpyxl(rig: Rig, episode: Episode) -> Measure:
-    python = rig.build / "peers/openpyxl/bin/python"
+    python = rig.build / "peers/graders/bin/python"
     alone, guarded = ours(), Series("with rest_unchanged", "other")
     peer = Series("openpyxl's load", "peer")
     if not python.exists():

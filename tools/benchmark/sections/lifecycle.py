@@ -34,7 +34,7 @@ def _start_and_close(rig: Rig, server: Server) -> Iterator[Measure]:
         computer = server.start()
         starts.samples.append(since(began))
         closes.samples.append(timed(computer.close))
-    yield Measure("Cached start, to a drawn desktop", "ms", [starts, floor]).within(1.5, floor)
+    yield Measure("Cached start, to a drawn desktop", "ms", [starts, floor]).within(1.25, floor)
     yield Measure("Close", "ms", [closes]).at_most(50)
 
 

@@ -1,4 +1,4 @@
-"""1, 8 and 64 computers on one server. Calls go to all of them at once."""
+"""1, 8 and 256 computers on one server. Calls go to all of them at once."""
 
 import time
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from ..figures import LINEAR, Measure, Series, ours, since
 from ..rig import Rig
 
 CALMING_S = 3
+IDLE_PERCENT = 5 / 64  # of a core, for each
 
 
 class Costs(NamedTuple):
@@ -30,7 +31,7 @@ def _on_all(server: Server, computers: list[Computer], tool: str, **arguments: o
 
 
 def _costs(rig: Rig, count: int, idle_s: float) -> Costs:
-    with rig.server() as server:
+    with rig.server({"CARREL_MAX_COMPUTERS": str(count)}) as server:
         began = time.perf_counter()
         calls = [server.begin(START, source=MOUSEPAD) for _ in range(count)]
         computers = [Computer(server, server.end(call).fields) for call in calls]
@@ -47,7 +48,7 @@ def _costs(rig: Rig, count: int, idle_s: float) -> Costs:
 
 
 def run(rig: Rig) -> Iterator[Measure]:
-    some, many = rig.count(8, 2), rig.count(64, 4)
+    some, many = rig.count(8, 2), rig.count(256, 4)
     runs = {
         many: [_costs(rig, many, idle_s=rig.count(20, 1))],
         some: [_costs(rig, some, idle_s=0) for _ in range(rig.count(3, 1))],
@@ -61,4 +62,4 @@ def run(rig: Rig) -> Iterator[Measure]:
         measure = Measure(f"{title}, for each of {many}", unit, [ours(*samples[many]), few, alone])
         yield measure.within(LINEAR, few, few.name).within(LINEAR, alone, alone.name)
     idle = ours(runs[many][0].idle_percent)
-    yield Measure(f"{many} idle computers", "% of a core", [idle]).at_most(5)
+    yield Measure(f"{many} idle computers", "% of a core", [idle]).at_most(many * IDLE_PERCENT)

@@ -13,7 +13,7 @@ from ..computer import wait_until
 from ..contenders import CONTENDERS
 from ..contenders.contender import Contender, Shot
 from ..editor import Editor
-from ..figures import Measure, Series
+from ..figures import Measure, Series, ours, timed
 from ..rig import FAILURES, Rig
 
 WARM_UP_ROUNDS = 1
@@ -92,6 +92,23 @@ class Contest:
         return self._checked(contender, contender.click_and_screenshot(*self.next_point()))
 
 
+def _smaller_changes(editor: Editor, rounds: int) -> Iterator[Measure]:
+    whole, typed, same = Series("all changed", "other"), ours(), ours()
+    for _ in range(rounds):
+        editor.turn_page()
+        whole.samples.append(timed(editor.act, "screenshot"))
+        editor.act("type", text="x", settle=True)
+        typed.samples.append(timed(editor.act, "screenshot"))
+        editor.act("wait", ms=0, settle=True)  # so that all three begin on idle processors
+        same.samples.append(timed(editor.act, "screenshot"))
+        editor.act("key", keys="BackSpace")
+    called = "one after all changed"
+    yield Measure("A screenshot after one character", "ms", [typed, whole]).within(
+        0.6, whole, called
+    )
+    yield Measure("A screenshot after no change", "ms", [same, whole]).within(0.3, whole, called)
+
+
 def run(rig: Rig) -> Iterator[Measure]:
     with rig.server() as server, ExitStack() as stack:
         editor = stack.enter_context(Editor(server, rig.bundle))
@@ -102,11 +119,17 @@ def run(rig: Rig) -> Iterator[Measure]:
         _, floor, scrot, *_ = series
         shots = Measure("PNG screenshot, 1280x800", "ms", series)
         shots.faster(5, shots.fastest_peer, "the fastest peer").faster(10, scrot, "scrot")
-        yield shots.within(2.5, floor)
+        yield shots.within(1.5, floor)
+        yield from _smaller_changes(editor, rounds)
 
         series = contest.play(rounds, contest.click_and_screenshot, editor.turn_page)
         both = Measure("Click, then screenshot", "ms", series)
         yield both.faster(5, both.fastest_peer, "the fastest peer")
 
         clicks = Measure("Click", "ms", contest.play(rounds, contest.click, lambda: None))
-        yield clicks.faster(1, clicks.fastest_peer, "any peer").at_most(2).at_most(1)
+        yield (
+            clicks.faster(1, clicks.fastest_peer, "any peer")
+            .within(2, clicks.series[1])
+            .at_most(2)
+            .at_most(1)
+        )

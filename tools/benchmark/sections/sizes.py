@@ -1,5 +1,6 @@
 """Whether the cost grows faster than the screen or the text."""
 
+import time
 from collections.abc import Iterator
 
 from mcp_stdio import CallFailed
@@ -7,7 +8,7 @@ from mcp_stdio import CallFailed
 from .. import texts
 from ..computer import Server
 from ..editor import Editor
-from ..figures import LINEAR, Measure, Series, ours, timed
+from ..figures import LINEAR, Measure, Series, ours, since, timed
 from ..rig import Rig
 from .keyboard import type_ms
 
@@ -34,6 +35,21 @@ def _screens(rig: Rig, server: Server) -> Measure:
     return screens.within(LINEAR, usual, "one of 1280x800")
 
 
+def _fall_back(rig: Rig, server: Server) -> Measure:
+    jpeg, png = ours(), Series("a PNG", "other")
+    with Editor(server, rig.bundle, screen="2000x2000") as editor:
+        for _ in range(rig.count(30)):
+            editor.turn_page()
+            png.samples.append(timed(editor.act, "screenshot", format="png"))
+            editor.turn_page()
+            began = time.perf_counter()
+            picture = editor.act("screenshot")
+            jpeg.samples.append(since(began))
+            if not picture.image.startswith(b"\xff\xd8"):
+                raise CallFailed("a screen full of text did not fall back to JPEG")
+    return Measure("The fall-back to JPEG at 2000x2000", "ms", [jpeg, png]).within(3, png, "a PNG")
+
+
 def _for_each_thousand(rig: Rig, editor: Editor, length: int) -> list[float]:
     """In lines, since the app's own time for a key grows with the length of its line."""
     samples = []
@@ -49,6 +65,7 @@ def _for_each_thousand(rig: Rig, editor: Editor, length: int) -> list[float]:
 def run(rig: Rig) -> Iterator[Measure]:
     with rig.server() as server:
         yield _screens(rig, server)
+        yield _fall_back(rig, server)
         with Editor(server, rig.bundle) as editor:
             length = rig.count(1000, LINE_LENGTH)
             usual = Series("1,000 alone", "other", _for_each_thousand(rig, editor, length))

@@ -1,0 +1,137 @@
+"""The four tasks, each with the grader that its user would write in Python."""
+
+import csv
+import importlib
+import io
+import json
+import site
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp_stdio import Json
+
+from ..rig import CannotRun, Rig
+
+SUITE = Path(__file__).resolve().parents[3] / "docs/examples/suite"
+PICTURE_SIZE = (640, 400)
+
+
+@dataclass(frozen=True)
+class Task:
+    app: str
+    bundle: Path
+    name: str
+    passes: Callable[[bytes], bool]  # given the file that the first check names
+
+    @property
+    def source(self) -> Json:
+        return {"kind": "bundle", "path": str(self.bundle)}
+
+    @property
+    def folder(self) -> Path:
+        """Its app's."""
+        return next((self.bundle / "envs").iterdir())
+
+    @property
+    def declaration(self) -> Json:
+        declaration: Json = json.loads((self.folder / "app.json").read_text())
+        return declaration
+
+    @property
+    def fields(self) -> Json:
+        fields: Json = json.loads((self.bundle / "checks" / f"{self.name}.json").read_text())
+        return fields
+
+    @property
+    def file(self) -> str:
+        return f"/home/user/{self.fields['checks'][0]['file']}"
+
+
+def _library(rig: Rig, name: str) -> Any:
+    """A grader runs in the trainer's process, so its import is paid only once."""
+    for folder in rig.build.glob("peers/graders/lib/*/site-packages"):
+        site.addsitedir(str(folder))
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise CannotRun(f"tools/bench could not install {name}") from None
+
+
+def mousepad(_: Rig) -> Task:
+    def passes(content: bytes) -> bool:
+        return b"raincoat" in content.splitlines() and b"umbrella" not in content
+
+    return Task("Mousepad", SUITE / "editor", "swap-item", passes)
+
+
+def calc(rig: Rig) -> Task:
+    openpyxl = _library(rig, "openpyxl")
+
+    def passes(content: bytes) -> bool:
+        sheet = openpyxl.load_workbook(io.BytesIO(content))["Stock"]
+        return bool(sheet["E8"].value == "=SUM(E2:E7)")
+
+    return Task("Calc", SUITE / "calc", "total-formula", passes)
+
+
+def chromium(_: Rig) -> Task:
+    def passes(content: bytes) -> bool:
+        rows = list(csv.reader(content.decode().splitlines()))
+        return rows[-1][:3] == ["Marigold", "3", "collect"]
+
+    return Task("Chromium", SUITE / "shop", "place-order", passes)
+
+
+def _write_gimp_bundle(folder: Path) -> None:
+    app = {
+        "format": 1,
+        "base": "debian-12",
+        "install": {"packages": {"apt": ["gimp"]}},
+        "launch": {
+            "at": "boot",
+            "command": ["gimp", "--no-splash", "/home/user/Documents/dawn.png"],
+            "window": {"title": "dawn"},
+            "ready": {"window": True, "timeout_s": 120},
+        },
+        "paths": ["Documents"],
+    }
+    # Colours, Invert; then File, Overwrite.
+    keys = ["alt+c", "v", "alt+f", "w"]
+    like = {"file": "Documents/dawn.png", "like": "checks/invert.png", "tolerance": 0.001}
+    task = {
+        "format": 1,
+        "name": "invert",
+        "prompt": "Invert the picture's colours, and overwrite its file.",
+        "checks": [{"kind": "image_matches", **like}, {"kind": "rest_unchanged"}],
+        "quiet_ms": 400,
+        "solution": [
+            {"action": "key", "keys": [key], "settle": True, "settle_ms": 10000} for key in keys
+        ],
+    }
+    smoke = [{"id": "env", "type": "deploy_env", "env_id": "gimp"}]
+    files = {"envs/gimp/app.json": app, "checks/invert.json": task, "tasks/smoke.json": smoke}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+
+
+def gimp(rig: Rig) -> Task:
+    """The suite has no task for it, so this writes one."""
+    image, folder = _library(rig, "PIL.Image"), rig.scratch / "gimp"
+    _write_gimp_bundle(folder)
+    dawn = image.linear_gradient("L").resize(PICTURE_SIZE).convert("RGB")
+    inverted = dawn.point(lambda value: 255 - value)
+    (folder / "envs/gimp/seed/Documents").mkdir(parents=True, exist_ok=True)
+    dawn.save(folder / "envs/gimp/seed/Documents/dawn.png")
+    inverted.save(folder / "checks/invert.png")
+
+    def passes(content: bytes) -> bool:
+        try:
+            saved = image.open(io.BytesIO(content)).convert("RGB")
+        except OSError:
+            return False
+        return bool(saved.tobytes() == inverted.tobytes())
+
+    return Task("GIMP", folder, "invert", passes)
