@@ -110,7 +110,8 @@ class Measure:
     def from_json(fields: dict[str, Any]) -> "Measure":
         series = [Series(**item) for item in fields["series"]]
         targets = [Target(**item) for item in fields["targets"]]
-        return Measure(**fields | {"series": series, "targets": targets})
+        parts: dict[str, Any] = {"series": series, "targets": targets}
+        return Measure(**fields | parts)
 
 
 def ours(*samples: float, name: str = "carrel") -> Series:

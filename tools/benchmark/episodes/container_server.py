@@ -15,9 +15,11 @@ APP, HOME = "/bench/app", "/home/user"
 QUIET_S = 0.15
 
 
-def _spawn(*argv: str, **options: Any) -> "subprocess.Popen[bytes]":
-    silent = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-    return subprocess.Popen(argv, stderr=subprocess.DEVNULL, **silent | options)
+def _spawn(
+    *argv: str, cwd: str | None = None, stdout: int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
+    nothing = subprocess.DEVNULL
+    return subprocess.Popen(argv, cwd=cwd, stdin=nothing, stdout=stdout, stderr=nothing)
 
 
 def _await_line(*argv: str) -> None:
