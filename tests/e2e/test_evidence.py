@@ -188,8 +188,9 @@ def test_a_recording_over_the_limit_is_not_read(servers, tmp_path):
     computer = server.start(apps.MOUSEPAD, record=True)
     computer.act("move", x=1, y=1)
     closed = computer.close()
-    [problem] = closed["evidence_problems"]
-    assert "CARREL_MAX_RECORDING_BYTES allows 1000" in problem
+    trajectory, video = sorted(closed["evidence_problems"], key=lambda text: "allows" in text)
+    assert "the trajectory stops before action 0" in trajectory
+    assert "CARREL_MAX_RECORDING_BYTES allows 1000" in video
     evidence = Evidence(closed["evidence"], tmp_path)
     assert (evidence.segments, len(evidence.actions)) == ([], 1)
 

@@ -105,13 +105,13 @@ bool instance_greet(struct instance *instance, const struct plan *plan, struct e
  * too, so that only those wake us. */
 bool instance_await(struct instance *instance, int64_t limit_ms, struct error *err)
 {
-    int words = 0;
+    int words = 0, wanted = instance->restored ? 2 : 1;
     for (char word;
-         words < 2 &&
+         words < wanted &&
          lifeline_wait_readable(instance->stdout_fd, &instance->process, limit_ms, err) &&
          instance->process.pid && read(instance->stdout_fd, &word, 1) == 1;)
         words++;
-    if (words == 2)
+    if (words == wanted)
         return true;
     if (!lifeline_check(err))
         return false;

@@ -38,7 +38,7 @@ class Warm(Player):
             raise
 
     def reset(self) -> None:
-        if not self.computer.act("reset", to="start").fields["restored"]:
+        if not self.computer.act("reset", to="start").fields["result"]["restored"]:
             raise CallFailed("a warm computer was booted, not restored")
 
     def solve_and_grade(self) -> bool:

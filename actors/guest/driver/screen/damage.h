@@ -1,4 +1,4 @@
-/* Learning that something was drawn. While nobody watches, drawing costs the driver nothing. */
+/* Learning that something was drawn. Drawing wakes the driver only while somebody watches. */
 #pragma once
 
 #include "actors/guest/driver/screen/picture.h"
