@@ -27,7 +27,7 @@ bool instance_spawn(struct instance *instance, const struct stack *stack, const 
 /* Gives it its network, and then its settings. */
 bool instance_greet(struct instance *instance, const struct plan *plan, struct error *err);
 
-/* Waits until a restored one serves. */
+/* Waits until it serves, once it has had greeting_send_to_copy(). */
 bool instance_await(struct instance *instance, int64_t limit_ms, struct error *err);
 
 pid_t instance_init(const struct instance *instance);

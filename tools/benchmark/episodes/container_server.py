@@ -4,6 +4,7 @@ Each line of stdin is a request in JSON, and is answered by a line of base64."""
 
 import base64
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 APP, HOME = "/bench/app", "/home/user"
-QUIET_S = 0.15
+QUIET_S, PATIENCE_S = 0.15, 120
 
 
 def _spawn(
@@ -50,7 +51,10 @@ def start(declaration: dict[str, Any]) -> bytes:
     _spawn(*declaration["launch"]["command"], cwd=HOME)
     [(member, text)] = declaration["launch"]["window"].items()
     by = "--name" if member == "title" else "--class"
-    while _spawn("xdotool", "search", "--onlyvisible", by, text).wait() != 0:
+    pattern = re.sub(r"[^ -~]+", ".*", re.escape(text))  # it may read a title as Latin-1
+    deadline = time.monotonic() + PATIENCE_S
+    while _spawn("xdotool", "search", "--onlyvisible", by, pattern).wait() != 0:
+        assert time.monotonic() < deadline, "the app has no window"
         time.sleep(0.1)
     busy_at = time.monotonic()
     while time.monotonic() - busy_at < QUIET_S:

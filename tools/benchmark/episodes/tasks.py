@@ -16,6 +16,10 @@ from ..rig import CannotRun, Rig
 
 SUITE = Path(__file__).resolve().parents[3] / "docs/examples/suite"
 PICTURE_SIZE = (640, 400)
+GIMP_TITLE = (
+    "[dawn] (imported)-1.0 (RGB color 8-bit gamma integer, GIMP built-in sRGB, 1 layer)"
+    " 640x400 \N{EN DASH} GIMP"
+)
 
 
 @dataclass(frozen=True)
@@ -92,13 +96,13 @@ def _write_gimp_bundle(folder: Path) -> None:
         "launch": {
             "at": "boot",
             "command": ["gimp", "--no-splash", "/home/user/Documents/dawn.png"],
-            "window": {"title": "dawn"},
-            "ready": {"window": True, "timeout_s": 120},
+            "window": {"title": GIMP_TITLE},
+            "ready": {"window": True, "timeout_s": 60},
         },
         "paths": ["Documents"],
     }
     # Colours, Invert; then File, Overwrite.
-    keys = ["alt+c", "v", "alt+f", "w"]
+    keys = ["alt+c", "v", "enter", "alt+f", "w"]
     like = {"file": "Documents/dawn.png", "like": "checks/invert.png", "tolerance": 0.001}
     task = {
         "format": 1,
