@@ -120,7 +120,6 @@ def run(rig: Rig) -> Iterator[Measure]:
         shots = Measure("PNG screenshot, 1280x800", "ms", series)
         shots.faster(5, shots.fastest_peer, "the fastest peer").faster(10, scrot, "scrot")
         yield shots.within(1.5, floor)
-        yield from _smaller_changes(editor, rounds)
 
         series = contest.play(rounds, contest.click_and_screenshot, editor.turn_page)
         both = Measure("Click, then screenshot", "ms", series)
@@ -133,3 +132,4 @@ def run(rig: Rig) -> Iterator[Measure]:
             .at_most(2)
             .at_most(1)
         )
+        yield from _smaller_changes(editor, rounds)  # last, since idle peers hang up
