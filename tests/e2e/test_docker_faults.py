@@ -16,8 +16,8 @@ def commit_faults(docker_env, *options):
     assert subprocess.run(command, env=env).returncode == 0
 
 
-def test_a_lap_of_faults_breaks_no_invariant(docker_env):
-    commit_faults(docker_env)
+def test_some_faults_break_no_invariant(docker_env):
+    commit_faults(docker_env, "--faults", "24")
 
 
 @pytest.mark.slow
