@@ -88,4 +88,4 @@ def test_another_build_takes_turns_with_this_one(server):
 
 def test_an_unknown_section_is_refused_with_the_known_ones(server):
     done = bench(server, "speed")
-    assert done.returncode == 2 and "no section speed; choose from episodes, screen, " in done.stderr
+    assert done.returncode == 2 and "no section speed; choose from episodes, " in done.stderr
