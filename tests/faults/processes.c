@@ -143,9 +143,10 @@ void processes_describe_others(const pid_t *expected, struct buf *out)
         const pid_t *known = expected;
         while (*known && *known != *pid)
             known++;
-        char state = '?';
-        if (!*known && parent_of(*pid, &state))
-            buf_format(out, "\n  process %d (%c): %s", *pid, state, command_of(*pid).text);
+        struct process it;
+        if (!*known && process_read(*pid, &it))
+            buf_format(out, "\n  process %d (%s, %c): %s\n    a child of %d: %s", *pid, it.name,
+                       it.state, command_of(*pid).text, it.parent, command_of(it.parent).text);
     }
 }
 

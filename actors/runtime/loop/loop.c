@@ -59,6 +59,8 @@ void loop_on_signal(int signal_number, loop_fn *fn, void *arg)
 {
     signals.handlers[signal_number].fn = fn;
     signals.handlers[signal_number].arg = arg;
+    if (sigismember(&signals.set, signal_number))
+        return; /* setting SIG_DFL again would discard a pending SIGCHLD */
     sigaddset(&signals.set, signal_number);
     sigprocmask(SIG_BLOCK, &signals.set, NULL);
     signal(signal_number, SIG_DFL); /* an inherited SIG_IGN for SIGCHLD would lose exit statuses */
