@@ -415,28 +415,34 @@ libc = ctypes.CDLL(None)
 libc.mmap.restype = ctypes.c_void_p
 sender, receiver = socket.socketpair()
 sender.send(b"first")
-addresses = []
-for _ in range(3):
-    fd = os.memfd_create("shared")
-    os.ftruncate(fd, 4096)
-    addresses.append(libc.mmap(None, 4096, 3, mmap.MAP_SHARED, fd, 0))
-    socket.send_fds(sender, [b"x"], [fd])
-    os.close(fd)
+fd = os.memfd_create("shared")
+os.ftruncate(fd, 4096)
+address = libc.mmap(None, 4096, 3, mmap.MAP_SHARED, fd, 0)
+socket.send_fds(sender, [b"x"], [fd])
+os.close(fd)
+os.mkfifo("take")
+open("take").read()
+libc.epoll_wait(libc.epoll_create(1), ctypes.create_string_buffer(16), 1, -1)  # until it is frozen
+[fd] = socket.recv_fds(receiver, 99, 1)[1]
 os.mkfifo("go")
 open("go").read()
-for address in addresses:
-    ctypes.memmove(address, b"late", 4)
-seen = [os.read(socket.recv_fds(receiver, 99, 1)[1][0], 4) for _ in addresses]
-open("seen", "wb").write(b" ".join(seen))
+ctypes.memmove(address, b"late", 4)
+open("seen", "wb").write(os.read(fd, 4))
 """
 
 
-def test_memory_that_is_on_its_way_between_processes_stays_shared(forking, tmp_path):
-    original = forking().start(
+def test_no_snapshot_is_made_while_a_descriptor_is_on_its_way(server, tmp_path):
+    original = server.start(
         apps.bundle(made_bundles.write(tmp_path, app=made_bundles.app(packages=["python3-tk"])))
     )
     original.run("python3", "-c", PASSING, background=True)
-    wait_until(lambda: original.run("test", "-p", "go")["exit_code"] == 0)
-    for computer in (*fork(original, 1), original):
+    wait_until(lambda: original.run("test", "-p", "take")["exit_code"] == 0)
+    with pytest.raises(ToolError, match="has not yet taken an open file"):
+        snapshot(original)
+    assert shelved(server) == []
+    original.run("sh", "-c", ": >take")
+    [copy] = fork(original, 1)
+    for computer in (copy, original):
+        wait_until(lambda computer=computer: computer.run("test", "-p", "go")["exit_code"] == 0)
         computer.run("sh", "-c", ": >go")
-        assert wait_until(lambda computer=computer: computer.read("seen")) == "late late late"
+        assert wait_until(lambda computer=computer: computer.read("seen")) == "late"

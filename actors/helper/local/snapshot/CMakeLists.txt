@@ -5,8 +5,7 @@ add_executable(carrel-freezer freezer/main.c freezer/pack.c)
 target_link_libraries(carrel-freezer children)
 
 # CRIU has no sanitizers, and fortified headers would define some of the functions that we do.
-add_library(carrel-shim MODULE shim/mappings.c shim/nameless.c shim/passing.c shim/process.c
-  shim/sockets.c)
+add_library(carrel-shim MODULE shim/mappings.c shim/nameless.c shim/process.c shim/sockets.c)
 target_compile_options(carrel-shim PRIVATE -fno-sanitize=all -fvisibility=hidden -U_FORTIFY_SOURCE)
 get_target_property(options carrel-shim COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX "^-D_FORTIFY_SOURCE")

@@ -29,6 +29,8 @@
 #define SLOWEST_BYTES_PER_SECOND (20 * MIB)
 #define LAST_CHANCE_MS 5000
 #define AFTERMATH_MS 250
+#define DUMP_TRIES 6
+#define FIRST_PAUSE_MS 50 /* each is twice the last */
 #define MOST_CAUSES 3
 #define HARMLESS_ERROR "Can't setup RLIMIT_NOFILE for self"
 
@@ -253,10 +255,15 @@ static bool await_dump(struct dump *dump, int64_t limit_ms)
     return ended;
 }
 
+static void let_run(int64_t ms)
+{
+    lifeline_wait_readable(-1, &(struct child_watch){.pid = -1}, ms, NULL);
+}
+
 /* A process that CRIU was in the middle of crashes as soon as it runs again. */
 static void look_for_harm(const struct process_list *before)
 {
-    lifeline_wait_readable(-1, &(struct child_watch){.pid = -1}, AFTERMATH_MS, NULL);
+    let_run(AFTERMATH_MS);
     for (const struct process *was = before->items; was < before->items + before->count; was++) {
         struct process is;
         if (was->chosen && !(process_read(was->pid, &is) && is.start_ticks == was->start_ticks))
@@ -264,7 +271,7 @@ static void look_for_harm(const struct process_list *before)
     }
 }
 
-bool criu_dump(pid_t init, const char *folder, struct error *err)
+static bool dump_once(pid_t init, const char *folder, struct error *err)
 {
     AUTO_SETTING_OUT struct setting_out out = {0};
     AUTO_FREE char *number = xformat("%d", init);
@@ -301,5 +308,18 @@ bool criu_dump(pid_t init, const char *folder, struct error *err)
     if (dump.status != 0)
         return error_set(err, ERROR_FAILED, "%s", cause);
     share_kernel_facts(out.image, false);
+    return true;
+}
+
+bool criu_dump(pid_t init, const char *folder, struct error *err)
+{
+    AUTO_FREE char *image = xformat("%s/image", folder);
+    for (int tries = 1; !dump_once(init, folder, err); tries++) {
+        if (tries == DUMP_TRIES || !text_is(err->text, CAUSE_IN_TRANSIT))
+            return false;
+        let_run(FIRST_PAUSE_MS << (tries - 1));
+        if (!lifeline_check(err) || !file_remove_tree(AT_FDCWD, image, err))
+            return false;
+    }
     return true;
 }

@@ -18,6 +18,9 @@
 /* Begins a line that says better than CRIU's own why it has failed. */
 #define CAUSE_MARK "carrel: "
 
+/* A cause that is likely to pass. */
+#define CAUSE_IN_TRANSIT "a program has not yet taken an open file that another has sent it"
+
 /* Init's descriptors 0 to 3 lead out of the computer, as do the driver's connections. CRIU is shown
  * files in their place, whose inodes are these numbers plus one, and a copy gets new ones. */
 enum outside {

@@ -7,6 +7,7 @@
  *                      byte on stdin, writes one once CRIU has succeeded, and ends as init does
  *
  * With no arguments it is CRIU's action script. */
+#include <glob.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -107,9 +108,30 @@ static bool dump(const char *pid, char **criu, struct error *err)
     return error_errno(err, "run CRIU");
 }
 
+/* CRIU restores such a descriptor with earlier bytes than it was sent with, and may drop the whole
+ * queue in silence. A socket's fdinfo counts those that wait in it. */
+static bool check_none_in_transit(const char *pid, struct error *err)
+{
+    AUTO_FREE char *pattern = xformat("/proc/%s/root/proc/[0-9]*/fdinfo/*", pid);
+    glob_t found;
+    if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
+        return error_errno(err, "list the computer's descriptors");
+    bool waits = false;
+    for (size_t i = 0; !waits && i < found.gl_pathc; i++) {
+        AUTO_BUF struct buf facts = {0};
+        AUTO_FD int fd = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+        fd_read_some(fd, &facts, KIB);
+        waits = strstr(buf_text(&facts), "scm_fds: ") && !strstr(facts.data, "scm_fds: 0");
+    }
+    globfree(&found);
+    return !waits || error_set(err, ERROR_FAILED, CAUSE_IN_TRANSIT);
+}
+
 /* The computer is still frozen, so its files are of the same moment as its processes. */
 static bool after_dump(struct error *err)
 {
+    if (!check_none_in_transit(getenv(DUMPED_VARIABLE), err))
+        return false;
     AUTO_FD int fd = open(PACKED, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return error_errno(err, "write the computer's files");

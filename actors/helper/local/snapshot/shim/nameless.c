@@ -13,7 +13,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "actors/helper/local/snapshot/shim/passing.h"
 #include "actors/helper/local/snapshot/shim/shim.h"
 
 #define DELETED " (deleted)"
@@ -78,15 +77,6 @@ static bool gather_if_nameless(int dir_fd, const char *path, const struct stat *
                                   openat(dir_fd, path, O_RDONLY | O_CLOEXEC)});
 }
 
-/* With a stand-in for it, its sender and its receiver would no longer share their memory. */
-static bool gather_passing(int fd)
-{
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-    return fstat(fd, &status) == 0 && gather_if_nameless(AT_FDCWD, path, &status);
-}
-
 static bool gather_descriptors(pid_t pid)
 {
     int fd = open_part(pid, "fd");
@@ -95,10 +85,7 @@ static bool gather_descriptors(pid_t pid)
     for (const struct dirent *entry; gathered && folder && (entry = readdir(folder));) {
         struct stat status;
         if (fstatat(fd, entry->d_name, &status, 0) == 0)
-            gathered =
-                S_ISSOCK(status.st_mode)
-                    ? passing_visit(pid, (int)strtol(entry->d_name, NULL, 10), gather_passing)
-                    : gather_if_nameless(fd, entry->d_name, &status);
+            gathered = gather_if_nameless(fd, entry->d_name, &status);
     }
     if (folder)
         closedir(folder);

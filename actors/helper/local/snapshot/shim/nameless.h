@@ -1,6 +1,5 @@
-/* Mapped files that have no name, such as memfds. Where a process of the computer has one open, or
- * is being sent one, that descriptor serves. Else a memfd stands in for it, filled from all of its
- * mappings. */
+/* Mapped files that have no name, such as memfds. Where a process of the computer has one open,
+ * that descriptor serves. Else a memfd stands in for it, filled from all of its mappings. */
 #pragma once
 
 #include <stdbool.h>
