@@ -108,9 +108,13 @@ static bool terminate_server(struct trial *trial)
     return end_server(trial, DICE_PICK(&trial->dice, signals));
 }
 
+/* At the end of a close the actor has gone already, so the folder falls to the next server. */
 static bool kill_server(struct trial *trial)
 {
-    return end_server(trial, SIGKILL);
+    bool has_actor = end_server(trial, SIGKILL) && processes_signal(trial->cue->actor, 0);
+    if (!has_actor && trial->phase == PHASE_CLOSING)
+        rig_open();
+    return true;
 }
 
 /* Nobody is left to clear up but the next server. */

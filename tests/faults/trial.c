@@ -226,9 +226,11 @@ static void close_computer(struct trial *trial)
         live_through(trial, PHASE_CLOSING, PHASE_CLOSING);
     }
     const struct request *last = trial->close ? trial->close : trial->start;
+    /* A start whose reply is over the budget has a result, and so a computer. */
+    const json_t *details = json_object_get(last->error, "details");
     bool unconfirmed =
-        last->error && (last == trial->close ||
-                        json_object_get(json_object_get(last->error, "details"), "computer_id"));
+        last->error && (last == trial->close || json_object_get(details, "computer_id") ||
+                        json_object_get(details, "result"));
     if (unconfirmed && !server.ended && !AWAIT(closes_again(trial)))
         rig_fail("the computer can never be closed");
 }
