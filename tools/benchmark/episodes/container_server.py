@@ -42,7 +42,8 @@ def _others_run() -> bool:
 def start(declaration: dict[str, Any]) -> bytes:
     """Until the app has its window and is idle. OSWorld sleeps for a minute here."""
     shutil.copytree(f"{APP}/seed", HOME, dirs_exist_ok=True)
-    _await_line("Xvfb", ":0", "-displayfd", "1", "-screen", "0", "1280x800x24", "-dpi", "96")
+    screen = ("-screen", "0", "1280x800x24", "-dpi", "96")
+    _await_line("Xvfb", ":0", "-displayfd", "1", "-noreset", *screen)
     Path(HOME, ".Xauthority").touch()
     _await_line("dbus-daemon", "--session", "--print-address", "--address=unix:path=/tmp/bus")
     _spawn("icewm")
