@@ -66,7 +66,7 @@ def test_episodes_are_played_and_their_time_is_shared_out(server, criu):
     rates, _, costs, *_ = json.loads(done.stdout)["measures"]
     assert [series["name"] for series in rates["series"] if series["samples"]] == [
         "carrel",
-        "as in 0.1.0",
+        "cold starts",
     ]
     total, *parts = (series["samples"][0] for series in costs["series"])
     assert min(parts) > 0 and sum(parts) == pytest.approx(total)

@@ -132,7 +132,7 @@ def _costs(rig: Rig, task: tasks.Task) -> Iterator[Measure]:
 def _contest(rig: Rig, task: tasks.Task, image: str | CannotRun) -> Iterator[Measure]:
     ways = [
         Way("carrel", "carrel", partial(Warm, rig, task)),
-        Way("as in 0.1.0", "other", partial(Cold, rig, task)),
+        Way("cold starts", "other", partial(Cold, rig, task)),
     ]
     pauses, absent = {"Docker, no pause": 0, "Docker, 2 s pauses": OSWORLD_PAUSE_S}, []
     for name, pause_s in pauses.items():
@@ -144,7 +144,7 @@ def _contest(rig: Rig, task: tasks.Task, image: str | CannotRun) -> Iterator[Mea
     rates = [_together(rig, way, used) for way, used in zip(ways, cores, strict=True)] + absent
     full = Measure(f"{task.app} episodes a minute, machine full", "", rates, more_is_better=True)
     if task.app == "Calc":
-        full.faster(2.5, rates[1], "as in 0.1.0").faster(5, rates[2], "Docker with no pause")
+        full.faster(2.5, rates[1], "cold starts").faster(5, rates[2], "Docker with no pause")
     yield full
     yield Measure(f"A {task.app} episode, one at a time", "ms", [*times, *absent])
 
