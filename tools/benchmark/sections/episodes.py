@@ -2,6 +2,7 @@
 
 import math
 import os
+import statistics
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ CORES = len(os.sched_getaffinity(0))
 OSWORLD_PAUSE_S = 2
 OVERBOOKING = 1.6  # since the players' waits are not spread evenly
 MOST_PLAYERS = 16 * CORES
+TIMED_MS = 20_000
 DESKTOP = {"Xvfb", "icewm", "dbus-daemon"}
 
 
@@ -53,20 +55,29 @@ def _alone(rig: Rig, way: Way) -> tuple[Series, float]:
     return series, cores
 
 
-def _together(rig: Rig, way: Way, cores_of_one: float) -> Series:
-    """Each goes on until all have been timed, so that none is timed on an emptier machine."""
+def _together(rig: Rig, way: Way, episode_ms: float, cores_of_one: float) -> Series:
+    """None is timed before all have begun, and each goes on until all have been timed."""
     count = rig.count(min(math.ceil(OVERBOOKING * CORES / cores_of_one), MOST_PLAYERS))
+    # Players that begin together also wait together, and leave the machine idle.
+    gap_s = episode_ms / 1000 * cores_of_one / CORES
     ready, passed = threading.Barrier(count), []
+    begun: list[int] = []
     rates: list[float] = []
+    loads: list[float] = []
 
-    def keep_playing(_: int) -> None:
+    def keep_playing(index: int) -> None:
         try:
             with closing(way.new_player()) as player:
                 ready.wait()
-                began, played = time.perf_counter(), 0
-                while not played or since(began) < rig.count(15_000, 0):
+                time.sleep(index * gap_s)
+                begun.append(index)
+                while len(begun) < count and not ready.broken:
+                    passed.append(player.play())
+                began, used_ms, played = time.perf_counter(), processes.machine_ms(), 0
+                while not played or since(began) < rig.count(TIMED_MS, 0):
                     passed.append(player.play())
                     played += 1
+                loads.append((processes.machine_ms() - used_ms) / since(began) / CORES)
                 rates.append(played * 60_000 / since(began))
                 while len(rates) < count and not ready.broken:
                     passed.append(player.play())
@@ -78,7 +89,8 @@ def _together(rig: Rig, way: Way, cores_of_one: float) -> Series:
 
     with ThreadPoolExecutor(count) as pool:
         list(pool.map(keep_playing, range(count)))
-    series = Series(way.name, way.role, [sum(rates)], f"{count} at once")
+    note = f"{count} at once, {statistics.mean(loads):.0%} busy"
+    series = Series(way.name, way.role, [sum(rates)], note)
     _note_failures(series, passed)
     return series
 
@@ -141,7 +153,10 @@ def _contest(rig: Rig, task: tasks.Task, image: str | CannotRun) -> Iterator[Mea
         else:
             absent.append(Series.not_run(name, "peer", image))
     times, cores = zip(*(_alone(rig, way) for way in ways), strict=True)
-    rates = [_together(rig, way, used) for way, used in zip(ways, cores, strict=True)] + absent
+    rates = [
+        _together(rig, way, alone.median, used)
+        for way, alone, used in zip(ways, times, cores, strict=True)
+    ] + absent
     full = Measure(f"{task.app} episodes a minute, machine full", "", rates, more_is_better=True)
     if task.app == "Calc":
         full.faster(2.5, rates[1], "cold starts").faster(5, rates[2], "Docker with no pause")
