@@ -72,6 +72,14 @@ def test_episodes_are_played_and_their_time_is_shared_out(server, criu):
     assert min(parts) > 0 and sum(parts) == pytest.approx(total)
 
 
+def test_a_section_names_the_library_that_it_lacks(tmp_path):
+    bare_python = [sys.executable, "-B", "-S"]
+    command = [*bare_python, "-m", "benchmark", "--build", tmp_path, "--json", "steps"]
+    done = subprocess.run(command, cwd=ROOT / "tools", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["not_run"] == {"steps": "tools/bench could not install httpx"}
+
+
 def test_the_python_client_is_timed_beside_a_bare_one(server):
     done = bench(server, "--quick", "--json", "python")
     assert done.returncode == 0, done.stderr

@@ -1,9 +1,12 @@
 """What every section is given."""
 
+import importlib
+import site
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from mcp_stdio import CallFailed, Json
 
@@ -35,6 +38,15 @@ class Rig:
             "CARREL_HOST_DIRS": f"{self.scratch}",
         }
         return Server(self.build, places | (settings or {}), quiet)
+
+    def library(self, venv: str, name: str) -> Any:
+        """Imports a module from one of the venvs that tools/bench makes."""
+        for folder in self.build.glob(f"peers/{venv}/lib/*/site-packages"):
+            site.addsitedir(str(folder))
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            raise CannotRun(f"tools/bench could not install {name}") from None
 
     @cached_property
     def bundle(self) -> Json:

@@ -1,18 +1,17 @@
-"""The four tasks, each with the grader that its user would write in Python."""
+"""The four tasks, each with the grader that its user would write in Python.
+
+A grader runs in the trainer's process, so its import is paid only once."""
 
 import csv
-import importlib
 import io
 import json
-import site
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mcp_stdio import Json
 
-from ..rig import CannotRun, Rig
+from ..rig import Rig
 
 SUITE = Path(__file__).resolve().parents[3] / "docs/examples/suite"
 PICTURE_SIZE = (640, 400)
@@ -53,16 +52,6 @@ class Task:
         return f"/home/user/{self.fields['checks'][0]['file']}"
 
 
-def _library(rig: Rig, name: str) -> Any:
-    """A grader runs in the trainer's process, so its import is paid only once."""
-    for folder in rig.build.glob("peers/graders/lib/*/site-packages"):
-        site.addsitedir(str(folder))
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise CannotRun(f"tools/bench could not install {name}") from None
-
-
 def mousepad(_: Rig) -> Task:
     def passes(content: bytes) -> bool:
         return b"raincoat" in content.splitlines() and b"umbrella" not in content
@@ -71,7 +60,7 @@ def mousepad(_: Rig) -> Task:
 
 
 def calc(rig: Rig) -> Task:
-    openpyxl = _library(rig, "openpyxl")
+    openpyxl = rig.library("graders", "openpyxl")
 
     def passes(content: bytes) -> bool:
         sheet = openpyxl.load_workbook(io.BytesIO(content))["Stock"]
@@ -123,7 +112,7 @@ def _write_gimp_bundle(folder: Path) -> None:
 
 def gimp(rig: Rig) -> Task:
     """The suite has no task for it, so this writes one."""
-    image, folder = _library(rig, "PIL.Image"), rig.scratch / "gimp"
+    image, folder = rig.library("graders", "PIL.Image"), rig.scratch / "gimp"
     _write_gimp_bundle(folder)
     dawn = image.linear_gradient("L").resize(PICTURE_SIZE).convert("RGB")
     inverted = dawn.point(lambda value: 255 - value)

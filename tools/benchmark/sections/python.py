@@ -62,6 +62,7 @@ def run_client(rig: Rig) -> Iterator[Measure]:
 
 def run_steps(rig: Rig) -> Iterator[Measure]:
     """What a plan for a cluster needs: the processor time of a step, on the node and off it."""
+    rig.library("client", "httpx")
     sys.path.append(str(PACKAGE))
     from carrel_desktop import Carrel
 
