@@ -8,11 +8,11 @@ import pytest
 from harness import apps, wait_until
 from harness.cache import SHARED, helper
 from harness.forks import fork
-from harness.host import FORKING
+from harness.host import FORKING, PLAIN, need
 from harness.made_bundles import app, write
 from harness.nobody import ordinary_user
 from test_episodes import check_episodes, editor
-from test_forks import FLAT, check_branches, check_restores, check_sixteen_at_once
+from test_forks import check_branches, check_restores, check_sixteen_at_once
 
 SLOW = pytest.mark.slow
 pytestmark = pytest.mark.timeout(1800)
@@ -27,19 +27,19 @@ def start_server(request, criu, forking):
     """Gives a server and a folder that it can read, once the images of those sources are built."""
     with ExitStack() as stack:
 
-        def start(make_source):
-            if request.param == "root":
-                return forking(env=FLAT), make_source(request.getfixturevalue("tmp_path"))
+        def start(make_source, build=FORKING):
             source = make_source(request.getfixturevalue("tmp_path"))
+            if request.param == "root":
+                return forking(command=[build / "carrel"]), source
             assert (
                 helper("prepare", json.dumps({"source": source, "provider": "local"})).returncode
                 == 0
             )
-            env, command = stack.enter_context(ordinary_user(SHARED, FORKING))
+            env, command = stack.enter_context(ordinary_user(SHARED, build))
             if "path" in source:
                 source = apps.bundle(shutil.copytree(source["path"], env["HOME"] / "bundle"))
                 (env["HOME"] / "bundle").chmod(0o755)
-            server = forking(env=env | FLAT, command=command)
+            server = forking(env=env, command=command)
             stack.callback(server.await_nothing_left)
             stack.callback(server.stop)
             return server, source
@@ -129,7 +129,8 @@ def test_a_browser(start_server, browser, window):
 
 @SLOW
 def test_a_thousand_restores(start_server):
-    check_restores(*start_server(editor), 1000)
+    need((PLAIN / "carrel").exists(), "the build without sanitizers that `tools/test --all` makes")
+    check_restores(*start_server(editor, PLAIN), 1000)
 
 
 @SLOW

@@ -11,6 +11,8 @@ BUILD = Path(os.environ.get("CARREL_BUILD", ROOT / "build")).resolve()
 LIBEXEC = BUILD / "libexec/carrel"
 # The same with a guest that CRIU can restore, which one with ASan is not.
 FORKING = BUILD / "forking" if (BUILD / "forking").exists() else BUILD
+# The same with no sanitizer. ASan's heap creeps up for a long time, even where nothing leaks.
+PLAIN = BUILD if FORKING == BUILD else BUILD.parent / "plain"
 
 
 def need(present, what, could_have=True):
