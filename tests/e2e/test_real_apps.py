@@ -177,9 +177,9 @@ def test_xterm_gets_text_in_order_under_load(server):
 
 
 class Browser:
-    def __init__(self, server, **options):
+    def __init__(self, server, more="", **options):
         self.computer = server.start(apps.CHROMIUM, **options)
-        self.computer.run("sh", "-c", 'printf %s "$0" >page.html', PAGE.read_text())
+        self.computer.run("sh", "-c", 'printf %s "$0" >page.html', PAGE.read_text() + more)
         self.computer.run("sh", "-c", "gtk-launch chromium ~/page.html >/dev/null 2>&1")
         wait_until(lambda: ZONE_COLOUR in self.areas(), "the page")  # input is dropped until then
         await_title(self.computer, "drops")
@@ -234,6 +234,14 @@ def test_chromium_sees_drops_clicks_and_notches(server, runs):
     ]:
         browser.computer.act("scroll", x=zone[0], y=zone[1], direction=direction, amount=3)
         browser.await_seen("notches", notches)
+
+
+def test_chromium_drops_on_a_page_that_is_slow_to_begin_a_drag(server):
+    stall = "for (const end = Date.now() + 400; Date.now() < end; );"
+    browser = Browser(server, f"<script>onmousedown = () => {{ {stall} }}</script>")
+    path = [browser.point(0.25, 0.8), browser.point(0.75, 0.8)]
+    browser.computer.act("drag", path=path, duration_ms=0)
+    browser.await_seen("drops", 1)
 
 
 def test_chromium_gets_an_address_that_follows_its_shortcut_at_once(server):

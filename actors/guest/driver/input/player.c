@@ -439,6 +439,12 @@ static bool play_rest(UNUSED struct step step)
     return false;
 }
 
+/* Chromium answers a ping before its page, in another process, has begun a drag or accepted it. */
+static bool play_page(struct step step)
+{
+    return !window_is_chromium(window_focused()) || play_rest(step);
+}
+
 static void on_drained(void *arg, bool idle)
 {
     struct error err;
@@ -498,6 +504,7 @@ static bool (*const players[STEP_KIND_COUNT])(struct step step) = {
     [STEP_LET_GO] = play_let_go,
     [STEP_BEGIN_TEXT] = play_begin_text,
     [STEP_REST] = play_rest,
+    [STEP_PAGE] = play_page,
     [STEP_PAUSE] = play_pause,
     [STEP_PACE] = play_pace,
     [STEP_CATCH_UP] = play_catch_up,

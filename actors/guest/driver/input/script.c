@@ -91,6 +91,7 @@ static void add_landing(struct script *script, const struct point *leg)
         script_add(script, STEP_MOVE, .point = short_of_end(leg, left));
         script_add(script, STEP_PACE, .ms = LANDING_PACE_MS);
         script_pause(script, LANDING_PAUSE_MS);
+        script_add(script, STEP_PAGE);
     }
 }
 

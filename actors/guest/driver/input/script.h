@@ -23,6 +23,7 @@ enum step_kind {
     STEP_AIM,   /* minds which app the coming keys go to */
     STEP_SHOW,  /* an app that polls must have had a look at the keys and buttons */
     STEP_REST,  /* the focused app's processes must have gone to sleep */
+    STEP_PAGE,  /* the same, in Chromium alone */
     STEP_DRAIN, /* window: its app must have handled all that it was sent */
     STEP_BIND,  /* binds the coming keysyms that have no key */
 
